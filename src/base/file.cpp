@@ -1,0 +1,89 @@
+#include "base/file.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/error.hpp"
+
+namespace warpwave {
+
+File::File(const std::string& path, int open_flags, unsigned mode)
+    : descriptor_(open(path.c_str(), open_flags | O_CLOEXEC, mode)) {
+    if (descriptor_ < 0) throw_errno((open_flags & O_CREAT) != 0 ? "create" : "open", path);
+    path_ = path;
+}
+
+File::~File() {
+    if (descriptor_ >= 0) ::close(descriptor_);
+}
+
+std::size_t File::size() const {
+    struct stat status {};
+    if (fstat(descriptor_, &status) != 0) throw_errno("examine", path_);
+    return status.st_size;
+}
+
+std::size_t File::read(void* data, std::size_t size) const {
+    std::size_t done = 0;
+    while (done < size) {
+        const ssize_t count = ::read(descriptor_, static_cast<char*>(data) + done, size - done);
+        if (count == 0) break;
+        if (count < 0 && errno != EINTR) throw_errno("read", path_);
+        if (count > 0) done += count;
+    }
+    return done;
+}
+
+void File::write(std::string_view bytes) const {
+    while (!bytes.empty()) {
+        const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());
+        if (count < 0 && errno != EINTR) throw_errno("write", path_);
+        if (count > 0) bytes.remove_prefix(count);
+    }
+}
+
+void File::close() {
+    if (::close(std::exchange(descriptor_, -1)) != 0) throw_errno("write", path_);
+}
+
+void File::lock() const {
+    if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0) throw_errno("lock", path_);
+}
+
+bool File::is_locked_elsewhere() const {
+    if (flock(descriptor_, LOCK_SH | LOCK_NB) != 0) return true;
+    flock(descriptor_, LOCK_UN);
+    return false;
+}
+
+Mapping::Mapping(const File& file)
+    : size_(file.size()),
+      data_(static_cast<char*>(
+          mmap(nullptr, size_, PROT_READ | PROT_WRITE, MAP_SHARED, file.descriptor(), 0))) {
+    if (data_ == MAP_FAILED) throw_errno("map", file.path());
+    madvise(data_, size_, MADV_DONTFORK);
+}
+
+Mapping::~Mapping() { munmap(data_, size_); }
+
+std::optional<std::string> read_small_file(const std::string& path, std::size_t max_bytes) {
+    try {
+        const File file(path, O_RDONLY);
+        std::string contents;
+        char piece[4096];
+        while (const std::size_t size =
+                   file.read(piece, std::min(sizeof piece, max_bytes - contents.size()))) {
+            contents.append(piece, size);
+        }
+        return contents;
+    } catch (const Error&) {
+        return std::nullopt;
+    }
+}
+
+}  // namespace warpwave

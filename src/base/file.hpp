@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace warpwave {
+
+// An open file that is closed on exec. Failures throw an Error that names it.
+class File {
+  public:
+    File(const std::string& path, int open_flags, unsigned mode = 0666);
+    // Takes over a descriptor; `name` is for messages.
+    File(int descriptor, std::string name) : descriptor_(descriptor), path_(std::move(name)) {}
+    File(File&& other) noexcept
+        : descriptor_(std::exchange(other.descriptor_, -1)), path_(std::move(other.path_)) {}
+    File& operator=(File&&) = delete;
+    ~File();
+
+    int descriptor() const { return descriptor_; }
+    const std::string& path() const { return path_; }
+    std::size_t size() const;
+
+    // Reads less than `size` only at the end of the file.
+    std::size_t read(void* data, std::size_t size) const;
+    void write(std::string_view bytes) const;
+
+    // Reports errors that network file systems hold back until now.
+    void close();
+
+    // The lock lasts until the file is closed and every mapping of it is gone, so it tells other
+    // processes that its holder is alive.
+    void lock() const;
+    bool is_locked_elsewhere() const;
+
+  private:
+    int descriptor_;
+    std::string path_;
+};
+
+// A shared, writable mapping of a whole file. A forked child does not inherit it.
+class Mapping {
+  public:
+    explicit Mapping(const File& file);
+    Mapping(const Mapping&) = delete;
+    Mapping& operator=(const Mapping&) = delete;
+    ~Mapping();
+
+    char* data() const { return data_; }
+    std::size_t size() const { return size_; }
+
+  private:
+    std::size_t size_;
+    char* data_;
+};
+
+// The contents, or their first `max_bytes`. Nothing if the file cannot be read.
+std::optional<std::string> read_small_file(const std::string& path,
+                                           std::size_t max_bytes = 16 << 20);
+
+}  // namespace warpwave

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+
+namespace warpwave {
+
+// Ids count from 1 in each process. Zero means "none", or for a stream the default one.
+enum class AgentId : std::uint32_t { none, host };
+enum class CorrelationId : std::uint64_t { none };
+enum class DispatchId : std::uint64_t { none };
+enum class KernelId : std::uint32_t { none };
+enum class QueueId : std::uint32_t { none };
+enum class StreamId : std::uint32_t { default_stream };
+enum class ThreadId : std::uint32_t { none };
+
+// The number behind an id or an enumerator.
+template <typename Enum>
+constexpr auto number(Enum value) {
+    return static_cast<__underlying_type(Enum)>(value);
+}
+
+}  // namespace warpwave

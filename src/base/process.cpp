@@ -1,0 +1,51 @@
+#include "base/process.hpp"
+
+#include <dlfcn.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <climits>
+#include <cstdlib>
+
+#include "base/file.hpp"
+
+namespace warpwave {
+
+std::string environment_variable(const char* name) {
+    const char* value = std::getenv(name);
+    return value != nullptr ? value : "";
+}
+
+std::string host_name() {
+    char name[HOST_NAME_MAX + 1] = {};
+    gethostname(name, HOST_NAME_MAX);
+    return name;
+}
+
+std::vector<std::string> command_line() {
+    return split(read_small_file("/proc/self/cmdline").value_or(""), '\0');
+}
+
+std::string library_holding(const void* address) {
+    Dl_info found{};
+    return dladdr(address, &found) != 0 ? found.dli_fname : "";
+}
+
+void print_message(std::string_view text) {
+    std::string line = "warpwave: " + std::string(text);
+    std::replace(line.begin(), line.end(), '\n', ' ');
+    line += '\n';
+    [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, line.data(), line.size());
+}
+
+std::vector<std::string> split(std::string_view text, char separator) {
+    std::vector<std::string> pieces;
+    while (!text.empty()) {
+        const std::size_t size = std::min(text.find(separator), text.size());
+        if (size > 0) pieces.emplace_back(text.substr(0, size));
+        text.remove_prefix(std::min(size + 1, text.size()));
+    }
+    return pieces;
+}
+
+}  // namespace warpwave

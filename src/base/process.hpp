@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace warpwave {
+
+// The variable's value, or "" if it is not set.
+std::string environment_variable(const char* name);
+
+std::string host_name();
+
+// The words of this process's command line.
+std::vector<std::string> command_line();
+
+// The file of the loaded library that holds `address`, or "".
+std::string library_holding(const void* address);
+
+// Writes "warpwave: <text>" as one line to standard error.
+void print_message(std::string_view text);
+
+// The non-empty pieces of `text`.
+std::vector<std::string> split(std::string_view text, char separator);
+
+}  // namespace warpwave

@@ -1,0 +1,132 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "base/ids.hpp"
+#include "records/events.hpp"
+
+// Definitions are the rare records of any size: what ids stand for, and facts about the run.
+// Enumerator values and field order are stored in traces: append, and never reorder.
+namespace warpwave::records {
+
+struct Process {
+    std::uint32_t pid = 0;
+    std::uint32_t parent_pid = 0;
+    std::uint64_t start_ns = 0;  // when recording began
+    std::string host;
+    std::vector<std::string> command;
+
+    static void fields(auto& self, auto& visit) {
+        visit(self.pid, self.parent_pid, self.start_ns, self.host, self.command);
+    }
+};
+
+enum class AgentType : std::uint8_t { unknown, cpu, gpu };
+
+// The host, or a device that runs kernels. What the runtime does not report is zero or empty.
+struct Agent {
+    AgentId id{};
+    AgentType type{};
+    std::string name;  // the architecture, where the runtime names one
+    std::string vendor;
+    std::string product;
+    std::string uuid;                 // 16 bytes
+    std::uint32_t compute_units = 0;  // cores, on the host
+    std::uint32_t max_waves_per_unit = 0;
+    std::uint32_t wave_size = 0;
+    std::uint32_t clock_mhz = 0;
+    std::uint32_t vendor_id = 0;
+    std::uint32_t pci_domain = 0;
+    std::uint32_t pci_location = 0;  // bus << 8 | device << 3 | function
+    std::uint64_t shared_memory_bytes = 0;
+    std::uint64_t global_memory_bytes = 0;
+    std::uint64_t max_workgroup_size = 0;
+    Extent<std::uint64_t> max_workgroup;
+    Extent<std::uint64_t> max_grid;
+
+    static void fields(auto& self, auto& visit) {
+        visit(self.id, self.type, self.name, self.vendor, self.product, self.uuid,
+              self.compute_units, self.max_waves_per_unit, self.wave_size, self.clock_mhz,
+              self.vendor_id, self.pci_domain, self.pci_location, self.shared_memory_bytes,
+              self.global_memory_bytes, self.max_workgroup_size, self.max_workgroup.x,
+              self.max_workgroup.y, self.max_workgroup.z, self.max_grid.x, self.max_grid.y,
+              self.max_grid.z);
+    }
+};
+
+struct Kernel {
+    KernelId id{};
+    AgentId agent{};
+    std::string name;  // as the runtime gives it, so possibly mangled
+    std::uint32_t static_shared_bytes = 0;
+    std::uint32_t registers = 0;  // per work-item
+
+    static void fields(auto& self, auto& visit) {
+        visit(self.id, self.agent, self.name, self.static_shared_bytes, self.registers);
+    }
+};
+
+// One function of an API.
+struct Operation {
+    Api api{};
+    std::uint16_t id = 0;
+    std::string name;
+    bool is_getter = false;  // returns at once with a value that the runtime has at hand
+
+    static void fields(auto& self, auto& visit) {
+        visit(self.api, self.id, self.name, self.is_getter);
+    }
+};
+
+// Something the user should know about this trace.
+struct Notice {
+    enum class Level : std::uint8_t { note, warning };
+
+    Level level{};
+    std::string text;
+
+    static void fields(auto& self, auto& visit) { visit(self.level, self.text); }
+};
+
+enum class LossCause : std::uint8_t {
+    collector_stalled,
+    unfinished,
+    dropped_by_runtime,
+    write_failed,
+};
+constexpr std::size_t loss_cause_count = 4;
+
+// Records that should be in the trace and are not.
+struct Loss {
+    EventKind kind{};
+    LossCause cause{};
+    std::uint64_t count = 0;
+
+    static void fields(auto& self, auto& visit) { visit(self.kind, self.cause, self.count); }
+};
+
+// The last record of a whole trace.
+struct Ending {
+    enum class Reason : std::uint8_t { ended, exited, killed, still_running };
+
+    std::uint64_t end_ns = 0;
+    Reason reason{};         // `ended` where the process was not warpwave's own child
+    std::uint32_t code = 0;  // the exit status or signal
+
+    static void fields(auto& self, auto& visit) { visit(self.end_ns, self.reason, self.code); }
+};
+
+// A definition is stored under its index in this list.
+using Definition = std::variant<Process, Agent, Kernel, Operation, Notice, Loss, Ending>;
+
+std::string encode(const Definition& definition);
+
+// Gives nothing for a kind from a later version. Throws an Error if the bytes are malformed.
+std::optional<Definition> decode(std::string_view bytes);
+
+}  // namespace warpwave::records

@@ -1,0 +1,88 @@
+#include "records/events.hpp"
+
+#include <array>
+
+namespace warpwave::records {
+namespace {
+
+// Columns are matched by position: a new field goes at the end of its list.
+#define COLUMN(Event, field, coding) \
+    Column { offsetof(Event, field), sizeof(Event::field), Coding::coding }
+
+#define DEVICE_WORK_COLUMNS(Event)                                                              \
+    COLUMN(Event, work.start_ns, previous_record), COLUMN(Event, work.end_ns, previous_column), \
+        COLUMN(Event, work.correlation, previous_record),                                       \
+        COLUMN(Event, work.thread, previous_record), COLUMN(Event, work.queue, nothing),        \
+        COLUMN(Event, work.stream, nothing), COLUMN(Event, work.timing, nothing),               \
+        COLUMN(Event, work.graph, nothing), COLUMN(Event, work.graph_node, previous_record)
+
+constexpr std::array api_call_columns{
+    COLUMN(ApiCall, start_ns, previous_record),    COLUMN(ApiCall, end_ns, previous_column),
+    COLUMN(ApiCall, correlation, previous_record), COLUMN(ApiCall, ancestor, previous_record),
+    COLUMN(ApiCall, thread, previous_record),      COLUMN(ApiCall, api, nothing),
+    COLUMN(ApiCall, operation, nothing),
+};
+
+constexpr std::array kernel_dispatch_columns{
+    DEVICE_WORK_COLUMNS(KernelDispatch),
+    COLUMN(KernelDispatch, dispatch, previous_record),
+    COLUMN(KernelDispatch, kernel, nothing),
+    COLUMN(KernelDispatch, agent, nothing),
+    COLUMN(KernelDispatch, grid.x, nothing),
+    COLUMN(KernelDispatch, grid.y, nothing),
+    COLUMN(KernelDispatch, grid.z, nothing),
+    COLUMN(KernelDispatch, workgroup.x, nothing),
+    COLUMN(KernelDispatch, workgroup.y, nothing),
+    COLUMN(KernelDispatch, workgroup.z, nothing),
+    COLUMN(KernelDispatch, shared_bytes, nothing),
+    COLUMN(KernelDispatch, private_bytes, nothing),
+};
+
+constexpr std::array memory_copy_columns{
+    DEVICE_WORK_COLUMNS(MemoryCopy),        COLUMN(MemoryCopy, size_bytes, nothing),
+    COLUMN(MemoryCopy, source, nothing),    COLUMN(MemoryCopy, destination, nothing),
+    COLUMN(MemoryCopy, operation, nothing), COLUMN(MemoryCopy, pageable, nothing),
+};
+
+constexpr std::array memory_allocation_columns{
+    COLUMN(MemoryAllocation, start_ns, previous_record),
+    COLUMN(MemoryAllocation, end_ns, previous_column),
+    COLUMN(MemoryAllocation, correlation, previous_record),
+    COLUMN(MemoryAllocation, address, previous_record),
+    COLUMN(MemoryAllocation, size_bytes, nothing),
+    COLUMN(MemoryAllocation, thread, previous_record),
+    COLUMN(MemoryAllocation, agent, nothing),
+    COLUMN(MemoryAllocation, operation, nothing),
+    COLUMN(MemoryAllocation, reserved, nothing),
+};
+
+constexpr std::array<Schema, event_kind_count> schemas{{
+    {sizeof(ApiCall), api_call_columns, "API calls"},
+    {sizeof(KernelDispatch), kernel_dispatch_columns, "kernels"},
+    {sizeof(MemoryCopy), memory_copy_columns, "copies"},
+    {sizeof(MemoryAllocation), memory_allocation_columns, "allocations and frees"},
+}};
+
+constexpr bool columns_cover_every_field() {
+    for (const Schema& schema : schemas) {
+        std::size_t covered = 0;
+        for (const Column& column : schema.columns) covered += column.size;
+        if (covered != schema.record_bytes) return false;
+    }
+    return true;
+}
+static_assert(columns_cover_every_field());
+
+}  // namespace
+
+const Schema& schema_of(EventKind kind) { return schemas.at(number(kind)); }
+
+CopyOperation copy_direction(AgentId source, AgentId destination) {
+    const bool to_host = destination == AgentId::host;
+    if (source == AgentId::host) {
+        return to_host ? CopyOperation::host_to_host : CopyOperation::host_to_device;
+    }
+    return to_host ? CopyOperation::device_to_host : CopyOperation::device_to_device;
+}
+
+}  // namespace warpwave::records

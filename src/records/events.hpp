@@ -1,0 +1,131 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "base/ids.hpp"
+
+// Events are the records of things that happened. They have a fixed size and carry ids, never
+// names. Enumerator values are stored in traces: append, and never renumber.
+namespace warpwave::records {
+
+enum class EventKind : std::uint8_t { api_call, kernel_dispatch, memory_copy, memory_allocation };
+constexpr std::size_t event_kind_count = 4;
+
+// Numbered from 64, which leaves the lower values to rocprofiler-sdk's tracing kinds.
+enum class Api : std::uint16_t { opencl = 64, cuda_runtime, cuda_driver };
+
+struct ApiCall {
+    static constexpr EventKind kind = EventKind::api_call;
+
+    // Inside the profiled program these two hold ticks, which the collector converts.
+    std::uint64_t start_ns = 0;
+    std::uint64_t end_ns = 0;
+    CorrelationId correlation{};
+    CorrelationId ancestor{};  // the enclosing traced call
+    ThreadId thread{};
+    Api api{};
+    std::uint16_t operation = 0;
+};
+
+// What the times of a piece of device work mean.
+enum class Timing : std::uint32_t {
+    measured,  // the device's own start and end
+    batch,     // somewhere in this interval: the device timed only the whole command buffer
+    missing,   // the device gave no times; both hold the time of submission
+    failed,    // the work ended in an error; both hold the time of submission
+};
+
+// What kernels and copies have in common.
+struct DeviceWork {
+    std::uint64_t start_ns = 0;
+    std::uint64_t end_ns = 0;
+    CorrelationId correlation{};
+    ThreadId thread{};
+    QueueId queue{};
+    StreamId stream{};
+    Timing timing{};
+    std::uint32_t graph = 0;  // the CUDA graph or OpenCL command buffer, or 0
+    std::uint32_t graph_node = 0;
+};
+
+template <typename Number>
+struct Extent {
+    Number x = 0;
+    Number y = 0;
+    Number z = 0;
+};
+
+struct KernelDispatch {
+    static constexpr EventKind kind = EventKind::kernel_dispatch;
+
+    DeviceWork work;
+    DispatchId dispatch{};
+    KernelId kernel{};
+    AgentId agent{};
+    Extent<std::uint64_t> grid;       // in work-items
+    Extent<std::uint32_t> workgroup;  // zero where the program left the choice to the runtime
+    std::uint32_t shared_bytes = 0;   // per work-group, static and dynamic
+    std::uint64_t private_bytes = 0;  // per work-item
+};
+
+enum class CopyOperation : std::uint32_t {
+    none,
+    host_to_host,
+    host_to_device,
+    device_to_host,
+    device_to_device,
+    memset,
+};
+
+struct MemoryCopy {
+    static constexpr EventKind kind = EventKind::memory_copy;
+
+    DeviceWork work;
+    std::uint64_t size_bytes = 0;
+    AgentId source{};
+    AgentId destination{};
+    CopyOperation operation{};
+    std::uint32_t pageable = 0;  // 1 if the runtime reports the host memory as not pinned
+};
+
+// The direction of a copy between two agents.
+CopyOperation copy_direction(AgentId source, AgentId destination);
+
+enum class AllocationOperation : std::uint32_t { none, allocate, vmem_allocate, free, vmem_free };
+
+struct MemoryAllocation {
+    static constexpr EventKind kind = EventKind::memory_allocation;
+
+    std::uint64_t start_ns = 0;
+    std::uint64_t end_ns = 0;
+    CorrelationId correlation{};
+    std::uint64_t address = 0;     // or the handle, for memory that has no address
+    std::uint64_t size_bytes = 0;  // 0 for a free
+    ThreadId thread{};
+    AgentId agent{};  // none for a free
+    AllocationOperation operation{};
+    std::uint32_t reserved = 0;
+};
+
+// What a field is stored as a difference from.
+enum class Coding : std::uint8_t { nothing, previous_record, previous_column, same_in_all };
+
+struct Column {
+    std::size_t offset;
+    std::size_t size;
+    Coding coding;
+};
+
+// The fields of an event kind, in the order in which traces store them.
+struct Schema {
+    std::size_t record_bytes;
+    std::span<const Column> columns;
+    std::string_view plural;  // for messages
+};
+
+const Schema& schema_of(EventKind kind);
+
+}  // namespace warpwave::records

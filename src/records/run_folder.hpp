@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include "base/clock.hpp"
+#include "records/definitions.hpp"
+
+// How the warpwave process and the profiled processes meet: in a private folder that holds the
+// settings and one stream for each process. Both sides are the same build, so nothing here is
+// stored or versioned.
+namespace warpwave::records {
+
+constexpr const char* run_folder_variable = "WARPWAVE_RUN_FOLDER";
+
+// The collector holds a lock on this file for as long as it lives.
+inline std::string settings_path(const std::string& run_folder) { return run_folder + "/settings"; }
+
+constexpr const char* stream_suffix = ".stream";
+
+// An empty file with this suffix says that a process could not create its stream.
+constexpr const char* failure_suffix = ".failed";
+
+struct Settings {
+    bool opencl_calls = false;
+    bool cuda_calls = false;
+    bool cuda_inner_calls = false;  // the driver calls that the CUDA runtime makes
+    bool cuda_getters = false;
+    bool kernels = false;
+    bool copies = false;
+    bool allocations = false;
+    TickSource ticks = TickSource::boottime;
+    std::uint64_t max_stall_ns = 10'000 * ns_per_ms;  // the longest that the program is held up
+
+    static void fields(auto& self, auto& visit) {
+        visit(self.opencl_calls, self.cuda_calls, self.cuda_inner_calls, self.cuda_getters,
+              self.kernels, self.copies, self.allocations, self.ticks, self.max_stall_ns);
+    }
+};
+
+// What the user had in CUDA_INJECTION64_PATH; our CUDA module loads it too.
+constexpr const char* other_cuda_injection_variable = "WARPWAVE_OTHER_CUDA_INJECTION";
+
+// A copy of OPENCL_LAYERS, which some loaders damage as they read it.
+constexpr const char* opencl_layers_variable = "WARPWAVE_OPENCL_LAYERS";
+
+// The OpenCL loader that our stand-in for it forwards to.
+constexpr const char* opencl_loader_variable = "WARPWAVE_OPENCL_LOADER";
+
+// The uses of a stream's counters. Work in flight counts as lost until it is recorded, so the
+// numbers are right however the program ends.
+constexpr std::size_t loss_counter(EventKind kind, LossCause cause) {
+    return number(kind) * loss_cause_count + number(cause);
+}
+constexpr std::size_t lost_definitions_counter = event_kind_count * loss_cause_count;
+
+}  // namespace warpwave::records

@@ -1,0 +1,116 @@
+#include "stream/producer.hpp"
+
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "base/clock.hpp"
+#include "base/error.hpp"
+#include "base/ids.hpp"
+
+namespace warpwave::stream {
+namespace {
+
+// Returns an errno value. The file must not be sparse: a full disk would then be a SIGBUS in the
+// program. Passing its file size limit would be a SIGXFSZ.
+int reserve(const File& file, std::size_t size) {
+    rlimit limit{};
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur) return EFBIG;
+    int error = EINTR;
+    while (error == EINTR) error = posix_fallocate(file.descriptor(), 0, static_cast<off_t>(size));
+    return error;
+}
+
+bool shrink(Shape& shape) {
+    constexpr std::uint32_t fewest_small_chunks = 4;
+    auto& [small, large] = shape;
+    if (small.chunk_count <= fewest_small_chunks) return false;
+    small.chunk_count /= 2;
+    large.chunk_count = (large.chunk_count + 1) / 2;
+    return true;
+}
+
+File create_file(const std::string& path, Shape& shape) {
+    File file(path, O_RDWR | O_CREAT | O_EXCL, 0600);
+    while (const int error = reserve(file, file_size(shape))) {
+        if (ftruncate(file.descriptor(), 0) == 0 && shrink(shape)) continue;
+        unlink(path.c_str());
+        errno = error;
+        throw_errno("make room for", path);
+    }
+    // The mapping keeps the lock, so the program sees no descriptor of ours.
+    file.lock();
+    return file;
+}
+
+std::string unready(const std::string& path) { return path + ".new"; }
+
+}  // namespace
+
+Producer::Producer(const std::string& path, Options options)
+    : options_(std::move(options)),
+      mapping_(create_file(unready(path), options_.shape)),
+      header_(reinterpret_cast<Header*>(mapping_.data())) {
+    header_->magic = Header::expected_magic;
+    header_->pid = getpid();
+    header_->shape = options_.shape;
+    if (std::rename(unready(path).c_str(), path.c_str()) != 0) throw_errno("create", path);
+}
+
+// Takes the first free chunk, so that a stream that is drained in time stays in a few warm pages.
+Producer::Chunk Producer::try_open_chunk(std::size_t lane) {
+    for (std::size_t index = 0; index < shape()[lane].chunk_count; ++index) {
+        ChunkHeader& chunk = header_->chunks[lane][index];
+        ChunkState state = chunk.state.load(std::memory_order_relaxed);
+        if (state != ChunkState::free) continue;
+        if (!chunk.state.compare_exchange_strong(state, ChunkState::claimed)) continue;
+        chunk.committed_bytes.store(0, std::memory_order_relaxed);
+        chunk.sequence.store(header_->next_sequence++, std::memory_order_relaxed);
+        chunk.state.store(ChunkState::open, std::memory_order_release);
+        return {&chunk, mapping_.data() + chunk_offset(shape(), lane, index)};
+    }
+    return {};
+}
+
+Producer::Chunk Producer::open_chunk(std::size_t lane) {
+    constexpr std::uint64_t pause_ns = 200'000;
+    constexpr std::uint64_t life_check_interval_ns = 20 * ns_per_ms;
+    const ErrnoGuard errno_guard;
+
+    // Pauses are summed instead of reading a clock, so time spent suspended does not count.
+    std::uint64_t stalled_ns = 0;
+    std::uint64_t freed = header_->chunks_freed;
+    while (true) {
+        if (const Chunk chunk = try_open_chunk(lane); chunk.data != nullptr) return chunk;
+        if (freed == gave_up_at_) return {};
+        const bool check_life = stalled_ns > 0 && stalled_ns % life_check_interval_ns == 0;
+        if (stalled_ns >= options_.max_stall_ns || (check_life && !options_.reader_is_alive())) {
+            gave_up_at_ = freed;
+            return {};
+        }
+        sleep_ns(pause_ns);
+        const std::uint64_t freed_before = std::exchange(freed, header_->chunks_freed);
+        stalled_ns = freed == freed_before ? stalled_ns + pause_ns : 0;
+    }
+}
+
+bool Writer::move_to_new_chunk(std::uint32_t needed) {
+    const std::uint32_t chunk_bytes = producer_.shape()[number(lane_)].chunk_bytes;
+    if (needed > chunk_bytes) return false;
+    seal();
+    chunk_ = producer_.open_chunk(number(lane_));
+    if (chunk_.data == nullptr) return false;
+    capacity_ = chunk_bytes;
+    return true;
+}
+
+void Writer::seal() {
+    used_ = capacity_ = 0;
+    if (ChunkHeader* header = std::exchange(chunk_, {}).header) {
+        header->state.store(ChunkState::sealed, std::memory_order_release);
+    }
+}
+
+}  // namespace warpwave::stream

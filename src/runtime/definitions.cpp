@@ -1,0 +1,112 @@
+#include "runtime/definitions.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+
+#include "base/file.hpp"
+#include "base/process.hpp"
+#include "runtime/registry.hpp"
+
+namespace warpwave::runtime {
+namespace {
+
+void publish(const records::Definition& definition) {
+    for (const Context* context : registry().contexts) {
+        context->subscriber().on_definition(definition);
+    }
+}
+
+std::string cpu_property(const std::vector<std::string>& cpu_info, std::string_view key) {
+    for (const std::string& line : cpu_info) {
+        const std::size_t colon = line.find(": ");
+        if (line.starts_with(key) && colon != std::string::npos) return line.substr(colon + 2);
+    }
+    return {};
+}
+
+records::Agent describe_host() {
+    // Only the first processor's entry: the kernel takes long to make up the whole file.
+    const auto cpu_info = split(read_small_file("/proc/cpuinfo", 1024).value_or(""), '\n');
+    records::Agent host{.id = AgentId::host, .type = records::AgentType::cpu};
+    host.name = host.product = cpu_property(cpu_info, "model name");
+    host.vendor = cpu_property(cpu_info, "vendor_id");
+    host.compute_units = static_cast<std::uint32_t>(sysconf(_SC_NPROCESSORS_ONLN));
+    host.global_memory_bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+    return host;
+}
+
+std::vector<records::Agent>& agents() {
+    if (registry().agents.empty()) registry().agents.push_back(describe_host());
+    return registry().agents;
+}
+
+// A program that keeps making new kernels must not make us grow. Once forgotten, a kernel gets a
+// second id if it is defined again.
+void bound_kernel_table(std::size_t new_name_bytes) {
+    constexpr std::size_t max_table_bytes = 8 << 20;
+    constexpr std::size_t bytes_per_entry = 128;
+    registry().kernel_bytes += new_name_bytes + bytes_per_entry;
+    if (registry().kernel_bytes <= max_table_bytes) return;
+    registry().kernels.clear();
+    registry().kernel_bytes = new_name_bytes + bytes_per_entry;
+}
+
+}  // namespace
+
+void replay_definitions(Subscriber& subscriber) {
+    const std::lock_guard lock(registry().mutex);
+    for (const records::Agent& agent : agents()) subscriber.on_definition(agent);
+    for (const auto& operation : registry().operations) subscriber.on_definition(operation);
+    for (const auto& [key, id] : registry().kernels) {
+        const auto& [agent, name, static_shared_bytes, registers] = key;
+        subscriber.on_definition(records::Kernel{id, agent, name, static_shared_bytes, registers});
+    }
+}
+
+void define_operation(const records::Operation& operation) {
+    const std::lock_guard lock(registry().mutex);
+    registry().operations.push_back(operation);
+    publish(operation);
+    update_audiences(operation);
+}
+
+AgentId define_agent(records::Agent agent) {
+    const std::lock_guard lock(registry().mutex);
+    const bool has_uuid = agent.uuid.find_first_not_of('\0') != std::string::npos;
+    for (const records::Agent& known : agents()) {
+        if (has_uuid && known.uuid == agent.uuid) return known.id;
+    }
+    agent.id = static_cast<AgentId>(agents().size() + 1);
+    agents().push_back(agent);
+    publish(agent);
+    return agent.id;
+}
+
+KernelId define_kernel(records::Kernel kernel) {
+    kernel.name.resize(std::min(kernel.name.size(), max_kernel_name_bytes));
+    Registry::KernelKey key{kernel.agent, kernel.name, kernel.static_shared_bytes,
+                            kernel.registers};
+    const std::lock_guard lock(registry().mutex);
+    if (const auto known = registry().kernels.find(key); known != registry().kernels.end()) {
+        return known->second;
+    }
+    bound_kernel_table(kernel.name.size());
+    kernel.id = static_cast<KernelId>(++registry().last_kernel_id);
+    registry().kernels.emplace(std::move(key), kernel.id);
+    publish(kernel);
+    return kernel.id;
+}
+
+QueueId new_queue_id() {
+    static std::atomic<std::uint32_t> last_id{0};
+    return static_cast<QueueId>(++last_id);
+}
+
+void notify(records::Notice::Level level, const std::string& text) {
+    const std::lock_guard lock(registry().mutex);
+    if (registry().notices.insert(text).second) publish(records::Notice{level, text});
+}
+
+}  // namespace warpwave::runtime

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "records/definitions.hpp"
+
+// How back ends tell every context, active or not, what their ids stand for.
+namespace warpwave::runtime {
+
+// Longer kernel names are cut to this length.
+constexpr std::size_t max_kernel_name_bytes = 500'000;
+
+// A call is published only once its operation is defined. The id must be below max_operations.
+void define_operation(const records::Operation& operation);
+
+// Fills in the id. A device whose UUID is known, say through another API, keeps the id it has.
+AgentId define_agent(records::Agent agent);
+
+// Fills in the id. Kernels that are alike in every field share one.
+KernelId define_kernel(records::Kernel kernel);
+
+QueueId new_queue_id();
+
+// Each text is passed on once.
+void notify(records::Notice::Level level, const std::string& text);
+
+inline void warn(const std::string& text) { notify(records::Notice::Level::warning, text); }
+
+}  // namespace warpwave::runtime

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <set>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "base/immortal.hpp"
+#include "records/definitions.hpp"
+#include "runtime/context.hpp"
+
+namespace warpwave::runtime {
+
+// The runtime's slow-changing state; back ends never see it. Its mutex is taken before the
+// recorder's, and is held while subscribers receive definitions.
+struct Registry {
+    using KernelKey = std::tuple<AgentId, std::string, std::uint32_t, std::uint32_t>;
+
+    std::recursive_mutex mutex;
+    std::vector<Context*> contexts;
+    std::set<Audience> audiences;
+    std::vector<records::Operation> operations;
+    std::vector<records::Agent> agents;
+    std::map<KernelKey, KernelId> kernels;
+    std::size_t kernel_bytes = 0;
+    std::uint32_t last_kernel_id = 0;
+    std::set<std::string> notices;
+};
+
+inline Registry& registry() { return immortal<Registry>(); }
+
+// Works out who listens to one call. The registry must be locked.
+void update_audiences(const records::Operation& operation);
+
+// Gives a subscriber every definition made so far.
+void replay_definitions(Subscriber& subscriber);
+
+}  // namespace warpwave::runtime

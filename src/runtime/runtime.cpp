@@ -1,0 +1,77 @@
+#include "runtime/runtime.hpp"
+
+#include <pthread.h>
+
+#include <memory>
+
+#include "base/file.hpp"
+#include "base/process.hpp"
+#include "records/fields.hpp"
+#include "runtime/call.hpp"
+#include "runtime/definitions.hpp"
+#include "runtime/recorder.hpp"
+#include "runtime/registry.hpp"
+
+namespace warpwave::runtime {
+namespace {
+
+constinit records::Settings run_settings;
+
+void subscribe(Context& context, const records::Settings& settings) {
+    const auto cuda_filter = [getters = settings.cuda_getters](const records::Operation& call) {
+        return getters || !call.is_getter;
+    };
+    if (settings.opencl_calls) context.subscribe(Topic::opencl_calls);
+    if (settings.cuda_calls) context.subscribe(Topic::cuda_runtime_calls, cuda_filter);
+    if (settings.cuda_calls) context.subscribe(Topic::cuda_driver_calls, cuda_filter);
+    if (settings.cuda_inner_calls) context.subscribe(Topic::cuda_inner_driver_calls, cuda_filter);
+    if (settings.kernels) context.subscribe(Topic::kernels);
+    if (settings.copies) context.subscribe(Topic::copies);
+    if (settings.allocations) context.subscribe(Topic::allocations);
+}
+
+// The child of a fork has only the forking thread, so no other may hold the lock at that moment.
+// The child cannot unlock it either, being another thread, and makes a new one.
+void prepare_for_forks() {
+    pthread_atfork([] { registry().mutex.lock(); }, [] { registry().mutex.unlock(); },
+                   [] {
+                       std::construct_at(&registry().mutex);
+                       reset_thread_state();
+                       restart_recorder_in_child();
+                   });
+}
+
+void start() {
+    prepare_for_forks();
+    const std::string run_folder = environment_variable(records::run_folder_variable);
+    if (run_folder.empty()) return;
+    const auto stored = read_small_file(records::settings_path(run_folder));
+    if (!stored) {
+        print_message(
+            "this process is not traced: its warpwave has ended, or runs as another user or on "
+            "another machine");
+        return;
+    }
+    run_settings = records::decode_fields<records::Settings>(*stored);
+    tick_source = run_settings.ticks;
+
+    static Context& context = *new Context(start_recorder(run_folder));
+    subscribe(context, run_settings);
+    context.start();
+}
+
+}  // namespace
+
+void initialize() { [[maybe_unused]] static const bool started = (guarded(start), true); }
+
+const records::Settings& settings() { return run_settings; }
+
+void report_failure(const char* what) noexcept {
+    try {
+        warn(std::string("records may be missing, because tracing failed: ") + what);
+    } catch (const std::exception&) {
+        // Out of memory: there is no way left to say so.
+    }
+}
+
+}  // namespace warpwave::runtime

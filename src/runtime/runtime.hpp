@@ -1,0 +1,27 @@
+#pragma once
+
+#include <exception>
+
+#include "base/error.hpp"
+#include "records/run_folder.hpp"
+
+namespace warpwave::runtime {
+
+// Every back end calls this first. Under the warpwave command it starts the recorder.
+void initialize();
+
+const records::Settings& settings();
+
+void report_failure(const char* what) noexcept;
+
+// Runs our own work inside one of the program's calls: no exception escapes and errno is kept.
+void guarded(const auto& work) noexcept {
+    const ErrnoGuard errno_guard;
+    try {
+        work();
+    } catch (const std::exception& error) {
+        report_failure(error.what());
+    }
+}
+
+}  // namespace warpwave::runtime

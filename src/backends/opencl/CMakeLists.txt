@@ -1,0 +1,12 @@
+add_library(warpwave-opencl MODULE
+    command_buffers.cpp copies.cpp devices.cpp exit_drain.cpp extensions.cpp kernels.cpp layer.cpp
+    memory.cpp queue.cpp queue_hooks.cpp unified_memory.cpp waits.cpp)
+target_link_libraries(warpwave-opencl PRIVATE warpwave-runtime warpwave_common opencl_headers)
+link_as_injected(warpwave-opencl exports.map)
+
+add_library(opencl_loader_stand_in SHARED loader_stand_in.cpp)
+target_link_libraries(opencl_loader_stand_in PRIVATE warpwave_common opencl_headers)
+set_target_properties(opencl_loader_stand_in PROPERTIES
+    OUTPUT_NAME OpenCL SOVERSION 1
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/opencl-loader)
+link_as_injected(opencl_loader_stand_in loader_stand_in.map)

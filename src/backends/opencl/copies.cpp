@@ -1,0 +1,209 @@
+#include "backends/opencl/copies.hpp"
+
+#include <tuple>
+
+#include "backends/opencl/enqueue.hpp"
+#include "backends/opencl/memory.hpp"
+
+namespace warpwave::opencl {
+
+records::MemoryCopy describe_copy(AgentId source, AgentId destination, std::uint64_t size_bytes) {
+    return {.size_bytes = size_bytes,
+            .source = source,
+            .destination = destination,
+            .operation = records::copy_direction(source, destination)};
+}
+
+records::MemoryCopy describe_fill(AgentId destination, std::uint64_t size_bytes) {
+    return {.size_bytes = size_bytes,
+            .source = destination,
+            .destination = destination,
+            .operation = records::CopyOperation::memset};
+}
+
+std::uint64_t region_bytes(const std::size_t* region) { return region[0] * region[1] * region[2]; }
+
+std::uint64_t region_bytes(cl_mem image, const std::size_t* region) {
+    return region_bytes(region) *
+           query<std::size_t>(next.clGetImageInfo, image, CL_IMAGE_ELEMENT_SIZE);
+}
+
+namespace {
+
+enum class Transfer : std::uint8_t { read, write, copy, fill };
+
+// Where an enqueue function's arguments give the size of its transfer.
+template <std::size_t size>
+struct Bytes {
+    static std::uint64_t in(const auto& arguments) { return std::get<size>(arguments); }
+};
+
+template <std::size_t region>
+struct Rectangle {
+    static std::uint64_t in(const auto& arguments) {
+        return region_bytes(std::get<region>(arguments));
+    }
+};
+
+template <std::size_t image, std::size_t region>
+struct Pixels {
+    static std::uint64_t in(const auto& arguments) {
+        return region_bytes(std::get<image>(arguments), std::get<region>(arguments));
+    }
+};
+
+records::MemoryCopy describe(Transfer transfer, AgentId device, std::uint64_t size_bytes) {
+    if (transfer == Transfer::fill) return describe_fill(device, size_bytes);
+    return describe_copy(transfer == Transfer::write ? AgentId::host : device,
+                         transfer == Transfer::read ? AgentId::host : device, size_bytes);
+}
+
+// These functions all take the queue first and the event last. Reads and writes take the blocking
+// flag third.
+template <auto entry, Transfer transfer, typename Size, typename... Arguments>
+cl_int enqueue_transfer(Arguments... each) {
+    std::tuple arguments{each...};
+    cl_event*& event_argument = std::get<sizeof...(each) - 1>(arguments);
+    Enqueue enqueue{std::get<0>(arguments), event_argument};
+    if constexpr (transfer == Transfer::read || transfer == Transfer::write) {
+        enqueue.blocking = std::get<2>(arguments);
+    }
+    return follow(
+        Work::copy, enqueue,
+        [&](cl_event* event) {
+            event_argument = event;
+            return std::apply(next.*entry, arguments);
+        },
+        [&](const Queue& on) { return describe(transfer, on.agent(), Size::in(arguments)); });
+}
+
+cl_int copy_virtual(cl_command_queue queue, cl_bool blocking, void* to, const void* from,
+                    size_t size, cl_uint wait_count, const cl_event* wait_list,
+                    cl_event* program_event) {
+    return follow(
+        Work::copy, {queue, program_event, blocking},
+        [&](cl_event* event) {
+            return next.clEnqueueSVMMemcpy(queue, blocking, to, from, size, wait_count, wait_list,
+                                           event);
+        },
+        [&](const Queue&) { return describe_copy(agent_holding(from), agent_holding(to), size); });
+}
+
+// A map is a read, unless the program gave up the contents. `call(cl_event*, cl_int*)` gives the
+// mapped address.
+void* map(const Enqueue& enqueue, cl_mem object, cl_map_flags flags, cl_int* status_out,
+          const auto& call, const auto& size_bytes) {
+    void* address = nullptr;
+    const auto call_for_status = [&](cl_event* event) {
+        cl_int status = CL_SUCCESS;
+        address = call(event, &status);
+        return status;
+    };
+    const bool moves_data = (flags & CL_MAP_WRITE_INVALIDATE_REGION) == 0;
+    const cl_int status =
+        follow(moves_data ? Work::copy : Work::nothing, enqueue, call_for_status,
+               [&](const Queue& on) { return describe(Transfer::read, on.agent(), size_bytes()); });
+    if (status == CL_SUCCESS && flags != CL_MAP_READ) {
+        afterwards([&] { remember_mapping(object, address, size_bytes()); });
+    }
+    if (status_out != nullptr) *status_out = status;
+    return address;
+}
+
+cl_int unmap(const Enqueue& enqueue, cl_mem object, const void* address, const auto& call) {
+    const std::uint64_t size_bytes = take_writable_bytes(object, address);
+    const cl_int status =
+        follow(size_bytes > 0 ? Work::copy : Work::nothing, enqueue, call,
+               [&](const Queue& on) { return describe(Transfer::write, on.agent(), size_bytes); });
+    if (status != CL_SUCCESS && size_bytes > 0) {
+        afterwards([&] { remember_mapping(object, address, size_bytes); });
+    }
+    return status;
+}
+
+void* map_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, cl_map_flags flags,
+                 size_t offset, size_t size, cl_uint wait_count, const cl_event* wait_list,
+                 cl_event* program_event, cl_int* status_out) {
+    return map(
+        {queue, program_event, blocking}, buffer, flags, status_out,
+        [&](cl_event* event, cl_int* status) {
+            return next.clEnqueueMapBuffer(queue, buffer, blocking, flags, offset, size, wait_count,
+                                           wait_list, event, status);
+        },
+        [&] { return size; });
+}
+
+void* map_image(cl_command_queue queue, cl_mem image, cl_bool blocking, cl_map_flags flags,
+                const size_t* origin, const size_t* region, size_t* row_pitch, size_t* slice_pitch,
+                cl_uint wait_count, const cl_event* wait_list, cl_event* program_event,
+                cl_int* status_out) {
+    return map(
+        {queue, program_event, blocking}, image, flags, status_out,
+        [&](cl_event* event, cl_int* status) {
+            return next.clEnqueueMapImage(queue, image, blocking, flags, origin, region, row_pitch,
+                                          slice_pitch, wait_count, wait_list, event, status);
+        },
+        [&] { return region_bytes(image, region); });
+}
+
+cl_int map_virtual(cl_command_queue queue, cl_bool blocking, cl_map_flags flags, void* address,
+                   size_t size, cl_uint wait_count, const cl_event* wait_list,
+                   cl_event* program_event) {
+    cl_int result = CL_SUCCESS;
+    map(
+        {queue, program_event, blocking}, nullptr, flags, &result,
+        [&](cl_event* event, cl_int* status) {
+            *status = next.clEnqueueSVMMap(queue, blocking, flags, address, size, wait_count,
+                                           wait_list, event);
+            return address;
+        },
+        [&] { return size; });
+    return result;
+}
+
+cl_int unmap_object(cl_command_queue queue, cl_mem object, void* address, cl_uint wait_count,
+                    const cl_event* wait_list, cl_event* program_event) {
+    return unmap({queue, program_event}, object, address, [&](cl_event* event) {
+        return next.clEnqueueUnmapMemObject(queue, object, address, wait_count, wait_list, event);
+    });
+}
+
+cl_int unmap_virtual(cl_command_queue queue, void* address, cl_uint wait_count,
+                     const cl_event* wait_list, cl_event* program_event) {
+    return unmap({queue, program_event}, nullptr, address, [&](cl_event* event) {
+        return next.clEnqueueSVMUnmap(queue, address, wait_count, wait_list, event);
+    });
+}
+
+template <auto entry, Transfer transfer, typename Size>
+void hook(cl_icd_dispatch& table) {
+    table.*entry = enqueue_transfer<entry, transfer, Size>;
+}
+
+}  // namespace
+
+void install_copy_hooks(cl_icd_dispatch& table) {
+    using Table = cl_icd_dispatch;
+    hook<&Table::clEnqueueReadBuffer, Transfer::read, Bytes<4>>(table);
+    hook<&Table::clEnqueueWriteBuffer, Transfer::write, Bytes<4>>(table);
+    hook<&Table::clEnqueueCopyBuffer, Transfer::copy, Bytes<5>>(table);
+    hook<&Table::clEnqueueFillBuffer, Transfer::fill, Bytes<5>>(table);
+    hook<&Table::clEnqueueReadBufferRect, Transfer::read, Rectangle<5>>(table);
+    hook<&Table::clEnqueueWriteBufferRect, Transfer::write, Rectangle<5>>(table);
+    hook<&Table::clEnqueueCopyBufferRect, Transfer::copy, Rectangle<5>>(table);
+    hook<&Table::clEnqueueReadImage, Transfer::read, Pixels<1, 4>>(table);
+    hook<&Table::clEnqueueWriteImage, Transfer::write, Pixels<1, 4>>(table);
+    hook<&Table::clEnqueueCopyImage, Transfer::copy, Pixels<1, 5>>(table);
+    hook<&Table::clEnqueueCopyImageToBuffer, Transfer::copy, Pixels<1, 4>>(table);
+    hook<&Table::clEnqueueCopyBufferToImage, Transfer::copy, Pixels<2, 5>>(table);
+    hook<&Table::clEnqueueFillImage, Transfer::fill, Pixels<1, 4>>(table);
+    hook<&Table::clEnqueueSVMMemFill, Transfer::fill, Bytes<4>>(table);
+    table.clEnqueueSVMMemcpy = copy_virtual;
+    table.clEnqueueMapBuffer = map_buffer;
+    table.clEnqueueMapImage = map_image;
+    table.clEnqueueSVMMap = map_virtual;
+    table.clEnqueueUnmapMemObject = unmap_object;
+    table.clEnqueueSVMUnmap = unmap_virtual;
+}
+
+}  // namespace warpwave::opencl

@@ -1,0 +1,101 @@
+#include "backends/opencl/devices.hpp"
+
+#include <array>
+#include <map>
+#include <mutex>
+
+#include "base/immortal.hpp"
+#include "runtime/definitions.hpp"
+
+namespace warpwave::opencl {
+namespace {
+
+struct Devices {
+    std::mutex mutex;
+    std::map<cl_device_id, Device> by_handle;
+};
+
+template <typename Value>
+Value property(cl_device_id device, cl_device_info name) {
+    return query<Value>(next.clGetDeviceInfo, device, name);
+}
+
+std::string text_property(cl_device_id device, cl_device_info name) {
+    return query_text(next.clGetDeviceInfo, device, name);
+}
+
+void describe_extensions(cl_device_id device, records::Agent& agent) {
+    const std::string extensions = text_property(device, CL_DEVICE_EXTENSIONS);
+    const auto has = [&](const char* name) { return extensions.find(name) != std::string::npos; };
+    if (has("cl_khr_device_uuid")) {
+        const auto uuid = property<std::array<char, CL_UUID_SIZE_KHR>>(device, CL_DEVICE_UUID_KHR);
+        agent.uuid.assign(uuid.begin(), uuid.end());
+    }
+    if (has("cl_khr_pci_bus_info")) {
+        const auto pci = property<cl_device_pci_bus_info_khr>(device, CL_DEVICE_PCI_BUS_INFO_KHR);
+        agent.pci_domain = pci.pci_domain;
+        agent.pci_location = pci.pci_bus << 8 | pci.pci_device << 3 | pci.pci_function;
+    }
+    if (has("cl_nv_device_attribute_query")) {
+        const auto major = property<cl_uint>(device, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV);
+        const auto minor = property<cl_uint>(device, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV);
+        agent.name = "sm_" + std::to_string(major) + std::to_string(minor);
+        agent.wave_size = property<cl_uint>(device, CL_DEVICE_WARP_SIZE_NV);
+    }
+}
+
+records::Agent describe(cl_device_id device) {
+    records::Agent agent{.type = records::AgentType::gpu};
+    agent.name = agent.product = text_property(device, CL_DEVICE_NAME);
+    agent.vendor = text_property(device, CL_DEVICE_VENDOR);
+    agent.vendor_id = property<cl_uint>(device, CL_DEVICE_VENDOR_ID);
+    agent.compute_units = property<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS);
+    agent.clock_mhz = property<cl_uint>(device, CL_DEVICE_MAX_CLOCK_FREQUENCY);
+    agent.shared_memory_bytes = property<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE);
+    agent.global_memory_bytes = property<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE);
+    agent.max_workgroup_size = property<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE);
+    auto sizes =
+        query_list<std::size_t>(next.clGetDeviceInfo, device, CL_DEVICE_MAX_WORK_ITEM_SIZES);
+    sizes.resize(3);
+    agent.max_workgroup = {sizes[0], sizes[1], sizes[2]};
+    describe_extensions(device, agent);
+    return agent;
+}
+
+std::vector<cl_device_id> platform_devices(cl_device_id member) {
+    auto* platform = property<cl_platform_id>(member, CL_DEVICE_PLATFORM);
+    cl_uint count = 0;
+    next.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count);
+    std::vector<cl_device_id> devices(count);
+    if (next.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, devices.data(), nullptr) != 0) {
+        devices.clear();
+    }
+    // The list leaves out devices of the custom type.
+    devices.push_back(member);
+    return devices;
+}
+
+}  // namespace
+
+Device& device_of(cl_device_id handle) {
+    while (auto* parent = property<cl_device_id>(handle, CL_DEVICE_PARENT_DEVICE)) handle = parent;
+
+    auto& devices = immortal<Devices>();
+    const std::lock_guard lock(devices.mutex);
+    if (!devices.by_handle.contains(handle)) {
+        for (cl_device_id device : platform_devices(handle)) {
+            if (devices.by_handle.contains(device)) continue;
+            const AgentId agent = runtime::define_agent(describe(device));
+            devices.by_handle[device].agent = agent;
+        }
+    }
+    return devices.by_handle.at(handle);
+}
+
+AgentId agent_of(cl_context context) {
+    const auto devices =
+        query_list<cl_device_id>(next.clGetContextInfo, context, CL_CONTEXT_DEVICES);
+    return devices.empty() ? AgentId::none : device_of(devices.front()).agent;
+}
+
+}  // namespace warpwave::opencl

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "backends/opencl/exit_drain.hpp"
+#include "backends/opencl/queue.hpp"
+#include "runtime/call.hpp"
+#include "runtime/runtime.hpp"
+
+namespace warpwave::opencl {
+
+using Work = runtime::Submission::Work;
+
+// Runs our bookkeeping after the runtime's part of a call, outside the call's measured time.
+void afterwards(const auto& work) {
+    runtime::stop_clock_of_current_call();
+    runtime::guarded(work);
+}
+
+inline void collect_after_wait() {
+    afterwards([] { collect_everywhere(Queue::Effort::after_wait); });
+}
+
+// The arguments that every enqueue call has.
+struct Enqueue {
+    cl_command_queue queue;
+    cl_event* program_event;
+    cl_bool blocking = CL_FALSE;
+};
+
+// Makes an enqueue call through `call(cl_event*)`, and follows the command. `describe(Queue&)`
+// gives its Node or Batch. It runs only once the runtime has accepted the arguments.
+cl_int follow(Work work, const Enqueue& enqueue, const auto& call, const auto& describe) {
+    runtime::Submission submission(work);
+    cl_event own_event = nullptr;
+    const bool needs_own_event = submission.is_wanted() && enqueue.program_event == nullptr;
+    const cl_int status = call(needs_own_event ? &own_event : enqueue.program_event);
+
+    if (submission.is_wanted() && status == CL_SUCCESS) {
+        afterwards([&] {
+            const std::uint64_t enqueued_ns = boottime_ns();
+            cl_event event = needs_own_event ? own_event : *enqueue.program_event;
+            if (event == nullptr) {
+                return submission.close_as_lost(records::LossCause::dropped_by_runtime);
+            }
+            if (!needs_own_event) next.clRetainEvent(event);
+            const auto queue = queue_of(enqueue.queue);
+            queue->add({std::move(submission), event, enqueued_ns, describe(*queue)});
+            arm_exit_drain();
+        });
+    }
+    if (enqueue.blocking != CL_FALSE) collect_after_wait();
+    return status;
+}
+
+}  // namespace warpwave::opencl

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "backends/opencl/queue.hpp"
+
+namespace warpwave::opencl {
+
+struct NDRange {
+    cl_uint dimensions;
+    const std::size_t* global_size;
+    const std::size_t* local_size;
+};
+
+// Describes a launch that the runtime has accepted.
+records::KernelDispatch describe_launch(const Queue& queue, cl_kernel kernel, const NDRange& range);
+
+}  // namespace warpwave::opencl

@@ -1,0 +1,117 @@
+// The entry points through which an OpenCL loader starts this layer, and the timing of calls.
+#include <algorithm>
+#include <atomic>
+#include <cstdlib>
+#include <cstring>
+
+#include "backends/opencl/dispatch.hpp"
+#include "backends/opencl/exit_drain.hpp"
+#include "base/process.hpp"
+#include "runtime/call.hpp"
+#include "runtime/definitions.hpp"
+#include "runtime/runtime.hpp"
+
+namespace warpwave::opencl {
+namespace {
+
+cl_icd_dispatch hooks{};
+cl_icd_dispatch layer{};
+
+template <std::uint16_t operation, auto entry, typename Result, typename... Arguments>
+Result traced(Arguments... arguments) {
+    const auto* audience = runtime::audience_of(runtime::Topic::opencl_calls, operation);
+    if (audience == nullptr) return (hooks.*entry)(arguments...);
+    const runtime::Call call(*audience, records::Api::opencl, operation);
+    return (hooks.*entry)(arguments...);
+}
+
+void define(std::uint16_t operation, const char* name) {
+    runtime::define_operation({records::Api::opencl, operation, name});
+}
+
+template <std::uint16_t operation, auto entry>
+void trace(const char* name) {
+    define(operation, name);
+    if (next.*entry != nullptr) layer.*entry = traced<operation, entry>;
+}
+
+void build_tables() {
+    hooks = next;
+    install_copy_hooks(hooks);
+    install_extension_hooks(hooks);
+    install_kernel_hooks(hooks);
+    install_memory_hooks(hooks);
+    install_queue_hooks(hooks);
+    install_wait_hooks(hooks);
+#define CORE(id, name, ...) trace<id, &cl_icd_dispatch::name>(#name);
+#define EXTENSION(id, name) define(id, #name);
+#include "backends/opencl/functions.inc"
+}
+
+// ocl-icd cuts OPENCL_LAYERS at the first colon, in place, so child processes would lose the
+// user's own layers.
+void restore_layer_list() {
+    const std::string whole = environment_variable(records::opencl_layers_variable);
+    const std::string cut = environment_variable("OPENCL_LAYERS");
+    if (!cut.empty() && whole.starts_with(cut + ":")) setenv("OPENCL_LAYERS", whole.c_str(), 1);
+}
+
+cl_int start(cl_uint entry_count, const cl_icd_dispatch* below, cl_uint* entry_count_out,
+             const cl_icd_dispatch** table_out) {
+    if (below == nullptr || entry_count_out == nullptr || table_out == nullptr) {
+        return CL_INVALID_VALUE;
+    }
+    static std::atomic<bool> started{false};
+    if (started.exchange(true)) {
+        runtime::guarded([] {
+            runtime::warn("the program has a second OpenCL loader, whose calls are not traced");
+        });
+        return CL_INVALID_OPERATION;
+    }
+
+    const std::size_t table_bytes = std::min(sizeof next, entry_count * sizeof(void*));
+    std::memcpy(&next, below, table_bytes);
+    layer = next;
+    runtime::initialize();
+    runtime::guarded([] {
+        restore_layer_list();
+        build_tables();
+        arm_exit_drain();
+    });
+    *entry_count_out = static_cast<cl_uint>(table_bytes / sizeof(void*));
+    *table_out = &layer;
+    return CL_SUCCESS;
+}
+
+}  // namespace
+}  // namespace warpwave::opencl
+
+extern "C" {
+
+cl_int clGetLayerInfo(cl_uint name, size_t room, void* out, size_t* size_out) {
+    using warpwave::opencl::answer;
+    constexpr cl_uint api_version_query = 0x4240;
+    constexpr cl_uint name_query = 0x4241;
+    constexpr cl_uint api_version = 100;
+    if (name == api_version_query) {
+        return answer(&api_version, sizeof api_version, room, out, size_out);
+    }
+    if (name == name_query) return answer("warpwave", sizeof "warpwave", room, out, size_out);
+    return CL_INVALID_VALUE;
+}
+
+cl_int clInitLayer(cl_uint entry_count, const cl_icd_dispatch* below, cl_uint* entry_count_out,
+                   const cl_icd_dispatch** table_out) {
+    return warpwave::opencl::start(entry_count, below, entry_count_out, table_out);
+}
+
+// Recent Khronos loaders skip a layer that lacks these two.
+cl_int clInitLayerWithProperties(cl_uint entry_count, const cl_icd_dispatch* below,
+                                 cl_uint* entry_count_out, const cl_icd_dispatch** table_out,
+                                 const cl_properties* /*properties*/) {
+    return warpwave::opencl::start(entry_count, below, entry_count_out, table_out);
+}
+
+cl_int clDeinitLayer() { return CL_SUCCESS; }
+
+}  // extern "C"

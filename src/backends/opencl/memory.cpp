@@ -1,0 +1,176 @@
+#include "backends/opencl/memory.hpp"
+
+#include <map>
+#include <mutex>
+
+#include "backends/opencl/enqueue.hpp"
+#include "backends/opencl/extensions.hpp"
+#include "backends/opencl/handle_table.hpp"
+#include "base/immortal.hpp"
+
+namespace warpwave::opencl {
+namespace {
+
+using records::AllocationOperation;
+
+std::uintptr_t as_number(const void* address) { return reinterpret_cast<std::uintptr_t>(address); }
+
+struct MemoryObject {
+    bool has_own_storage;  // unlike a sub-buffer, or an image made from a buffer
+};
+
+struct Memory {
+    struct Range {
+        std::uintptr_t end;
+        AgentId agent;
+    };
+
+    HandleTable<MemoryObject> objects;
+    std::mutex mutex;
+    std::map<std::uintptr_t, Range> ranges;
+    std::map<std::pair<std::uintptr_t, std::uintptr_t>, std::uint64_t> writable_mappings;
+};
+
+Memory& memory() { return immortal<Memory>(); }
+
+template <typename Value>
+Value property(cl_mem object, cl_mem_info name) {
+    return query<Value>(next.clGetMemObjectInfo, object, name);
+}
+
+void report_created(const runtime::Allocation& allocation, cl_mem object) {
+    afterwards([&] {
+        const bool own_storage = property<cl_mem>(object, CL_MEM_ASSOCIATED_MEMOBJECT) == nullptr;
+        memory().objects.insert(object, std::make_shared<MemoryObject>(MemoryObject{own_storage}));
+        if (!own_storage) return;
+        allocation.report(AllocationOperation::allocate, as_number(object),
+                          agent_of(property<cl_context>(object, CL_MEM_CONTEXT)),
+                          property<std::size_t>(object, CL_MEM_SIZE));
+    });
+}
+
+template <auto entry, typename... Arguments>
+cl_mem create_object(Arguments... arguments) {
+    const runtime::Allocation allocation;
+    cl_mem object = (next.*entry)(arguments...);
+    if (object != nullptr) report_created(allocation, object);
+    return object;
+}
+
+cl_int retain_object(cl_mem object) {
+    memory().objects.retain(object);
+    return next.clRetainMemObject(object);
+}
+
+void forget_mappings(cl_mem object) {
+    const std::lock_guard lock(memory().mutex);
+    auto& mappings = memory().writable_mappings;
+    mappings.erase(mappings.lower_bound({as_number(object), 0}),
+                   mappings.lower_bound({as_number(object) + 1, 0}));
+}
+
+cl_int release_object(cl_mem object) {
+    const auto last_reference = memory().objects.release(object);
+    if (last_reference == nullptr) return next.clReleaseMemObject(object);
+    forget_mappings(object);
+    const runtime::Allocation allocation;
+    const cl_int status = next.clReleaseMemObject(object);
+    if (status == CL_SUCCESS && last_reference->has_own_storage) report_freed(allocation, object);
+    return status;
+}
+
+Word create_object_by_extension(ExtensionCall& call) {
+    const runtime::Allocation allocation;
+    const Word object = call.forward();
+    if (object != 0) report_created(allocation, from_word<cl_mem>(object));
+    return object;
+}
+
+void* allocate_virtual(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment) {
+    const runtime::Allocation allocation;
+    void* address = next.clSVMAlloc(context, flags, size, alignment);
+    if (address != nullptr) {
+        afterwards([&] { report_allocated(allocation, address, size, agent_of(context)); });
+    }
+    return address;
+}
+
+void free_virtual(cl_context context, void* address) {
+    const bool was_allocated = forget_allocation(address);
+    const runtime::Allocation allocation;
+    next.clSVMFree(context, address);
+    if (was_allocated) report_freed(allocation, address);
+}
+
+cl_int enqueue_free_virtual(cl_command_queue queue, cl_uint count, void** addresses,
+                            void (*free_function)(cl_command_queue, cl_uint, void**, void*),
+                            void* user_data, cl_uint wait_count, const cl_event* wait_list,
+                            cl_event* event) {
+    const runtime::Allocation allocation;
+    const cl_int status = next.clEnqueueSVMFree(queue, count, addresses, free_function, user_data,
+                                                wait_count, wait_list, event);
+    // A function of the program's own frees with clSVMFree, which is reported then.
+    if (status != CL_SUCCESS || free_function != nullptr) return status;
+    for (cl_uint index = 0; index < count; ++index) {
+        if (forget_allocation(addresses[index])) report_freed(allocation, addresses[index]);
+    }
+    return status;
+}
+
+}  // namespace
+
+void report_allocated(const runtime::Allocation& allocation, const void* address,
+                      std::size_t size_bytes, AgentId agent) {
+    allocation.report(AllocationOperation::allocate, as_number(address), agent, size_bytes);
+    const std::lock_guard lock(memory().mutex);
+    memory().ranges[as_number(address)] = {as_number(address) + size_bytes, agent};
+}
+
+bool forget_allocation(const void* address) {
+    const std::lock_guard lock(memory().mutex);
+    return memory().ranges.erase(as_number(address)) > 0;
+}
+
+void report_freed(const runtime::Allocation& allocation, const void* address) {
+    allocation.report(AllocationOperation::free, as_number(address));
+}
+
+AgentId agent_holding(const void* address) {
+    const std::lock_guard lock(memory().mutex);
+    const auto after = memory().ranges.upper_bound(as_number(address));
+    if (after == memory().ranges.begin()) return AgentId::host;
+    const Memory::Range& range = std::prev(after)->second;
+    return as_number(address) < range.end ? range.agent : AgentId::host;
+}
+
+void remember_mapping(cl_mem object, const void* address, std::uint64_t writable_bytes) {
+    const std::lock_guard lock(memory().mutex);
+    memory().writable_mappings[{as_number(object), as_number(address)}] = writable_bytes;
+}
+
+std::uint64_t take_writable_bytes(cl_mem object, const void* address) {
+    const std::lock_guard lock(memory().mutex);
+    const auto entry = memory().writable_mappings.extract({as_number(object), as_number(address)});
+    return entry.empty() ? 0 : entry.mapped();
+}
+
+void install_memory_hooks(cl_icd_dispatch& table) {
+    using Table = cl_icd_dispatch;
+    table.clCreateBuffer = create_object<&Table::clCreateBuffer>;
+    table.clCreateBufferWithProperties = create_object<&Table::clCreateBufferWithProperties>;
+    table.clCreateSubBuffer = create_object<&Table::clCreateSubBuffer>;
+    table.clCreateImage = create_object<&Table::clCreateImage>;
+    table.clCreateImage2D = create_object<&Table::clCreateImage2D>;
+    table.clCreateImage3D = create_object<&Table::clCreateImage3D>;
+    table.clCreateImageWithProperties = create_object<&Table::clCreateImageWithProperties>;
+    table.clCreatePipe = create_object<&Table::clCreatePipe>;
+    table.clRetainMemObject = retain_object;
+    table.clReleaseMemObject = release_object;
+    table.clSVMAlloc = allocate_virtual;
+    table.clSVMFree = free_virtual;
+    table.clEnqueueSVMFree = enqueue_free_virtual;
+    hook_extension("clCreateBufferNV", create_object_by_extension);
+    hook_extension("clCreateBufferWithPropertiesINTEL", create_object_by_extension);
+}
+
+}  // namespace warpwave::opencl

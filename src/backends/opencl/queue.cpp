@@ -1,0 +1,194 @@
+#include "backends/opencl/queue.hpp"
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
+#include "backends/opencl/handle_table.hpp"
+#include "base/clock.hpp"
+#include "base/immortal.hpp"
+#include "runtime/definitions.hpp"
+
+namespace warpwave::opencl {
+namespace {
+
+using records::Timing;
+
+constexpr std::size_t commands_between_polls = 64;
+
+struct Queues {
+    HandleTable<Queue> by_handle;
+    std::mutex mutex;
+    std::vector<std::shared_ptr<Queue>> all;
+};
+
+Queues& queues() { return immortal<Queues>(); }
+
+bool is_in_order(cl_command_queue queue) {
+    const auto properties =
+        query<cl_command_queue_properties>(next.clGetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES);
+    return (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0;
+}
+
+// CL_COMPLETE, a negative error, or a positive value for a command that has not finished.
+cl_int status_of(cl_event event) {
+    cl_int status = CL_COMPLETE;
+    const cl_int error = next.clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS,
+                                             sizeof status, &status, nullptr);
+    return error != CL_SUCCESS ? error : status;
+}
+
+std::uint64_t device_time(cl_event event, cl_profiling_info moment) {
+    return query<cl_ulong>(next.clGetEventProfilingInfo, event, moment);
+}
+
+}  // namespace
+
+Queue::Queue(cl_command_queue handle)
+    : handle_(handle),
+      device_handle_(query<cl_device_id>(next.clGetCommandQueueInfo, handle, CL_QUEUE_DEVICE)),
+      device_(device_of(device_handle_)),
+      id_(runtime::new_queue_id()),
+      in_order_(is_in_order(handle)) {}
+
+void Queue::add(Command command) {
+    std::size_t count = 0;
+    {
+        const std::lock_guard lock(new_commands_mutex_);
+        new_commands_.push_back(std::move(command));
+        count = ++command_count_;
+    }
+    if (count >= count_at_next_poll_) collect(Effort::exhaustive);
+}
+
+void Queue::take_in_new_commands() {
+    const std::lock_guard lock(new_commands_mutex_);
+    std::move(new_commands_.begin(), new_commands_.end(), std::back_inserter(commands_));
+    new_commands_.clear();
+}
+
+void Queue::collect(Effort effort) {
+    std::unique_lock lock(collect_mutex_, std::defer_lock);
+    if (effort == Effort::after_wait) {
+        lock.lock();
+    } else if (!lock.try_lock()) {
+        return;
+    }
+    take_in_new_commands();
+
+    // Without a limit, waiting for each of many commands in turn would take quadratic time.
+    const std::size_t patience = in_order_                      ? 1
+                                 : effort == Effort::exhaustive ? commands_.size()
+                                                                : 16 * commands_between_polls;
+    std::vector<cl_event> finished;
+    auto seen_end = commands_.begin();
+    for (std::size_t unfinished = 0; seen_end != commands_.end() && unfinished < patience;) {
+        Command& command = *seen_end++;
+        if (const cl_int status = status_of(command.event); status > CL_COMPLETE) {
+            ++unfinished;
+        } else {
+            record(command, status);
+            finished.push_back(std::exchange(command.event, nullptr));
+        }
+    }
+    const auto is_recorded = [](const Command& command) { return command.event == nullptr; };
+    commands_.erase(std::remove_if(commands_.begin(), seen_end, is_recorded), seen_end);
+
+    const std::size_t left = command_count_ -= finished.size();
+    count_at_next_poll_ = (in_order_ ? left : 2 * left) + commands_between_polls;
+    // A release can run the program's destructor callbacks, which may call anything.
+    lock.unlock();
+    for (cl_event event : finished) next.clReleaseEvent(event);
+}
+
+records::DeviceWork Queue::read_times(const Command& command, cl_int status) {
+    records::DeviceWork work{.queue = id_, .stream = static_cast<StreamId>(id_)};
+    work.timing = status < 0 ? Timing::failed : Timing::missing;
+    if (status < 0) return work;
+    const std::uint64_t queued = device_time(command.event, CL_PROFILING_COMMAND_QUEUED);
+    const std::uint64_t start = device_time(command.event, CL_PROFILING_COMMAND_START);
+    const std::uint64_t end = device_time(command.event, CL_PROFILING_COMMAND_END);
+    if (start == 0 || end < start) return work;
+
+    const std::uint64_t submitted_ns = command.submission.submitted_ns();
+    std::int64_t offset =
+        device_.clock.offset_for(queued != 0 ? queued : start, submitted_ns, command.enqueued_ns);
+    // A change of the offset must not make commands overlap that did not.
+    if (in_order_ && start >= last_device_end_ns_ && start + offset < last_end_ns_) {
+        offset = static_cast<std::int64_t>(last_end_ns_ - start);
+    }
+    work.timing = Timing::measured;
+    work.start_ns = start + offset;
+    work.end_ns = end + offset;
+    if (std::holds_alternative<Batch>(command.contents)) {
+        // Runtimes disagree on when a command buffer starts (for PoCL it is at its end).
+        work.timing = Timing::batch;
+        work.start_ns = std::min(std::max(submitted_ns, in_order_ ? last_end_ns_ : 0), work.end_ns);
+    }
+    last_device_end_ns_ = end;
+    last_end_ns_ = work.end_ns;
+    return work;
+}
+
+void Queue::record(Command& command, cl_int status) {
+    const records::DeviceWork times = read_times(command, status);
+    if (times.end_ns > noticed_ns_) noticed_ns_ = boottime_ns();
+    last_end_ns_ = std::min(last_end_ns_, noticed_ns_);
+
+    const auto deliver = [&](auto event) {
+        const records::DeviceWork described = std::exchange(event.work, times);
+        event.work.graph = described.graph;
+        event.work.graph_node = described.graph_node;
+        command.submission.deliver(event, noticed_ns_);
+    };
+    if (const Batch* batch = std::get_if<Batch>(&command.contents)) {
+        for (const Node& node : **batch) std::visit(deliver, node);
+    } else {
+        std::visit(deliver, std::get<Node>(command.contents));
+    }
+    command.submission.close();
+}
+
+bool Queue::holds(cl_event event) {
+    const std::lock_guard lock(collect_mutex_);
+    take_in_new_commands();
+    return std::any_of(commands_.begin(), commands_.end(),
+                       [event](const Command& command) { return command.event == event; });
+}
+
+void Queue::flush() const {
+    if (cl_command_queue handle = handle_) next.clFlush(handle);
+}
+
+std::shared_ptr<Queue> add_queue(cl_command_queue handle) {
+    auto queue = queues().by_handle.insert(handle, std::make_shared<Queue>(handle));
+    const std::lock_guard lock(queues().mutex);
+    std::erase_if(queues().all,
+                  [](const auto& old) { return old.use_count() == 1 && old->is_idle(); });
+    return queues().all.emplace_back(std::move(queue));
+}
+
+std::shared_ptr<Queue> queue_of(cl_command_queue handle) {
+    auto queue = queues().by_handle.find(handle);
+    return queue != nullptr ? queue : add_queue(handle);
+}
+
+void retain_queue(cl_command_queue handle) { queues().by_handle.retain(handle); }
+
+void release_queue(cl_command_queue handle) {
+    if (const auto queue = queues().by_handle.release(handle)) queue->forget_handle();
+}
+
+std::vector<std::shared_ptr<Queue>> busy_queues() {
+    std::vector<std::shared_ptr<Queue>> busy;
+    const std::lock_guard lock(queues().mutex);
+    std::copy_if(queues().all.begin(), queues().all.end(), std::back_inserter(busy),
+                 [](const auto& queue) { return !queue->is_idle(); });
+    return busy;
+}
+
+void collect_everywhere(Queue::Effort effort) {
+    for (const auto& queue : busy_queues()) queue->collect(effort);
+}
+
+}  // namespace warpwave::opencl

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <variant>
+#include <vector>
+
+#include "backends/opencl/devices.hpp"
+#include "runtime/submission.hpp"
+
+namespace warpwave::opencl {
+
+// The record that a kernel or copy will have, less its times and ids.
+using Node = std::variant<records::KernelDispatch, records::MemoryCopy>;
+using Batch = std::shared_ptr<const std::vector<Node>>;
+
+// An enqueued command that we hold an event of.
+struct Command {
+    runtime::Submission submission;
+    cl_event event;
+    std::uint64_t enqueued_ns;  // when the enqueue call had returned
+    std::variant<Node, Batch> contents;
+};
+
+// Follows the commands of one queue until they finish.
+//
+// It asks for their status when the program has waited for something, and now and then during
+// enqueues. Event callbacks would be the obvious way, but PoCL never calls them for a failed
+// command, and NVIDIA's cost more than the launch that they report.
+class Queue {
+  public:
+    enum class Effort : std::uint8_t {
+        opportunistic,  // never waits for another thread, so it is safe in enqueues and callbacks
+        after_wait,     // returns only when what the program waited for is recorded
+        exhaustive,     // opportunistic, but looks at every command of an out-of-order queue
+    };
+
+    explicit Queue(cl_command_queue handle);
+
+    cl_device_id device() const { return device_handle_; }
+    AgentId agent() const { return device_.agent; }
+    bool is_idle() const { return command_count_ == 0; }
+
+    void add(Command command);
+    // Records and releases finished commands. It never waits for the device.
+    void collect(Effort effort);
+    bool holds(cl_event event);
+
+    void flush() const;
+    void forget_handle() { handle_ = nullptr; }
+
+  private:
+    void take_in_new_commands();
+    records::DeviceWork read_times(const Command& command, cl_int status);
+    void record(Command& command, cl_int status);
+
+    std::atomic<cl_command_queue> handle_;
+    cl_device_id device_handle_;
+    Device& device_;
+    QueueId id_;
+    bool in_order_;
+    std::atomic<std::size_t> command_count_{0};
+    std::atomic<std::size_t> count_at_next_poll_{0};
+
+    // Held while asking the runtime about events, and taken before new_commands_mutex_.
+    std::mutex collect_mutex_;
+    std::deque<Command> commands_;
+    std::uint64_t last_device_end_ns_ = 0;
+    std::uint64_t last_end_ns_ = 0;
+    std::uint64_t noticed_ns_ = 0;
+
+    std::mutex new_commands_mutex_;
+    std::vector<Command> new_commands_;
+};
+
+std::shared_ptr<Queue> add_queue(cl_command_queue handle);
+// Adds the queue if it was created behind our back.
+std::shared_ptr<Queue> queue_of(cl_command_queue handle);
+void retain_queue(cl_command_queue handle);
+void release_queue(cl_command_queue handle);
+
+// The queues with commands in flight, including those that the program has released.
+std::vector<std::shared_ptr<Queue>> busy_queues();
+
+// Collects from every queue: through events, a wait on one can finish commands of any other.
+void collect_everywhere(Queue::Effort effort);
+
+}  // namespace warpwave::opencl

@@ -1,0 +1,81 @@
+// cl_intel_unified_shared_memory, which SYCL programs use for all their memory.
+#include "backends/opencl/copies.hpp"
+#include "backends/opencl/enqueue.hpp"
+#include "backends/opencl/extensions.hpp"
+#include "backends/opencl/memory.hpp"
+
+namespace warpwave::opencl {
+namespace {
+
+Word allocate(ExtensionCall& call, std::size_t size_index, const auto& agent) {
+    const runtime::Allocation allocation;
+    const Word address = call.forward();
+    if (address == 0) return address;
+    afterwards([&] {
+        report_allocated(allocation, from_word<const void*>(address),
+                         call.argument<std::size_t>(size_index), agent());
+    });
+    return address;
+}
+
+Word allocate_on_host(ExtensionCall& call) {
+    return allocate(call, 2, [] { return AgentId::host; });
+}
+
+Word allocate_on_device(ExtensionCall& call) {
+    return allocate(call, 3, [&] {
+        auto* device = call.argument<cl_device_id>(1);
+        return device != nullptr ? device_of(device).agent : agent_of(call.argument<cl_context>(0));
+    });
+}
+
+Word deallocate(ExtensionCall& call) {
+    const auto* address = call.argument<const void*>(1);
+    const bool was_allocated = forget_allocation(address);
+    const runtime::Allocation allocation;
+    const Word status = call.forward();
+    if (was_allocated) report_freed(allocation, address);
+    return status;
+}
+
+Word copy(ExtensionCall& call) {
+    constexpr std::size_t event_index = 7;
+    return follow(
+        Work::copy,
+        {call.argument<cl_command_queue>(0), call.argument<cl_event*>(event_index),
+         call.argument<cl_bool>(1)},
+        [&](cl_event* event) { return call.forward_with_event(event_index, event); },
+        [&](const Queue&) {
+            return describe_copy(agent_holding(call.argument<const void*>(3)),
+                                 agent_holding(call.argument<const void*>(2)),
+                                 call.argument<std::size_t>(4));
+        });
+}
+
+// The size is followed by the wait list's length, the wait list and the event.
+template <std::size_t size_index>
+Word fill(ExtensionCall& call) {
+    constexpr std::size_t event_index = size_index + 3;
+    return follow(
+        Work::copy, {call.argument<cl_command_queue>(0), call.argument<cl_event*>(event_index)},
+        [&](cl_event* event) { return call.forward_with_event(event_index, event); },
+        [&](const Queue&) {
+            return describe_fill(agent_holding(call.argument<const void*>(1)),
+                                 call.argument<std::size_t>(size_index));
+        });
+}
+
+}  // namespace
+
+void hook_unified_memory() {
+    hook_extension("clHostMemAllocINTEL", allocate_on_host);
+    hook_extension("clDeviceMemAllocINTEL", allocate_on_device);
+    hook_extension("clSharedMemAllocINTEL", allocate_on_device);
+    hook_extension("clMemFreeINTEL", deallocate);
+    hook_extension("clMemBlockingFreeINTEL", deallocate);
+    hook_extension("clEnqueueMemcpyINTEL", copy);
+    hook_extension("clEnqueueMemFillINTEL", fill<4>);
+    hook_extension("clEnqueueMemsetINTEL", fill<3>);
+}
+
+}  // namespace warpwave::opencl

@@ -1,0 +1,70 @@
+// The calls from which a program learns that commands have finished.
+#include <algorithm>
+
+#include "backends/opencl/enqueue.hpp"
+
+namespace warpwave::opencl {
+namespace {
+
+template <auto entry, typename... Arguments>
+cl_int wait(Arguments... arguments) {
+    const cl_int status = (next.*entry)(arguments...);
+    collect_after_wait();
+    return status;
+}
+
+void collect_if_free() {
+    afterwards([] { collect_everywhere(Queue::Effort::opportunistic); });
+}
+
+bool is_held_by_us(cl_event event) {
+    const auto queues = busy_queues();
+    return std::any_of(queues.begin(), queues.end(),
+                       [event](const auto& queue) { return queue->holds(event); });
+}
+
+cl_int get_event_info(cl_event event, cl_event_info name, size_t room, void* out,
+                      size_t* size_out) {
+    const cl_int status = next.clGetEventInfo(event, name, room, out, size_out);
+    if (status != CL_SUCCESS || out == nullptr) return status;
+    if (name == CL_EVENT_COMMAND_EXECUTION_STATUS && *static_cast<cl_int*>(out) <= CL_COMPLETE) {
+        collect_if_free();
+    }
+    if (name == CL_EVENT_REFERENCE_COUNT) {
+        afterwards([&] {
+            if (is_held_by_us(event)) --*static_cast<cl_uint*>(out);
+        });
+    }
+    return status;
+}
+
+// Our events keep their queue and context alive, and would put off the destructor callbacks.
+cl_int release_context(cl_context context) {
+    runtime::guarded([] { collect_everywhere(Queue::Effort::opportunistic); });
+    return next.clReleaseContext(context);
+}
+
+cl_event create_user_event(cl_context context, cl_int* status_out) {
+    cl_event event = next.clCreateUserEvent(context, status_out);
+    if (event != nullptr) count_unset_user_events(1);
+    return event;
+}
+
+cl_int set_user_event_status(cl_event event, cl_int execution_status) {
+    const cl_int status = next.clSetUserEventStatus(event, execution_status);
+    if (status == CL_SUCCESS) count_unset_user_events(-1);
+    return status;
+}
+
+}  // namespace
+
+void install_wait_hooks(cl_icd_dispatch& table) {
+    table.clFinish = wait<&cl_icd_dispatch::clFinish>;
+    table.clWaitForEvents = wait<&cl_icd_dispatch::clWaitForEvents>;
+    table.clGetEventInfo = get_event_info;
+    table.clReleaseContext = release_context;
+    table.clCreateUserEvent = create_user_event;
+    table.clSetUserEventStatus = set_user_event_status;
+}
+
+}  // namespace warpwave::opencl

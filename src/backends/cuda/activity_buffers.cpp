@@ -1,0 +1,182 @@
+// Lends CUPTI the buffers for its kernel and copy records, and gets them back in good time.
+#include <pthread.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+#include <cstdlib>
+#include <cstring>
+#include <thread>
+#include <vector>
+
+#include "backends/cuda/backend.hpp"
+#include "backends/cuda/cupti.hpp"
+#include "base/clock.hpp"
+#include "runtime/runtime.hpp"
+
+namespace warpwave::cuda {
+namespace {
+
+constexpr std::size_t buffer_bytes = 256 << 10;
+constexpr std::size_t buffers_before_waiting = 32;
+constexpr std::size_t spare_buffers_kept = 8;
+// About what is lost if the program is killed.
+constexpr std::uint64_t flush_interval_ns = 50 * ns_per_ms;
+
+class BufferPool {
+  public:
+    // Null if there is no memory, upon which CUPTI drops records and counts them.
+    std::uint8_t* lend() {
+        const std::lock_guard lock(mutex_);
+        if (spare_.empty()) spare_.push_back(std::calloc(1, buffer_bytes));
+        void* buffer = spare_.back();
+        spare_.pop_back();
+        if (buffer != nullptr) out_.emplace_back(++newest_, buffer);
+        count_out_ = out_.size();
+        return static_cast<std::uint8_t*>(buffer);
+    }
+
+    // CUPTI is promised zeroed buffers, which spares the launching thread that work.
+    void take_back(void* buffer) {
+        std::memset(buffer, 0, buffer_bytes);
+        const std::lock_guard lock(mutex_);
+        std::erase_if(out_, [buffer](const auto& loan) { return loan.second == buffer; });
+        count_out_ = out_.size();
+        if (spare_.size() >= spare_buffers_kept) return std::free(buffer);
+        spare_.push_back(buffer);
+    }
+
+    std::uint64_t newest() const { return newest_; }
+    std::size_t count_out() const { return count_out_; }
+
+    std::uint64_t oldest_out() {
+        const std::lock_guard lock(mutex_);
+        return out_.empty() ? newest_ + 1 : out_.front().first;
+    }
+
+  private:
+    std::mutex mutex_;
+    std::vector<void*> spare_;
+    std::vector<std::pair<std::uint64_t, void*>> out_;
+    std::atomic<std::uint64_t> newest_{0};
+    std::atomic<std::size_t> count_out_{0};
+};
+
+struct State {
+    BufferPool pool;
+    std::mutex reading;  // held while a buffer's records are delivered
+    std::mutex flushing;
+    bool is_exiting = false;
+    pid_t owner = getpid();
+};
+
+State& state() { return immortal<State>(); }
+
+void lend_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* max_records) {
+    *buffer = nullptr;
+    runtime::guarded([&] { *buffer = state().pool.lend(); });
+    *size = *buffer != nullptr ? buffer_bytes : 0;
+    *max_records = 0;
+}
+
+void settle_launches() {
+    std::size_t dropped = 0;
+    cupti.cuptiActivityGetNumDroppedRecords(nullptr, 0, &dropped);
+    if (dropped > 0) launches().report_dropped(dropped);
+    launches().retire(state().pool.oldest_out());
+}
+
+void read_buffer(CUcontext /*context*/, std::uint32_t /*stream*/, std::uint8_t* buffer,
+                 std::size_t /*size*/, std::size_t used) {
+    if (buffer == nullptr) return;
+    runtime::guarded([&] {
+        const std::lock_guard lock(state().reading);
+        const std::uint64_t noticed_ns = boottime_ns();
+        CUpti_Activity* record = nullptr;
+        while (cupti.cuptiActivityGetNextRecord(buffer, used, &record) == CUPTI_SUCCESS) {
+            if (const auto activity = decoder().decode(*record)) {
+                launches().deliver(*activity, noticed_ns);
+            }
+        }
+    });
+    runtime::guarded([&] {
+        state().pool.take_back(buffer);
+        settle_launches();
+    });
+}
+
+// Without flags, CUPTI hands over only the buffers whose work has finished.
+void flush(std::uint32_t flags = 0) {
+    cupti.cuptiActivityFlushAll(flags);
+    settle_launches();
+}
+
+void flush_until_exit() {
+    pthread_setname_np(pthread_self(), "warpwave-cuda");
+    while (true) {
+        sleep_ns(flush_interval_ns);
+        const std::lock_guard lock(state().flushing);
+        if (state().is_exiting) return;
+        runtime::guarded([] { flush(); });
+    }
+}
+
+// The program's signals must not be delivered to a thread of ours.
+void start_flushing_thread() {
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    runtime::guarded([] { std::thread(flush_until_exit).detach(); });
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+}
+
+// Polls instead of synchronizing, because a kernel may never end.
+void drain_at_exit() {
+    if (getpid() != state().owner) return;  // in a forked child a flush hangs
+    runtime::guarded([] {
+        const std::lock_guard lock(state().flushing);
+        state().is_exiting = true;
+        const std::uint64_t deadline_ns = boottime_ns() + runtime::settings().max_stall_ns;
+        for (flush(); state().pool.count_out() > 0 && boottime_ns() < deadline_ns; flush()) {
+            sleep_ns(ns_per_ms);
+        }
+        flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+    });
+}
+
+void enable(CUpti_ActivityKind kind) { check(cupti.cuptiActivityEnable(kind), "record activity"); }
+
+}  // namespace
+
+std::uint64_t newest_buffer() { return state().pool.newest(); }
+
+// Reading a buffer never depends on the program, so this cannot deadlock.
+void wait_for_buffer_room() {
+    if (state().pool.count_out() < buffers_before_waiting) return;
+    const std::lock_guard lock(state().reading);
+}
+
+void start_activity_buffers() {
+    const bool kernels = runtime::audience_of(runtime::Topic::kernels) != nullptr;
+    const bool copies = runtime::audience_of(runtime::Topic::copies) != nullptr;
+    if (!kernels && !copies) return;
+
+    state();
+    std::uint8_t zeroed = 1;
+    std::size_t size = sizeof zeroed;
+    cupti.cuptiActivitySetAttribute(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size, &zeroed);
+    check(cupti.cuptiActivityRegisterTimestampCallback(boottime_ns), "take our clock");
+    check(cupti.cuptiActivityRegisterCallbacks(lend_buffer, read_buffer), "take our buffers");
+    if (kernels) enable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+    if (copies) {
+        enable(CUPTI_ACTIVITY_KIND_MEMCPY);
+        enable(CUPTI_ACTIVITY_KIND_MEMCPY2);
+        enable(CUPTI_ACTIVITY_KIND_MEMSET);
+    }
+    start_flushing_thread();
+    // Last, so that it runs before the handlers that CUPTI has registered.
+    std::atexit(drain_at_exit);
+}
+
+}  // namespace warpwave::cuda

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cupti.h>
+
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <variant>
+
+#include "records/events.hpp"
+
+namespace warpwave::cuda {
+
+struct Activity {
+    std::uint32_t cupti_correlation = 0;  // names the call that submitted the work
+    std::variant<records::KernelDispatch, records::MemoryCopy> event;
+};
+
+// Turns CUPTI's records into ours. Safe to use from any thread.
+class ActivityDecoder {
+  public:
+    void add_device(std::uint32_t device, AgentId agent);
+    void add_default_stream(std::uint32_t stream);
+    AgentId agent_of(std::uint32_t device);
+
+    // Gives nothing for a record that is not a kernel, a copy or a memset.
+    std::optional<Activity> decode(const CUpti_Activity& record);
+
+  private:
+    template <typename Record>
+    records::DeviceWork decode_work(const Record& record);
+    template <typename Record>
+    Activity decode_copy(const Record& record, std::uint32_t source, std::uint32_t destination);
+    Activity decode_kernel(const CUpti_ActivityKernel9& record);
+    Activity decode_memset(const CUpti_ActivityMemset4& record);
+
+    std::mutex mutex_;
+    std::map<std::uint32_t, AgentId> agents_;
+    std::set<std::uint32_t> default_streams_;
+    std::map<std::pair<std::uint32_t, std::uint32_t>, QueueId> queues_;  // by context and channel
+};
+
+}  // namespace warpwave::cuda

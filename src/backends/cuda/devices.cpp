@@ -1,0 +1,98 @@
+#include <dlfcn.h>
+
+#include "backends/cuda/backend.hpp"
+#include "backends/cuda/cupti.hpp"
+#include "runtime/definitions.hpp"
+#include "runtime/runtime.hpp"
+
+namespace warpwave::cuda {
+namespace {
+
+// Only the driver can have loaded us, so it is there; but it may not be in the global scope.
+template <typename Function>
+Function* driver_function(const char* name) {
+    static void* const driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
+    void* function = driver != nullptr ? dlsym(driver, name) : nullptr;
+    if (function == nullptr) throw Error(std::string("the CUDA driver lacks ") + name);
+    return reinterpret_cast<Function*>(function);
+}
+
+records::Agent describe(CUdevice device) {
+    const auto attribute = [device](CUdevice_attribute name) {
+        int value = 0;
+        driver_function<decltype(cuDeviceGetAttribute)>("cuDeviceGetAttribute")(&value, name,
+                                                                                device);
+        return static_cast<std::uint32_t>(value);
+    };
+    char product[256] = {};
+    CUuuid uuid{};
+    std::size_t memory_bytes = 0;
+    driver_function<decltype(cuDeviceGetName)>("cuDeviceGetName")(product, sizeof product - 1,
+                                                                  device);
+    driver_function<decltype(cuDeviceGetUuid)>("cuDeviceGetUuid_v2")(&uuid, device);
+    driver_function<decltype(cuDeviceTotalMem)>("cuDeviceTotalMem_v2")(&memory_bytes, device);
+
+    constexpr std::uint32_t nvidia_pci_vendor = 0x10de;
+    const std::uint32_t warp_size = attribute(CU_DEVICE_ATTRIBUTE_WARP_SIZE);
+    const std::uint32_t threads = attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
+    const records::Extent<std::uint64_t> block{attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X),
+                                               attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y),
+                                               attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)};
+    return {
+        .type = records::AgentType::gpu,
+        .name = "sm_" + std::to_string(attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)) +
+                std::to_string(attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)),
+        .vendor = "NVIDIA Corporation",
+        .product = product,
+        .uuid = {uuid.bytes, sizeof uuid.bytes},
+        .compute_units = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
+        .max_waves_per_unit = warp_size != 0 ? threads / warp_size : 0,
+        .wave_size = warp_size,
+        .clock_mhz = attribute(CU_DEVICE_ATTRIBUTE_CLOCK_RATE) / 1000,
+        .vendor_id = nvidia_pci_vendor,
+        .pci_domain = attribute(CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID),
+        .pci_location = attribute(CU_DEVICE_ATTRIBUTE_PCI_BUS_ID) << 8 |
+                        attribute(CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID) << 3,
+        .shared_memory_bytes = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
+        .global_memory_bytes = memory_bytes,
+        .max_workgroup_size = attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
+        .max_workgroup = block,
+        .max_grid = {block.x * attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X),
+                     block.y * attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y),
+                     block.z * attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)},
+    };
+}
+
+// All at once, so that agents are numbered as the devices are.
+void add_devices() {
+    int count = 0;
+    driver_function<decltype(cuDeviceGetCount)>("cuDeviceGetCount")(&count);
+    for (int ordinal = 0; ordinal < count; ++ordinal) {
+        CUdevice device = 0;
+        if (driver_function<decltype(cuDeviceGet)>("cuDeviceGet")(&device, ordinal) != 0) continue;
+        decoder().add_device(ordinal, runtime::define_agent(describe(device)));
+    }
+}
+
+}  // namespace
+
+void add_context(CUcontext context) {
+    [[maybe_unused]] static const bool has_devices = (add_devices(), true);
+    if (runtime::settings().cuda_calls && !runtime::settings().cuda_getters) {
+        runtime::notify(records::Notice::Level::note,
+                        "trivial CUDA getters such as cudaGetDevice are left out; "
+                        "--cuda-getter-trace includes them");
+    }
+    std::uint32_t stream = 0;
+    if (cupti.cuptiGetStreamIdEx(context, nullptr, 0, &stream) == CUPTI_SUCCESS) {
+        decoder().add_default_stream(stream);
+    }
+}
+
+AgentId agent_of(CUcontext context) {
+    std::uint32_t device = 0;
+    const bool is_known = cupti.cuptiGetDeviceId(context, &device) == CUPTI_SUCCESS;
+    return is_known ? decoder().agent_of(device) : AgentId::none;
+}
+
+}  // namespace warpwave::cuda

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+// What CUDA's functions do, told by their names so that it holds for every CUPTI version.
+namespace warpwave::cuda {
+
+// What a driver function means for the work that we follow. The runtime's functions need no role,
+// because they do their work through the driver's.
+enum class Role : std::uint8_t {
+    none,
+    launches_kernel,
+    copies,
+    launches_graph,
+    begins_capture,
+    ends_capture,
+};
+
+Role role_of(std::string_view name);
+
+// Whether the function merely returns something that the runtime has at hand.
+bool is_getter(std::string_view name);
+
+// CUPTI appends the CUDA version to the runtime's names: cudaLaunchKernel_v7000.
+std::string public_name(std::string_view cupti_name);
+
+}  // namespace warpwave::cuda

@@ -1,0 +1,43 @@
+#include "trace/catalog.hpp"
+
+#include <algorithm>
+
+#include "base/overloaded.hpp"
+
+namespace warpwave::trace {
+
+void Catalog::add(records::Definition definition) {
+    using namespace records;
+    std::visit(Overloaded{
+                   [&](Process& added) { process = std::move(added); },
+                   [&](Agent& added) { agents[added.id] = added; },
+                   [&](Kernel& added) { kernels[added.id] = added; },
+                   [&](Operation& added) {
+                       operation_names[{added.api, added.id}] = std::move(added.name);
+                   },
+                   [&](Notice& added) { notices.push_back(std::move(added)); },
+                   [&](Loss& added) { losses.push_back(added); },
+                   [&](Ending& added) { ending = added; },
+               },
+               definition);
+}
+
+const records::Kernel& Catalog::kernel(KernelId id) const {
+    static const records::Kernel unknown{.name = "(unknown kernel)"};
+    const auto found = kernels.find(id);
+    return found != kernels.end() ? found->second : unknown;
+}
+
+const std::string& Catalog::operation_name(records::Api api, std::uint16_t id) const {
+    static const std::string unknown = "(unknown function)";
+    const auto found = operation_names.find({api, id});
+    return found != operation_names.end() ? found->second : unknown;
+}
+
+bool Catalog::has_device() const {
+    return std::any_of(agents.begin(), agents.end(), [](const auto& entry) {
+        return entry.second.type == records::AgentType::gpu;
+    });
+}
+
+}  // namespace warpwave::trace

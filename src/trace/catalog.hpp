@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "records/definitions.hpp"
+
+namespace warpwave::trace {
+
+// The definitions of a trace, by id.
+struct Catalog {
+    void add(records::Definition definition);
+
+    // These give a placeholder for an id that was never defined.
+    const records::Kernel& kernel(KernelId id) const;
+    const std::string& operation_name(records::Api api, std::uint16_t id) const;
+
+    bool has_device() const;
+
+    records::Process process;
+    std::map<AgentId, records::Agent> agents;
+    std::unordered_map<KernelId, records::Kernel> kernels;
+    std::map<std::pair<records::Api, std::uint16_t>, std::string> operation_names;
+    std::vector<records::Notice> notices;
+    std::vector<records::Loss> losses;
+    std::optional<records::Ending> ending;
+};
+
+}  // namespace warpwave::trace

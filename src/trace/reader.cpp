@@ -1,0 +1,102 @@
+#include "trace/reader.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <zstd.h>
+
+#include "base/varint.hpp"
+#include "trace/columns.hpp"
+#include "trace/format.hpp"
+
+namespace warpwave::trace {
+namespace {
+
+void decompress(std::string_view compressed, std::string& contents) {
+    const auto size = ZSTD_getFrameContentSize(compressed.data(), compressed.size());
+    if (size > max_block_bytes) throw Error("its size is unreadable or over 16 MiB");
+    contents.resize(size);
+    const std::size_t result =
+        ZSTD_decompress(contents.data(), contents.size(), compressed.data(), compressed.size());
+    if (ZSTD_isError(result) != 0) throw Error(ZSTD_getErrorName(result));
+}
+
+// Gives nothing for a kind from a later version.
+template <std::size_t index = 0>
+std::optional<Events> decode_events(std::uint64_t kind, std::string_view in) {
+    if constexpr (index == std::variant_size_v<Events>) {
+        return std::nullopt;
+    } else {
+        using List = std::variant_alternative_t<index, Events>;
+        static_assert(number(List::value_type::kind) == index);
+        if (kind != index) return decode_events<index + 1>(kind, in);
+        const std::uint64_t count = take_varint(in);
+        if (count > max_block_records) throw Error("it claims more than 65,536 records");
+        List events(count);
+        decode_columns(records::schema_of(List::value_type::kind), in,
+                       std::as_writable_bytes(std::span(events)));
+        return events;
+    }
+}
+
+}  // namespace
+
+Reader::Reader(const std::string& path) : file_(path, O_RDONLY) {
+    std::string start(magic.size(), '\0');
+    std::uint32_t version = 0;
+    file_.read(start.data(), start.size());
+    if (start != magic || file_.read(&version, sizeof version) < sizeof version || version == 0) {
+        throw Error(fmt::format("'{}' is not a warpwave trace (a .wwt file)", path));
+    }
+    if (version > format_version) {
+        throw Error(
+            fmt::format("'{}' has format version {}, and this warpwave reads up to {}: "
+                        "use a newer warpwave",
+                        path, version, format_version));
+    }
+}
+
+std::optional<Events> Reader::next_events() {
+    while (!is_finished_ && read_block()) {
+        try {
+            if (auto events = decode_block()) return events;
+        } catch (const Error& error) {
+            if (damaged_blocks_++ == 0) first_damage_ = error.what();
+        }
+    }
+    if (!std::exchange(is_finished_, true)) finish();
+    return std::nullopt;
+}
+
+bool Reader::read_block() {
+    std::uint32_t length = 0;
+    if (file_.read(&length, sizeof length) < sizeof length) return false;
+    if (length == 0 || length > ZSTD_compressBound(max_block_bytes)) return false;
+    compressed_.resize(length);
+    return file_.read(compressed_.data(), length) == length;
+}
+
+std::optional<Events> Reader::decode_block() {
+    decompress(compressed_, contents_);
+    std::string_view in = contents_;
+    const std::uint64_t type = take_varint(in);
+    if (type != definitions_block) return decode_events(type - first_event_block, in);
+    while (!in.empty()) {
+        if (auto definition = records::decode(take_sized(in))) catalog_.add(std::move(*definition));
+    }
+    return std::nullopt;
+}
+
+void Reader::finish() {
+    const auto warn = [&](std::string text) {
+        catalog_.add(records::Notice{records::Notice::Level::warning, std::move(text)});
+    };
+    if (damaged_blocks_ > 0) {
+        warn(fmt::format("the trace is incomplete: {} damaged block{} skipped ({})",
+                         damaged_blocks_, damaged_blocks_ == 1 ? " was" : "s were", first_damage_));
+    }
+    if (!catalog_.ending) {
+        warn("the trace is incomplete: the file is cut off, and was read to its last whole block");
+    }
+}
+
+}  // namespace warpwave::trace

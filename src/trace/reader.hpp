@@ -1,0 +1,60 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "base/file.hpp"
+#include "records/events.hpp"
+#include "trace/catalog.hpp"
+
+namespace warpwave::trace {
+
+// One alternative for each event kind, in the order of their numbers.
+using Events =
+    std::variant<std::vector<records::ApiCall>, std::vector<records::KernelDispatch>,
+                 std::vector<records::MemoryCopy>, std::vector<records::MemoryAllocation>>;
+static_assert(std::variant_size_v<Events> == records::event_kind_count);
+
+// Reads a .wwt file block by block, holding one block and the definitions in memory.
+//
+// Damage is not an error: the reader gives every whole block that it can reach, and adds a warning
+// to the catalog's notices.
+class Reader {
+  public:
+    // Throws an Error unless the file is a trace of a version that we can read.
+    explicit Reader(const std::string& path);
+
+    // Has the definitions of every event read so far, and is complete at the end of the file.
+    const Catalog& catalog() const { return catalog_; }
+
+    // Gives nothing at the end of the file.
+    std::optional<Events> next_events();
+
+    // Calls `visit` with each remaining event.
+    void for_each_event(auto&& visit) {
+        while (const std::optional<Events> block = next_events()) {
+            std::visit(
+                [&](const auto& events) {
+                    for (const auto& event : events) visit(event);
+                },
+                *block);
+        }
+    }
+
+  private:
+    bool read_block();
+    std::optional<Events> decode_block();
+    void finish();
+
+    File file_;
+    Catalog catalog_;
+    std::string compressed_;
+    std::string contents_;
+    std::size_t damaged_blocks_ = 0;
+    std::string first_damage_;
+    bool is_finished_ = false;
+};
+
+}  // namespace warpwave::trace

@@ -1,0 +1,67 @@
+#include "trace/writer.hpp"
+
+#include <fcntl.h>
+#include <zstd.h>
+
+#include <cstring>
+
+#include "base/varint.hpp"
+#include "trace/columns.hpp"
+#include "trace/format.hpp"
+
+namespace warpwave::trace {
+
+Writer::Writer(const std::string& path)
+    : file_(path, O_WRONLY | O_CREAT | O_EXCL), compressor_(ZSTD_createCCtx(), ZSTD_freeCCtx) {
+    // The collector must keep up with the program, and higher levels gain little on columns.
+    ZSTD_CCtx_setParameter(compressor_.get(), ZSTD_c_compressionLevel, 1);
+    ZSTD_CCtx_setParameter(compressor_.get(), ZSTD_c_checksumFlag, 1);
+    std::string header(magic);
+    header.append(reinterpret_cast<const char*>(&format_version), sizeof format_version);
+    file_.write(header);
+}
+
+void Writer::define(const records::Definition& definition) {
+    constexpr std::size_t full_block_bytes = 1 << 20;
+    if (definitions_.empty()) append_varint(definitions_, definitions_block);
+    append_sized(definitions_, records::encode(definition));
+    if (definitions_.size() >= full_block_bytes) flush();
+}
+
+void Writer::write_events(records::EventKind kind, std::span<const std::byte> events) {
+    if (events.empty()) return;
+    flush();
+    const records::Schema& schema = records::schema_of(kind);
+    contents_.clear();
+    append_varint(contents_, first_event_block + number(kind));
+    append_varint(contents_, events.size() / schema.record_bytes);
+    encode_columns(schema, events, contents_);
+    write_block(contents_);
+}
+
+void Writer::flush() {
+    if (definitions_.empty()) return;
+    write_block(definitions_);
+    definitions_.clear();
+}
+
+void Writer::close() {
+    flush();
+    file_.close();
+}
+
+void Writer::write_block(std::string_view contents) {
+    std::uint32_t length = 0;
+    compressed_.resize(sizeof length + ZSTD_compressBound(contents.size()));
+    const std::size_t size =
+        ZSTD_compress2(compressor_.get(), compressed_.data() + sizeof length,
+                       compressed_.size() - sizeof length, contents.data(), contents.size());
+    if (ZSTD_isError(size) != 0) {
+        throw Error("cannot compress '" + file_.path() + "': " + ZSTD_getErrorName(size));
+    }
+    length = static_cast<std::uint32_t>(size);
+    std::memcpy(compressed_.data(), &length, sizeof length);
+    file_.write({compressed_.data(), sizeof length + size});
+}
+
+}  // namespace warpwave::trace

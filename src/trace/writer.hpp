@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "base/file.hpp"
+#include "records/definitions.hpp"
+
+struct ZSTD_CCtx_s;
+
+namespace warpwave::trace {
+
+// Writes a .wwt file. Failures throw an Error; what was written until then stays readable.
+class Writer {
+  public:
+    // The file must not exist yet.
+    explicit Writer(const std::string& path);
+
+    // Definitions are held back until the next events or flush, to share a block.
+    void define(const records::Definition& definition);
+
+    // Writes one block of at most max_block_records events.
+    void write_events(records::EventKind kind, std::span<const std::byte> events);
+
+    void flush();
+    void close();
+
+  private:
+    void write_block(std::string_view contents);
+
+    File file_;
+    std::unique_ptr<ZSTD_CCtx_s, std::size_t (*)(ZSTD_CCtx_s*)> compressor_;
+    std::string definitions_;
+    std::string contents_;
+    std::string compressed_;
+};
+
+}  // namespace warpwave::trace

@@ -1,0 +1,37 @@
+find_package(Threads REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(OpenCL REQUIRED)
+
+# Static, so that a copied build runs on a machine with no packages.
+find_library(ZSTD_LIBRARY libzstd.a REQUIRED)
+
+add_library(opencl_headers INTERFACE)
+target_include_directories(opencl_headers SYSTEM INTERFACE ${OpenCL_INCLUDE_DIRS})
+target_compile_definitions(opencl_headers INTERFACE
+    CL_TARGET_OPENCL_VERSION=300 CL_ENABLE_BETA_EXTENSIONS
+    CL_USE_DEPRECATED_OPENCL_1_0_APIS CL_USE_DEPRECATED_OPENCL_1_1_APIS
+    CL_USE_DEPRECATED_OPENCL_1_2_APIS CL_USE_DEPRECATED_OPENCL_2_0_APIS
+    CL_USE_DEPRECATED_OPENCL_2_2_APIS)
+
+# Only the toolkit's headers are needed: CUPTI and the driver are loaded at run time.
+set(WARPWAVE_HAS_CUDA OFF)
+if(WARPWAVE_CUDA)
+    find_package(CUDAToolkit 12 QUIET)
+    if(CUDAToolkit_FOUND)
+        find_path(CUPTI_INCLUDE_DIR cupti.h
+            HINTS ${CUDAToolkit_INCLUDE_DIRS} ${CUDAToolkit_BIN_DIR}/../extras/CUPTI/include)
+    endif()
+    if(CUDAToolkit_FOUND AND CUPTI_INCLUDE_DIR)
+        set(WARPWAVE_HAS_CUDA ON)
+        add_library(cuda_headers INTERFACE)
+        target_include_directories(cuda_headers SYSTEM INTERFACE
+            ${CUDAToolkit_INCLUDE_DIRS} ${CUPTI_INCLUDE_DIR})
+    else()
+        message(NOTICE "Left out: the CUDA back end and its tests. "
+                       "They need the CUDA toolkit (12 or later) with CUPTI; "
+                       "set CUDAToolkit_ROOT if it is installed.")
+    endif()
+else()
+    message(NOTICE "Left out: the CUDA back end and its tests (WARPWAVE_CUDA is off).")
+endif()

@@ -1,0 +1,45 @@
+add_custom_target(product)
+include_directories(${CMAKE_CURRENT_SOURCE_DIR})
+add_compile_options(-fno-semantic-interposition -ffunction-sections)
+
+# What the profiled program and the warpwave process have in common.
+add_library(warpwave_common STATIC
+    base/clock.cpp base/file.cpp base/process.cpp
+    records/definitions.cpp records/events.cpp
+    stream/consumer.cpp stream/producer.cpp)
+target_include_directories(warpwave_common PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(warpwave_common PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+
+# The injected half.
+add_library(warpwave_runtime_objects OBJECT
+    runtime/call.cpp runtime/context.cpp runtime/definitions.cpp runtime/recorder.cpp
+    runtime/runtime.cpp runtime/submission.cpp)
+target_link_libraries(warpwave_runtime_objects PUBLIC warpwave_common)
+
+add_library(warpwave-runtime SHARED)
+target_link_libraries(warpwave-runtime PRIVATE warpwave_runtime_objects)
+link_as_injected(warpwave-runtime runtime/exports.map)
+
+add_subdirectory(backends/opencl)
+if(WARPWAVE_HAS_CUDA)
+    add_subdirectory(backends/cuda)
+endif()
+
+# The offline half.
+add_library(warpwave_offline STATIC
+    trace/catalog.cpp trace/columns.cpp trace/reader.cpp trace/writer.cpp
+    collector/collector.cpp collector/environment.cpp collector/output_paths.cpp
+    collector/process_trace.cpp collector/program.cpp collector/signal_witness.cpp
+    collector/tick_converter.cpp
+    analysis/names.cpp analysis/profile.cpp
+    export/agent_csv.cpp export/csv.cpp export/csv_file.cpp export/statistics_csv.cpp
+    export/summary.cpp export/summary_table.cpp export/text.cpp)
+target_link_libraries(warpwave_offline PUBLIC warpwave_common fmt::fmt-header-only
+                      PRIVATE ${ZSTD_LIBRARY})
+
+add_executable(warpwave cli/main.cpp cli/options.cpp cli/profile.cpp cli/summary.cpp)
+target_link_libraries(warpwave PRIVATE warpwave_offline CLI11::CLI11)
+target_link_options(warpwave PRIVATE -static-libstdc++)
+set_source_files_properties(cli/options.cpp PROPERTIES
+    COMPILE_DEFINITIONS WARPWAVE_VERSION="${PROJECT_VERSION}")
+add_dependencies(product warpwave)

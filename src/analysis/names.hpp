@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "records/events.hpp"
+
+// The names that outputs give to kinds, operations and kernels. They are rocprofv3's.
+namespace warpwave::analysis {
+
+// What statistics are grouped by, and what each get a CSV file.
+enum class Domain : std::uint8_t {
+    kernel_dispatch,
+    memory_copy,
+    memory_allocation,
+    opencl_api,
+    cuda_api,
+};
+constexpr std::size_t domain_count = 5;
+
+Domain domain_of(records::Api api);
+
+std::string_view name_of(Domain domain);
+std::string_view name_of(records::Api api);
+std::string_view name_of(records::CopyOperation operation);
+std::string_view name_of(records::AllocationOperation operation);
+
+// The part of a domain's file names before _trace.csv or _stats.csv.
+std::string_view file_stem(Domain domain);
+
+// Leaves a name that is not a mangled C++ name as it is.
+std::string demangled(const std::string& name);
+
+}  // namespace warpwave::analysis

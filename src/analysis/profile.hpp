@@ -1,0 +1,42 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "analysis/names.hpp"
+#include "analysis/statistics.hpp"
+#include "trace/catalog.hpp"
+
+namespace warpwave::analysis {
+
+// All the events of one name: a kernel, a function or an operation.
+struct Row {
+    std::string name;
+    Domain domain{};
+    Statistics durations;
+    std::uint64_t size_bytes = 0;  // copied or allocated
+};
+
+// Longest total first, then by name.
+void sort_rows(std::vector<Row>& rows);
+
+Statistics total_of(const std::vector<Row>& rows);
+
+// Where the time of one trace went.
+struct Profile {
+    trace::Catalog catalog;
+    std::array<std::vector<Row>, domain_count> rows;  // sorted
+    std::set<AgentId> agents_used;
+    std::array<std::uint64_t, 4> work_by_timing{};  // indexed by records::Timing
+
+    const std::vector<Row>& rows_of(Domain domain) const { return rows[number(domain)]; }
+    std::vector<Row> all_rows() const;
+};
+
+// Reads the trace once, in memory that grows with its names and not with its events.
+Profile profile_trace(const std::string& path);
+
+}  // namespace warpwave::analysis

@@ -1,0 +1,188 @@
+#include "cli/options.hpp"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <algorithm>
+#include <optional>
+
+#include "base/process.hpp"
+
+namespace warpwave::cli {
+namespace {
+
+using Words = std::vector<std::string>;
+
+// Unset is not the same as false: an aggregate sets only the members that are unset.
+using Switch = std::optional<bool>;
+
+struct Switches {
+    Switch runtime, system, kernels, copies, allocations, opencl, cuda, cuda_getters;
+    Switch statistics, table;
+};
+
+bool parse_switch(const std::string& flag, const std::string& text) {
+    const std::string word = CLI::detail::to_lower(text);
+    const auto is_among = [&](const Words& words) {
+        return std::find(words.begin(), words.end(), word) != words.end();
+    };
+    if (is_among({"y", "yes", "t", "true", "on", "1"})) return true;
+    if (is_among({"n", "no", "f", "false", "off", "0"})) return false;
+    throw UsageError(flag + " takes yes or no, not '" + text + "'; put -- before the program");
+}
+
+void add_switch(CLI::App& app, const std::string& names, Switch& value, const std::string& help) {
+    const std::string flag = names.substr(names.find("--"));
+    app.add_option_function<std::string>(
+           names, [flag, &value](const std::string& text) { value = parse_switch(flag, text); },
+           help)
+        ->expected(0, 1)
+        ->default_str("yes")
+        ->take_last()
+        ->option_text("[BOOL]");
+}
+
+void add_tracing_flags(CLI::App& app, Switches& switches) {
+    app.option_defaults()->group(
+        "What to trace (with none of these: --runtime-trace and a summary)");
+    add_switch(app, "-r,--runtime-trace", switches.runtime,
+               "Calls, kernels, copies and allocations");
+    add_switch(app, "-s,--sys-trace", switches.system,
+               "The same, plus the driver calls that the CUDA runtime makes");
+    add_switch(app, "--kernel-trace", switches.kernels, "Kernels");
+    add_switch(app, "--memory-copy-trace", switches.copies, "Copies and fills");
+    add_switch(app, "--memory-allocation-trace", switches.allocations, "Allocations and frees");
+    add_switch(app, "--opencl-trace", switches.opencl, "OpenCL calls");
+    add_switch(app, "--cuda-trace", switches.cuda, "CUDA runtime and driver calls");
+    app.option_defaults()->group("Recording");
+    add_switch(app, "--cuda-getter-trace", switches.cuda_getters,
+               "Include trivial getters such as cudaGetDevice");
+}
+
+void add_output_flags(CLI::App& app, Switches& switches, ProfileCommand& command, Words& formats) {
+    app.option_defaults()->group("Output");
+    app.add_option("-d,--output-directory", command.output_folder,
+                   "Folder for all files (default: the current one)")
+        ->take_last()
+        ->option_text("DIR");
+    app.add_option("-o,--output-file", command.output_prefix,
+                   "Start of each file's name (default: %hostname%/%pid%)")
+        ->take_last()
+        ->option_text("PREFIX");
+    app.add_option("-f,--output-format", formats, "What to write beside the .wwt trace: csv")
+        ->option_text("FORMAT...");
+    add_switch(app, "--stats", switches.statistics,
+               "With -f csv, write *_stats.csv; else print a summary");
+    add_switch(app, "-S,--summary", switches.table, "Print rocprofv3's table of every name");
+}
+
+TickSource choose_tick_source() {
+    const std::string choice = CLI::detail::to_lower(environment_variable("WARPWAVE_CLOCK"));
+    if (choice == "boottime") return TickSource::boottime;
+    if (choice.empty() || choice == "auto") return best_tick_source();
+    throw UsageError("WARPWAVE_CLOCK must be auto or boottime, not '" + choice + "'");
+}
+
+// Returns whether the user chose what to trace.
+bool resolve_tracing(const Switches& given, records::Settings& settings) {
+    const std::initializer_list<Switch> flags{given.runtime,    given.system, given.kernels,
+                                              given.copies,     given.opencl, given.cuda,
+                                              given.allocations};
+    const bool any_is_on = std::find(flags.begin(), flags.end(), true) != flags.end();
+    // With nothing switched on, a "no" takes something away from the default.
+    const bool all = given.system == true || given.runtime.value_or(!any_is_on);
+    settings.kernels = given.kernels.value_or(all);
+    settings.copies = given.copies.value_or(all);
+    settings.allocations = given.allocations.value_or(all);
+    settings.opencl_calls = given.opencl.value_or(all);
+    settings.cuda_getters = given.cuda_getters == true;
+    settings.cuda_calls = given.cuda.value_or(all || settings.cuda_getters);
+    settings.cuda_inner_calls = settings.cuda_calls && given.system == true;
+    return any_is_on;
+}
+
+// Gives the text to print if help or the version was asked for.
+std::optional<PrintCommand> parse(CLI::App& app, const Words& words) {
+    app.get_formatter()->column_width(37);
+    app.allow_extras();
+    try {
+        app.parse(Words(words.rbegin(), words.rend()));
+    } catch (const CLI::CallForHelp&) {
+        return PrintCommand{app.help()};
+    } catch (const CLI::CallForVersion& version) {
+        return PrintCommand{std::string(version.what()) + "\n"};
+    } catch (const CLI::ParseError& error) {
+        throw UsageError(error.what());
+    }
+    for (const std::string& extra : app.remaining()) {
+        if (extra == "--") continue;
+        throw UsageError(extra.starts_with('-')
+                             ? "unknown flag '" + extra + "'"
+                             : "'" + extra + "' is not a command; put -- before the program");
+    }
+    return std::nullopt;
+}
+
+Command parse_profile(const Words& words) {
+    constexpr int longest_stall_s = 86'400;
+    ProfileCommand command;
+    Switches switches;
+    Words formats;
+    double max_stall_s = static_cast<double>(command.settings.max_stall_ns) / 1e9;
+
+    CLI::App app("Traces the calls, kernels and copies of an OpenCL or CUDA program.", "warpwave");
+    app.get_formatter()->label("OPTIONS", "flags] -- program [arguments");
+    app.footer(
+        "A BOOL may be left out for yes, or be one of: yes no true false on off 1 0.\n"
+        "To summarize a stored trace: warpwave summary TRACE...");
+    app.set_version_flag("-v,--version", "warpwave " WARPWAVE_VERSION);
+    add_tracing_flags(app, switches);
+    app.add_option("--max-stall", max_stall_s,
+                   "Longest wait that tracing may cause, before records count as lost (10)")
+        ->take_last()
+        ->option_text("SECONDS");
+    add_output_flags(app, switches, command, formats);
+
+    const auto separator = std::find(words.begin(), words.end(), "--");
+    if (auto print = parse(app, {words.begin(), separator})) return *print;
+    if (words.end() - separator < 2) throw UsageError("no program to run: name one after --");
+    command.program.assign(separator + 1, words.end());
+
+    for (const std::string& format : formats) {
+        if (CLI::detail::to_lower(format) == "csv") continue;
+        throw UsageError("unknown output format '" + format + "': -f takes csv");
+    }
+    if (!(max_stall_s >= 0 && max_stall_s <= longest_stall_s)) {
+        throw UsageError("--max-stall takes 0 to " + std::to_string(longest_stall_s) + " seconds");
+    }
+    if (command.output_prefix.empty()) throw UsageError("-o needs a prefix that is not empty");
+
+    const bool chose_tracing = resolve_tracing(switches, command.settings);
+    const bool wants_statistics = switches.statistics == true;
+    command.settings.max_stall_ns = static_cast<std::uint64_t>(max_stall_s * 1e9);
+    command.settings.ticks = choose_tick_source();
+    command.writes_csv = !formats.empty();
+    command.writes_statistics = command.writes_csv && wants_statistics;
+    command.prints_table = switches.table == true;
+    command.prints_summary = !switches.table.has_value() &&
+                             (!chose_tracing || (wants_statistics && !command.writes_csv));
+    return command;
+}
+
+Command parse_summary(const Words& words) {
+    SummaryCommand command;
+    CLI::App app("Prints where the time of stored traces went.", "warpwave summary");
+    app.add_option("TRACE", command.traces, "A .wwt file")->required()->option_text("...");
+    app.add_flag("-S,--summary", command.prints_table, "Print rocprofv3's table of every name");
+    if (auto print = parse(app, words)) return *print;
+    return command;
+}
+
+}  // namespace
+
+Command parse_command_line(const Words& words) {
+    if (words.empty() || words.front() != "summary") return parse_profile(words);
+    return parse_summary({words.begin() + 1, words.end()});
+}
+
+}  // namespace warpwave::cli

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "base/error.hpp"
+#include "records/run_folder.hpp"
+
+namespace warpwave::cli {
+
+// warpwave [flags] -- program
+struct ProfileCommand {
+    std::vector<std::string> program;
+    records::Settings settings;
+    std::string output_folder;
+    std::string output_prefix = "%hostname%/%pid%";
+    bool writes_csv = false;
+    bool writes_statistics = false;
+    bool prints_summary = false;
+    bool prints_table = false;
+};
+
+// warpwave summary TRACE...
+struct SummaryCommand {
+    std::vector<std::string> traces;
+    bool prints_table = false;
+};
+
+// --help or --version
+struct PrintCommand {
+    std::string text;
+};
+
+using Command = std::variant<ProfileCommand, SummaryCommand, PrintCommand>;
+
+class UsageError : public Error {
+  public:
+    explicit UsageError(const std::string& problem) : Error(problem + " (see warpwave --help)") {}
+};
+
+// `words` does not include our own name.
+Command parse_command_line(const std::vector<std::string>& words);
+
+// Each returns the exit status.
+int run(const ProfileCommand& command);
+int run(const SummaryCommand& command);
+int run(const PrintCommand& command);
+
+}  // namespace warpwave::cli

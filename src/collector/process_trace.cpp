@@ -1,0 +1,144 @@
+#include "collector/process_trace.hpp"
+
+#include <fmt/core.h>
+
+#include <cstring>
+
+#include "base/error.hpp"
+#include "records/run_folder.hpp"
+
+namespace warpwave::collector {
+namespace {
+
+using records::EventKind;
+using records::LossCause;
+
+// Enough to compress well, and few enough to stay in the cache while their columns are made.
+constexpr std::size_t records_per_block = 8192;
+
+}  // namespace
+
+ProcessTrace::ProcessTrace(const std::string& stream_path, TickSource tick_source,
+                           TickConverter& ticks)
+    : stream_(stream_path), tick_source_(tick_source), ticks_(ticks) {
+    recording_.pid = stream_.pid();
+    for (std::size_t kind = 0; kind < records::event_kind_count; ++kind) {
+        record_bytes_[kind] = records::schema_of(static_cast<EventKind>(kind)).record_bytes;
+    }
+}
+
+bool ProcessTrace::try_to_write(const auto& write) {
+    if (recording_.write_failed) return false;
+    try {
+        write();
+        return true;
+    } catch (const Error& error) {
+        recording_.write_failed = true;
+        recording_.catalog.add(records::Notice{records::Notice::Level::warning, error.what()});
+        return false;
+    }
+}
+
+void ProcessTrace::start_writing(const std::string& path) {
+    recording_.path = path;
+    try_to_write([&] { writer_.emplace(path); });
+}
+
+std::size_t ProcessTrace::drain() {
+    drain_definitions();
+    return stream_.drain(stream::Lane::small, [this](std::uint32_t type, std::string_view bytes) {
+        return accept_event(type, bytes);
+    });
+}
+
+bool ProcessTrace::accept_event(std::uint32_t type, std::string_view bytes) {
+    if (type >= records::event_kind_count || bytes.size() != record_bytes_[type]) return false;
+    Block& block = blocks_[type];
+    if (block.bytes.empty()) block.bytes.resize(records_per_block * bytes.size());
+    std::memcpy(block.bytes.data() + block.used, bytes.data(), bytes.size());
+    block.used += bytes.size();
+    if (block.used == block.bytes.size()) write_block(static_cast<EventKind>(type));
+    return true;
+}
+
+void ProcessTrace::drain_definitions() {
+    stream_.drain(stream::Lane::large, [this](std::uint32_t /*type*/, std::string_view bytes) {
+        try {
+            auto definition = records::decode(bytes);
+            if (definition) define(std::move(*definition));
+            return definition.has_value();
+        } catch (const Error&) {
+            return false;
+        }
+    });
+}
+
+void ProcessTrace::define(records::Definition definition) {
+    try_to_write([&] { writer_->define(definition); });
+    const bool is_name = std::holds_alternative<records::Kernel>(definition) ||
+                         std::holds_alternative<records::Operation>(definition);
+    if (!is_name) recording_.catalog.add(std::move(definition));
+}
+
+void ProcessTrace::convert_times(std::span<std::byte> calls) {
+    if (tick_source_ == TickSource::boottime) return;
+    ticks_.add(TickConverter::read_clocks(tick_source_));
+    for (auto& call : std::span(reinterpret_cast<records::ApiCall*>(calls.data()),
+                                calls.size() / sizeof(records::ApiCall))) {
+        call.start_ns = ticks_.to_ns(call.start_ns);
+        call.end_ns = std::max(ticks_.to_ns(call.end_ns), call.start_ns);
+    }
+}
+
+void ProcessTrace::write_block(EventKind kind) {
+    Block& block = blocks_[number(kind)];
+    const std::span events(block.bytes.data(), std::exchange(block.used, 0));
+    if (events.empty()) return;
+    // Whatever these events refer to was defined before them, so by now it is in the stream.
+    drain_definitions();
+    if (kind == EventKind::api_call) convert_times(events);
+    const bool written = try_to_write([&] { writer_->write_events(kind, events); });
+    (written ? recording_.events_written : unwritten_[number(kind)]) +=
+        events.size() / record_bytes_[number(kind)];
+}
+
+void ProcessTrace::flush() {
+    for (std::size_t kind = 0; kind < records::event_kind_count; ++kind) {
+        write_block(static_cast<EventKind>(kind));
+    }
+    try_to_write([&] { writer_->flush(); });
+}
+
+void ProcessTrace::warn(std::string text) {
+    define(records::Notice{records::Notice::Level::warning, std::move(text)});
+}
+
+void ProcessTrace::define_losses() {
+    for (std::size_t kind_index = 0; kind_index < records::event_kind_count; ++kind_index) {
+        for (std::size_t cause_index = 0; cause_index < records::loss_cause_count; ++cause_index) {
+            const auto kind = static_cast<EventKind>(kind_index);
+            const auto cause = static_cast<LossCause>(cause_index);
+            std::int64_t count = stream_.counter(records::loss_counter(kind, cause));
+            if (cause == LossCause::write_failed) count = std::int64_t(unwritten_[kind_index]);
+            if (count > 0) define(records::Loss{kind, cause, static_cast<std::uint64_t>(count)});
+        }
+    }
+    if (const auto count = stream_.counter(records::lost_definitions_counter); count > 0) {
+        warn(fmt::format("{} names were lost, because warpwave fell behind the program", count));
+    }
+    if (stream_.damaged_bytes() > 0) {
+        warn(fmt::format("up to {} bytes of records were lost, because the program wrote over them",
+                         stream_.damaged_bytes()));
+    }
+}
+
+Recording ProcessTrace::finish(const records::Ending& ending) {
+    drain();
+    flush();
+    define_losses();
+    define(ending);
+    try_to_write([&] { writer_->close(); });
+    return std::move(recording_);
+}
+
+}  // namespace warpwave::collector

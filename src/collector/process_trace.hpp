@@ -1,0 +1,71 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "collector/tick_converter.hpp"
+#include "stream/consumer.hpp"
+#include "trace/catalog.hpp"
+#include "trace/writer.hpp"
+
+namespace warpwave::collector {
+
+// What came of one profiled process.
+struct Recording {
+    std::uint32_t pid = 0;
+    std::string path;
+    trace::Catalog catalog;  // without the names of kernels and operations
+    std::uint64_t events_written = 0;
+    bool write_failed = false;
+};
+
+// Moves the records of one stream into one trace file.
+class ProcessTrace {
+  public:
+    ProcessTrace(const std::string& stream_path, TickSource tick_source, TickConverter& ticks);
+
+    std::uint32_t pid() const { return stream_.pid(); }
+    bool process_is_alive() const { return stream_.producer_is_alive(); }
+
+    // If the file cannot be written, records are still drained, so that the program runs on, and
+    // are counted as lost.
+    void start_writing(const std::string& path);
+
+    // Returns the number of bytes that it took from the stream.
+    std::size_t drain();
+
+    // Writes the events that have not filled a block yet.
+    void flush();
+
+    Recording finish(const records::Ending& ending);
+
+  private:
+    struct Block {
+        std::vector<std::byte> bytes;
+        std::size_t used = 0;
+    };
+
+    bool accept_event(std::uint32_t type, std::string_view bytes);
+    void drain_definitions();
+    void define(records::Definition definition);
+    void write_block(records::EventKind kind);
+    void convert_times(std::span<std::byte> calls);
+    void define_losses();
+    void warn(std::string text);
+    bool try_to_write(const auto& write);
+
+    stream::Consumer stream_;
+    TickSource tick_source_;
+    TickConverter& ticks_;
+    std::optional<trace::Writer> writer_;
+    std::array<Block, records::event_kind_count> blocks_;
+    std::array<std::size_t, records::event_kind_count> record_bytes_{};
+    std::array<std::uint64_t, records::event_kind_count> unwritten_{};
+    Recording recording_;
+};
+
+}  // namespace warpwave::collector

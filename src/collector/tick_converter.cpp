@@ -1,0 +1,62 @@
+#include "collector/tick_converter.hpp"
+
+#include <algorithm>
+
+namespace warpwave::collector {
+namespace {
+
+std::uint64_t read_ticks_in_order(TickSource source) {
+#ifdef __x86_64__
+    __builtin_ia32_lfence();
+#endif
+    return read_ticks(source);
+}
+
+}  // namespace
+
+TickConverter::Reading TickConverter::read_clocks(TickSource source) {
+    if (source == TickSource::boottime) {
+        const std::uint64_t now_ns = boottime_ns();
+        return {now_ns, now_ns};
+    }
+    // The quickest of a few tries is the one least likely to have been interrupted.
+    Reading best{};
+    std::uint64_t best_duration = ~std::uint64_t{0};
+    for (int attempt = 0; attempt < 4; ++attempt) {
+        const std::uint64_t before = read_ticks_in_order(source);
+        const std::uint64_t now_ns = boottime_ns();
+        const std::uint64_t after = read_ticks_in_order(source);
+        if (after - before >= best_duration) continue;
+        best_duration = after - before;
+        best = {after, now_ns};
+    }
+    return best;
+}
+
+void TickConverter::add(Reading reading) {
+    constexpr std::size_t max_readings = 8192;
+    if (!readings_.empty() && reading.ticks == readings_.back().ticks) return;
+    // The TSC can start again when the machine resumes from sleep.
+    if (!readings_.empty() && reading.ticks < readings_.back().ticks) readings_.clear();
+    if (readings_.size() == max_readings) {
+        // Only the start of a very long call reaches back into the older half, so thin that out.
+        for (std::size_t index = 0; index < max_readings / 4; ++index) {
+            readings_[index] = readings_[2 * index];
+        }
+        readings_.erase(readings_.begin() + max_readings / 4, readings_.begin() + max_readings / 2);
+    }
+    readings_.push_back(reading);
+}
+
+void TickConverter::select_segment(std::uint64_t ticks) {
+    if (readings_.size() < 2) return;
+    const auto end = std::upper_bound(
+        readings_.begin() + 1, readings_.end() - 1, ticks,
+        [](std::uint64_t wanted, const Reading& reading) { return wanted < reading.ticks; });
+    segment_start_ = *(end - 1);
+    segment_ticks_ = end->ticks - segment_start_.ticks;
+    ns_per_tick_ =
+        static_cast<double>(end->ns - segment_start_.ns) / static_cast<double>(segment_ticks_);
+}
+
+}  // namespace warpwave::collector

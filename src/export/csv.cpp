@@ -1,0 +1,108 @@
+#include "export/csv.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <optional>
+#include <unordered_map>
+
+#include "export/csv_file.hpp"
+#include "trace/reader.hpp"
+
+namespace warpwave::exports {
+namespace {
+
+using analysis::Domain;
+using analysis::name_of;
+
+// Labels count from 0, the host.
+std::string agent_label(AgentId agent) {
+    return agent == AgentId::none ? "" : "Agent " + std::to_string(number(agent) - 1);
+}
+
+class TraceFiles {
+  public:
+    TraceFiles(const trace::Catalog& catalog, std::string prefix)
+        : catalog_(catalog), prefix_(std::move(prefix)) {}
+
+    void operator()(const records::ApiCall& call) {
+        file(analysis::domain_of(call.api),
+             "Domain,Function,Process_Id,Thread_Id,Correlation_Id,Start_Timestamp,End_Timestamp")
+            .row(name_of(call.api), catalog_.operation_name(call.api, call.operation),
+                 catalog_.process.pid, number(call.thread), number(call.correlation), call.start_ns,
+                 call.end_ns);
+    }
+
+    void operator()(const records::KernelDispatch& dispatch) {
+        constexpr std::uint64_t lds_granule = 512;
+        const records::DeviceWork& work = dispatch.work;
+        const records::Kernel& kernel = catalog_.kernel(dispatch.kernel);
+        const auto [name, is_new] = kernel_names_.try_emplace(dispatch.kernel);
+        if (is_new) name->second = analysis::demangled(kernel.name);
+        file(Domain::kernel_dispatch,
+             "Kind,Agent_Id,Queue_Id,Stream_Id,Thread_Id,Dispatch_Id,Kernel_Id,Kernel_Name,"
+             "Correlation_Id,Start_Timestamp,End_Timestamp,LDS_Block_Size,Scratch_Size,VGPR_Count,"
+             "Accum_VGPR_Count,SGPR_Count,Workgroup_Size_X,Workgroup_Size_Y,Workgroup_Size_Z,"
+             "Grid_Size_X,Grid_Size_Y,Grid_Size_Z")
+            .row(name_of(Domain::kernel_dispatch), agent_label(dispatch.agent), number(work.queue),
+                 number(work.stream), number(work.thread), number(dispatch.dispatch),
+                 number(dispatch.kernel), name->second, number(work.correlation), work.start_ns,
+                 work.end_ns,
+                 (kernel.static_shared_bytes + lds_granule - 1) / lds_granule * lds_granule,
+                 dispatch.private_bytes, kernel.registers, 0, 0, dispatch.workgroup.x,
+                 dispatch.workgroup.y, dispatch.workgroup.z, dispatch.grid.x, dispatch.grid.y,
+                 dispatch.grid.z);
+    }
+
+    void operator()(const records::MemoryCopy& copy) {
+        file(Domain::memory_copy,
+             "Kind,Direction,Stream_Id,Source_Agent_Id,Destination_Agent_Id,Correlation_Id,"
+             "Start_Timestamp,End_Timestamp")
+            .row(name_of(Domain::memory_copy), name_of(copy.operation), number(copy.work.stream),
+                 agent_label(copy.source), agent_label(copy.destination),
+                 number(copy.work.correlation), copy.work.start_ns, copy.work.end_ns);
+    }
+
+    void operator()(const records::MemoryAllocation& allocation) {
+        file(Domain::memory_allocation,
+             "Kind,Operation,Agent_Id,Allocation_Size,Address,Correlation_Id,Start_Timestamp,"
+             "End_Timestamp")
+            .row(name_of(Domain::memory_allocation), name_of(allocation.operation),
+                 agent_label(allocation.agent), allocation.size_bytes,
+                 fmt::format("{:#018x}", allocation.address), number(allocation.correlation),
+                 allocation.start_ns, allocation.end_ns);
+    }
+
+    void close() {
+        for (std::optional<CsvFile>& file : files_) {
+            if (file) file->close();
+        }
+    }
+
+  private:
+    CsvFile& file(Domain domain, std::string_view columns) {
+        std::optional<CsvFile>& file = files_[number(domain)];
+        if (!file) {
+            file.emplace(fmt::format("{}_{}_trace.csv", prefix_, analysis::file_stem(domain)),
+                         columns);
+        }
+        return *file;
+    }
+
+    const trace::Catalog& catalog_;
+    std::string prefix_;
+    std::array<std::optional<CsvFile>, analysis::domain_count> files_;
+    std::unordered_map<KernelId, std::string> kernel_names_;
+};
+
+}  // namespace
+
+void write_trace_csv(const std::string& trace_path, const std::string& prefix) {
+    trace::Reader reader(trace_path);
+    TraceFiles files(reader.catalog(), prefix);
+    reader.for_each_event(files);
+    files.close();
+    write_agent_csv(reader.catalog(), prefix);
+}
+
+}  // namespace warpwave::exports

@@ -1,0 +1,163 @@
+#include "export/summary.hpp"
+
+#include <fmt/core.h>
+
+#include <cstring>
+
+#include "export/text.hpp"
+
+namespace warpwave::exports {
+namespace {
+
+using analysis::Domain;
+using analysis::Row;
+using Level = records::Notice::Level;
+using Reason = records::Ending::Reason;
+
+constexpr std::size_t line_width = 100;
+constexpr std::size_t name_width = 44;
+
+std::string_view explain(records::LossCause cause) {
+    switch (cause) {
+        case records::LossCause::collector_stalled:
+            return "warpwave kept the program waiting for longer than --max-stall";
+        case records::LossCause::unfinished:
+            return "the process ended before the device had reported them";
+        case records::LossCause::dropped_by_runtime:
+            return "the runtime gave no record of them";
+        case records::LossCause::write_failed:
+            return "the trace could not be written";
+    }
+    return "cause unknown to this version";
+}
+
+std::vector<std::string> notices(const trace::Catalog& catalog, Level level) {
+    std::vector<std::string> texts;
+    for (const records::Notice& notice : catalog.notices) {
+        if (notice.level == level) texts.push_back(printable(notice.text));
+    }
+    return texts;
+}
+
+std::string outcome(const trace::Catalog& catalog) {
+    if (!catalog.ending) return "";
+    const records::Ending& ending = *catalog.ending;
+    const std::uint64_t start_ns = std::min(catalog.process.start_ns, ending.end_ns);
+    std::string text =
+        ", traced for " + duration_text(static_cast<double>(ending.end_ns - start_ns));
+    if (ending.reason == Reason::exited && ending.code != 0) {
+        text += fmt::format(", exit status {}", ending.code);
+    } else if (ending.reason == Reason::killed) {
+        text += fmt::format(", killed by signal {} ({})", ending.code,
+                            strsignal(static_cast<int>(ending.code)));
+    }
+    return text;
+}
+
+std::string heading(const analysis::Profile& profile) {
+    const trace::Catalog& catalog = profile.catalog;
+    std::string command;
+    for (const auto& word : catalog.process.command) command += (command.empty() ? "" : " ") + word;
+    std::string text = fmt::format("{} (pid {}{})\n", shortened(printable(command), line_width / 2),
+                                   catalog.process.pid, outcome(catalog));
+    for (const auto& [id, agent] : catalog.agents) {
+        if (agent.type != records::AgentType::gpu || !profile.agents_used.contains(id)) continue;
+        text += fmt::format("Agent {}: {}\n", number(id) - 1, printable(agent.product));
+    }
+    return text;
+}
+
+// MEMORY_COPY_HOST_TO_DEVICE becomes "host to device".
+std::string plain_operation(const Row& row) {
+    const std::string prefix = std::string(name_of(row.domain)) + "_";
+    std::string words = row.name.starts_with(prefix) ? row.name.substr(prefix.size()) : row.name;
+    for (char& letter : words) letter = letter == '_' ? ' ' : static_cast<char>(tolower(letter));
+    return row.size_bytes > 0 ? words + ", " + size_text(row.size_bytes) : words;
+}
+
+std::string line(const std::string& name, const analysis::Statistics& times,
+                 const analysis::Statistics& whole) {
+    const auto time = [&](auto duration_ns) {
+        return times.is_timed() ? duration_text(static_cast<double>(duration_ns)) : "-";
+    };
+    return fmt::format("  {:<{}} {:>11} {:>9} {:>6.1f}% {:>9} {:>9}\n",
+                       shortened(printable(name), name_width), name_width,
+                       with_separators(times.count()), time(times.total_ns()),
+                       times.percent_of(whole), time(times.mean_ns()), time(times.max_ns()));
+}
+
+std::string section(std::string_view title, const std::vector<Row>& rows, std::size_t max_rows) {
+    if (rows.empty()) return "";
+    std::string text = fmt::format("\n{:<{}} {:>11} {:>9} {:>7} {:>9} {:>9}\n", title,
+                                   name_width + 2, "Count", "Total", "Share", "Mean", "Max");
+    const analysis::Statistics whole = analysis::total_of(rows);
+    const std::size_t shown = rows.size() <= max_rows ? rows.size() : max_rows - 1;
+    analysis::Statistics rest;
+    for (std::size_t index = 0; index < rows.size(); ++index) {
+        const Row& row = rows[index];
+        const bool is_operation =
+            row.domain == Domain::memory_copy || row.domain == Domain::memory_allocation;
+        if (index < shown) {
+            text += line(is_operation ? plain_operation(row) : row.name, row.durations, whole);
+        } else {
+            rest.merge(row.durations);
+        }
+    }
+    if (shown == rows.size()) return text;
+    return text + line(fmt::format("({} more)", rows.size() - shown), rest, whole);
+}
+
+std::string untimed_work(const analysis::Profile& profile) {
+    std::string text;
+    const auto mention = [&](records::Timing timing, std::string_view what) {
+        const std::uint64_t count = profile.work_by_timing[number(timing)];
+        if (count == 0) return;
+        text += fmt::format("Note: {} kernels or copies {}; they are counted, but add no time.\n",
+                            with_separators(count), what);
+    };
+    mention(records::Timing::batch, "ran in command buffers, which devices time only as a whole");
+    mention(records::Timing::missing, "got no times from the device");
+    mention(records::Timing::failed, "ended in an error");
+    return text;
+}
+
+}  // namespace
+
+std::vector<std::string> gaps(const trace::Catalog& catalog) {
+    std::vector<std::string> sentences = notices(catalog, Level::warning);
+    for (const records::Loss& loss : catalog.losses) {
+        const bool is_known = number(loss.kind) < records::event_kind_count;
+        sentences.push_back(fmt::format("{} {} were lost: {}", with_separators(loss.count),
+                                        is_known ? records::schema_of(loss.kind).plural : "records",
+                                        explain(loss.cause)));
+    }
+    if (catalog.ending && catalog.ending->reason == Reason::still_running) {
+        sentences.push_back(
+            fmt::format("process {} outlived the program; what it did afterwards is not recorded",
+                        catalog.process.pid));
+    }
+    return sentences;
+}
+
+std::vector<std::string> notes(const trace::Catalog& catalog) {
+    return notices(catalog, Level::note);
+}
+
+std::string summary(const analysis::Profile& profile) {
+    std::string text = heading(profile);
+    text += section("Kernels", profile.rows_of(Domain::kernel_dispatch), 10);
+    text += section("Copies", profile.rows_of(Domain::memory_copy), 6);
+    text += section("Allocations", profile.rows_of(Domain::memory_allocation), 4);
+    text += section("OpenCL calls", profile.rows_of(Domain::opencl_api), 6);
+    text += section("CUDA calls", profile.rows_of(Domain::cuda_api), 6);
+
+    const std::vector<std::string> warnings = gaps(profile.catalog);
+    text += fmt::format("\n{} records{}.\n",
+                        with_separators(analysis::total_of(profile.all_rows()).count()),
+                        warnings.empty() ? ", none lost" : "");
+    for (const std::string& warning : warnings) text += "Warning: " + warning + ".\n";
+    for (const std::string& note : notes(profile.catalog)) text += "Note: " + note + ".\n";
+    return text + untimed_work(profile);
+}
+
+}  // namespace warpwave::exports

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analysis/profile.hpp"
+
+namespace warpwave::exports {
+
+// One screen that says where the time went.
+std::string summary(const analysis::Profile& profile);
+
+// The table of rocprofv3's --summary: every name of every domain.
+std::string summary_table(const analysis::Profile& profile);
+
+// One sentence for each reason why the trace may lack something. Empty if nothing was lost.
+std::vector<std::string> gaps(const trace::Catalog& catalog);
+
+// One sentence for each choice that shaped the trace.
+std::vector<std::string> notes(const trace::Catalog& catalog);
+
+}  // namespace warpwave::exports

@@ -1,0 +1,34 @@
+find_package(GTest REQUIRED)
+# Debian's pytest and pyopencl belong to its own Python, which need not be the first on the path.
+find_program(TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
+
+include_directories(${CMAKE_CURRENT_SOURCE_DIR})
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/bin)
+
+add_executable(unit_tests
+    unit/clocks_test.cpp unit/collector_test.cpp unit/export_test.cpp unit/runtime_test.cpp
+    unit/stream_test.cpp unit/trace_test.cpp)
+target_link_libraries(unit_tests PRIVATE
+    warpwave_offline warpwave_runtime_objects GTest::gmock_main ${ZSTD_LIBRARY})
+target_compile_definitions(unit_tests PRIVATE TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
+add_test(NAME unit COMMAND unit_tests)
+
+foreach(program opencl_life opencl_work)
+    add_executable(${program} programs/${program}.cpp)
+    target_link_libraries(${program} PRIVATE opencl_headers OpenCL::OpenCL Threads::Threads)
+endforeach()
+add_executable(dump_work programs/dump_work.cpp)
+target_link_libraries(dump_work PRIVATE warpwave_offline)
+add_library(other_tool MODULE programs/other_tool.cpp)
+target_link_libraries(other_tool PRIVATE opencl_headers)
+add_library(old_cupti MODULE programs/old_cupti.cpp)
+
+add_test(NAME e2e COMMAND ${TEST_PYTHON} -m pytest ${CMAKE_CURRENT_SOURCE_DIR}/e2e)
+set_tests_properties(e2e PROPERTIES ENVIRONMENT WARPWAVE_BUILD=${PROJECT_BINARY_DIR})
+
+if(WARPWAVE_HAS_CUDA)
+    target_sources(unit_tests PRIVATE unit/activity_decoder_test.cpp unit/launch_table_test.cpp)
+    target_link_libraries(unit_tests PRIVATE warpwave_cuda_core)
+    add_subdirectory(gpu)
+endif()

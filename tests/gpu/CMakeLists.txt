@@ -1,0 +1,13 @@
+# The programs behind tests/gpu/run. They are built without a GPU, and can be copied to one.
+find_library(CUPTI_LIBRARY cupti HINTS ${CUDAToolkit_LIBRARY_DIR} ${CUPTI_INCLUDE_DIR}/../lib64)
+set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
+set(CMAKE_CUDA_ARCHITECTURES 75-virtual 90-real)
+set(CMAKE_CUDA_STANDARD 17)  # the latest that CMake 3.25 knows nvcc to have
+enable_language(CUDA)
+set_directory_properties(PROPERTIES COMPILE_OPTIONS "")  # nvcc knows none of our warning flags
+
+add_executable(cuda_work programs/cuda_work.cu)
+add_executable(capture_activity programs/capture_activity.cu)
+target_link_libraries(capture_activity PRIVATE cuda_headers ${CUPTI_LIBRARY})
+add_library(count_kernels MODULE programs/count_kernels.cpp)
+target_link_libraries(count_kernels PRIVATE cuda_headers ${CUPTI_LIBRARY})

@@ -1,0 +1,151 @@
+"""Runs programs under the built warpwave, in the current folder, and reads what it writes."""
+
+import csv
+import json
+import os
+import subprocess
+from collections import Counter
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+TESTS = Path(__file__).resolve().parent
+BUILD = Path(os.environ.get("WARPWAVE_BUILD", TESTS.parent / "build"))
+WARPWAVE = BUILD / "bin/warpwave"
+LIBRARIES = BUILD / "lib/warpwave"
+PROGRAMS = BUILD / "tests/bin"
+OPENCL_WORK = PROGRAMS / "opencl_work"
+OPENCL_LIFE = PROGRAMS / "opencl_life"
+
+# Only there to turn a hang into a failure.
+TIMEOUT_S = 300
+SKIPPED = 77
+
+
+def run(*command, env=None, **options):
+    options.setdefault("input", "")
+    return subprocess.run(
+        [str(word) for word in command],
+        env={**os.environ, **{name: str(value) for name, value in (env or {}).items()}},
+        capture_output=True,
+        text=True,
+        timeout=TIMEOUT_S,
+        **options,
+    )
+
+
+def warpwave(*words, **options):
+    return run(WARPWAVE, *words, **options)
+
+
+@contextmanager
+def started(*words):
+    """warpwave in a process group of its own, which is killed if the test leaves it running."""
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    command = [str(word) for word in (WARPWAVE, *words)]
+    with subprocess.Popen(command, text=True, start_new_session=True, **pipes) as process:
+        try:
+            yield process
+        except BaseException:
+            os.killpg(process.pid, 9)
+            raise
+
+
+def printed_number(output, name):
+    (line,) = (line for line in output.splitlines() if line.startswith(name + " "))
+    return int(line.split()[1])
+
+
+class Trace:
+    """The files of one process."""
+
+    def __init__(self, prefix="t", result=None):
+        self.prefix = str(prefix)
+        self.result = result
+
+    def rows(self, name):
+        path = Path(f"{self.prefix}_{name}.csv")
+        if not path.exists():
+            return []
+        with path.open(newline="") as file:
+            return [
+                {column: int(cell) if cell.isdigit() else cell for column, cell in row.items()}
+                for row in csv.DictReader(file)
+            ]
+
+    def counts(self, domain):
+        return {row["Name"]: row["Calls"] for row in self.rows(f"{domain}_stats")}
+
+    def kernels(self):
+        return sorted(self.rows("kernel_trace"), key=lambda row: row["Dispatch_Id"])
+
+    def calls(self):
+        rows = self.rows("opencl_api_trace") + self.rows("cuda_api_trace")
+        by_id = {row["Correlation_Id"]: row for row in rows}
+        assert len(by_id) == len(rows)
+        return by_id
+
+    def details(self, kind):
+        """The fields that CSV has no column for, in the order of the file's rows."""
+        lines = run(PROGRAMS / "dump_work", f"{self.prefix}_results.wwt", check=True).stdout
+        return [work for work in map(json.loads, lines.splitlines()) if work["kind"] == kind]
+
+    def copies(self):
+        """(function, direction, bytes) in the order of the calls."""
+        calls = self.calls()
+        pairs = zip(self.rows("memory_copy_trace"), self.details("copy"), strict=True)
+        return [
+            (
+                calls[row["Correlation_Id"]]["Function"],
+                row["Direction"].removeprefix("MEMORY_COPY_"),
+                details["bytes"],
+            )
+            for row, details in sorted(pairs, key=lambda pair: pair[0]["Correlation_Id"])
+        ]
+
+    def allocations(self):
+        """(operation, agent, bytes), having checked that each free has its allocation."""
+        rows = self.rows("memory_allocation_trace")
+        live = set()
+        for row in rows:
+            (live.remove if "FREE" in row["Operation"] else live.add)(row["Address"])
+        return [
+            (
+                row["Operation"].removeprefix("MEMORY_ALLOCATION_"),
+                row["Agent_Id"],
+                row["Allocation_Size"],
+            )
+            for row in rows
+        ]
+
+    def launching_functions(self):
+        """Counts kernels by the function that launched them, checking each against its call."""
+        calls = self.calls()
+        kernels = self.kernels()
+        assert len({kernel["Dispatch_Id"] for kernel in kernels}) == len(kernels)
+        for kernel in kernels:
+            call = calls[kernel["Correlation_Id"]]
+            assert kernel["Thread_Id"] == call["Thread_Id"]
+            assert call["Start_Timestamp"] < kernel["Start_Timestamp"] <= kernel["End_Timestamp"]
+        return Counter(calls[kernel["Correlation_Id"]]["Function"] for kernel in kernels)
+
+
+CSV_FLAGS = ("--stats", "-f", "csv", "-o", "t")
+
+
+def trace(*command, flags=("--runtime-trace",), status=0, lossless=True, **options):
+    result = warpwave(*flags, *CSV_FLAGS, "--", *command, **options)
+    if result.returncode == SKIPPED:
+        pytest.skip(result.stdout.strip())
+    assert result.returncode == status, result.stderr
+    assert ("none lost" in result.stderr) == lossless, result.stderr
+    return Trace("t", result)
+
+
+def memory_growth_mb(*command, **options):
+    """How much more memory the command's process takes when traced, and warpwave's messages."""
+    bare = run(*command, check=True, **options)
+    traced = warpwave("--runtime-trace", "--", *command, check=True, **options)
+    peaks_kib = [printed_number(result.stdout, "peak_kib") for result in (bare, traced)]
+    return (peaks_kib[1] - peaks_kib[0]) * 1024 / 1e6, traced.stderr

@@ -19,7 +19,7 @@ OPENCL_WORK = PROGRAMS / "opencl_work"
 OPENCL_LIFE = PROGRAMS / "opencl_life"
 
 # Only there to turn a hang into a failure.
-TIMEOUT_S = 300
+TIMEOUT_S = int(os.environ.get("TEST_TIMEOUT_S", "300"))
 SKIPPED = 77
 
 

@@ -1,5 +1,6 @@
 """Kernels, copies and allocations are recorded with the right contents, on any OpenCL driver."""
 
+import os
 from collections import Counter
 from itertools import pairwise
 
@@ -159,6 +160,10 @@ def test_threads_with_their_own_queues():
             assert earlier["Start_Timestamp"] <= later["Start_Timestamp"]
 
 
+@pytest.mark.skipif(
+    os.environ.get("TEST_PLATFORM") == "NVIDIA",
+    reason="NVIDIA's driver keeps the order, so the program deadlocks even untraced",
+)
 def test_an_out_of_order_queue_reports_kernels_as_they_finish():
     made = trace(OPENCL_WORK, "out_of_order")
     assert [row["Kernel_Name"] for row in made.rows("kernel_trace")] == ["increment", "spin"]

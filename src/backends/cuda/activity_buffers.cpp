@@ -65,6 +65,7 @@ class BufferPool {
 struct State {
     BufferPool pool;
     std::mutex reading;  // held while a buffer's records are delivered
+    std::vector<Activity> activities;
     std::mutex flushing;
     bool is_exiting = false;
     pid_t owner = getpid();
@@ -91,13 +92,13 @@ void read_buffer(CUcontext /*context*/, std::uint32_t /*stream*/, std::uint8_t* 
     if (buffer == nullptr) return;
     runtime::guarded([&] {
         const std::lock_guard lock(state().reading);
-        const std::uint64_t noticed_ns = boottime_ns();
+        std::vector<Activity>& activities = state().activities;
+        activities.clear();
         CUpti_Activity* record = nullptr;
         while (cupti.cuptiActivityGetNextRecord(buffer, used, &record) == CUPTI_SUCCESS) {
-            if (const auto activity = decoder().decode(*record)) {
-                launches().deliver(*activity, noticed_ns);
-            }
+            if (const auto activity = decoder().decode(*record)) activities.push_back(*activity);
         }
+        launches().deliver(activities, boottime_ns());
     });
     runtime::guarded([&] {
         state().pool.take_back(buffer);

@@ -1,25 +1,57 @@
 #include "backends/cuda/launch_table.hpp"
 
+#include <atomic>
+
 namespace warpwave::cuda {
 
 void LaunchTable::open(std::uint32_t call, runtime::Submission submission, Expect expect) {
-    const std::lock_guard lock(mutex_);
-    if (launches_.size() >= capacity) launches_.erase(launches_.begin());
-    const auto [entry, is_new] = launches_.try_emplace(call, Launch{std::move(submission), expect});
-    if (is_new) return;
-    entry->second.expect = Expect::anything;
-    entry->second.newest_buffer = not_returned;
+    post({Message::Says::opened, call, {std::move(submission), expect}});
 }
 
-void LaunchTable::call_failed(std::uint32_t call) {
-    const std::lock_guard lock(mutex_);
-    launches_.erase(call);
-}
+void LaunchTable::call_failed(std::uint32_t call) { post({Message::Says::failed, call, {}}); }
 
 void LaunchTable::call_returned(std::uint32_t call, std::uint64_t newest_buffer) {
+    post({Message::Says::returned, call, {.newest_buffer = newest_buffer}});
+}
+
+void LaunchTable::post(Message message) {
+    static std::atomic<std::size_t> thread_count{0};
+    static thread_local const std::size_t thread_number = thread_count++;
+    Inbox& inbox = inboxes_[thread_number % inboxes_.size()];
+    const std::lock_guard lock(inbox.mutex);
+    inbox.messages.push_back(std::move(message));
+}
+
+void LaunchTable::read_messages() {
+    for (Inbox& inbox : inboxes_) {
+        {
+            const std::lock_guard lock(inbox.mutex);
+            if (inbox.messages.empty()) continue;
+            inbox.messages.swap(being_read_);
+        }
+        for (Message& message : being_read_) apply(message);
+        being_read_.clear();
+    }
+}
+
+void LaunchTable::apply(Message& message) {
+    if (message.says == Message::Says::opened) {
+        if (launches_.size() >= capacity) launches_.erase(launches_.begin());
+        const auto [entry, is_new] = launches_.try_emplace(message.call, std::move(message.launch));
+        if (is_new) return;
+        entry->second.expect = Expect::anything;
+        entry->second.newest_buffer = not_returned;
+    } else if (message.says == Message::Says::failed) {
+        launches_.erase(message.call);
+    } else if (const auto entry = launches_.find(message.call); entry != launches_.end()) {
+        entry->second.newest_buffer = message.launch.newest_buffer;
+    }
+}
+
+void LaunchTable::deliver(std::span<const Activity> activities, std::uint64_t noticed_ns) {
     const std::lock_guard lock(mutex_);
-    const auto entry = launches_.find(call);
-    if (entry != launches_.end()) entry->second.newest_buffer = newest_buffer;
+    read_messages();
+    for (const Activity& activity : activities) deliver(activity, noticed_ns);
 }
 
 void LaunchTable::deliver(const Activity& activity, std::uint64_t noticed_ns) {
@@ -27,7 +59,6 @@ void LaunchTable::deliver(const Activity& activity, std::uint64_t noticed_ns) {
         std::visit([&](const auto& event) { submission.deliver(event, noticed_ns); },
                    activity.event);
     };
-    const std::lock_guard lock(mutex_);
     const auto entry = launches_.find(activity.cupti_correlation);
     if (entry == launches_.end()) {
         runtime::Submission unclaimed(runtime::Submission::Work::unclaimed);
@@ -53,6 +84,7 @@ void LaunchTable::report_dropped(std::uint64_t count) {
 
 void LaunchTable::retire(std::uint64_t oldest_buffer_out) {
     const std::lock_guard lock(mutex_);
+    read_messages();
     for (auto entry = launches_.begin(); entry != launches_.end();) {
         Launch& launch = entry->second;
         if (launch.newest_buffer == not_returned) {

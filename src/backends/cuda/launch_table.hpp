@@ -1,8 +1,11 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <mutex>
+#include <span>
+#include <vector>
 
 #include "backends/cuda/activity_decoder.hpp"
 #include "runtime/submission.hpp"
@@ -26,12 +29,14 @@ class LaunchTable {
     // The most submissions kept. Past it, the oldest one's records lose their correlation id.
     static constexpr std::size_t capacity = 100'000;
 
+    // These three only leave a message, so launching threads wait neither for each other nor for
+    // the thread that reads records.
     // A call that the runtime carries out with several driver calls keeps its first submission.
     void open(std::uint32_t call, runtime::Submission submission, Expect expect);
     void call_failed(std::uint32_t call);
     void call_returned(std::uint32_t call, std::uint64_t newest_buffer);
 
-    void deliver(const Activity& activity, std::uint64_t noticed_ns);
+    void deliver(std::span<const Activity> activities, std::uint64_t noticed_ns);
     void report_dropped(std::uint64_t count);
 
     // Closes what can have no more records. A kernel that got none is counted as lost.
@@ -41,12 +46,33 @@ class LaunchTable {
     static constexpr std::uint64_t not_returned = ~std::uint64_t{0};
 
     struct Launch {
-        runtime::Submission submission;
-        Expect expect;
+        runtime::Submission submission{runtime::Submission::Work::nothing};
+        Expect expect{};
         std::uint64_t newest_buffer = not_returned;
     };
 
-    std::mutex mutex_;
+    struct Message {
+        enum class Says : std::uint8_t { opened, failed, returned };
+
+        Says says;
+        std::uint32_t call;
+        Launch launch;
+    };
+
+    // Shared by few threads, if any. Each thread keeps to one, so its messages stay in order.
+    struct alignas(64) Inbox {
+        std::mutex mutex;
+        std::vector<Message> messages;
+    };
+
+    void post(Message message);
+    void read_messages();
+    void apply(Message& message);
+    void deliver(const Activity& activity, std::uint64_t noticed_ns);
+
+    std::array<Inbox, 16> inboxes_;
+    std::mutex mutex_;  // taken before an inbox's
+    std::vector<Message> being_read_;
     std::map<std::uint32_t, Launch> launches_;
     std::uint64_t unmatched_drops_ = 0;  // counted already, so not to be counted again
 };

@@ -32,7 +32,9 @@ def test_memory_stays_bounded_in_a_program_that_never_calls_a_wait():
 
 def test_more_threads_than_chunks():
     calls = trace(OPENCL_LIFE, "crowd", 400, 100).rows("opencl_api_trace")
-    threads = Counter(call["Thread_Id"] for call in calls if call["Thread_Id"] != call["Process_Id"])
+    threads = Counter(
+        call["Thread_Id"] for call in calls if call["Thread_Id"] != call["Process_Id"]
+    )
     assert list(threads.values()) == [100] * 400
 
 

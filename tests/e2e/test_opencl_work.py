@@ -72,7 +72,9 @@ def test_buffer_copies():
         ("clEnqueueUnmapMemObject", H2D, 202),
         ("clEnqueueUnmapMemObject", H2D, 203),
     ]
-    agents = [(c["Source_Agent_Id"], c["Destination_Agent_Id"]) for c in made.rows("memory_copy_trace")]
+    agents = [
+        (c["Source_Agent_Id"], c["Destination_Agent_Id"]) for c in made.rows("memory_copy_trace")
+    ]
     assert agents[:3] == [("Agent 0", "Agent 1"), ("Agent 1", "Agent 1"), ("Agent 1", "Agent 0")]
 
 
@@ -147,7 +149,9 @@ def test_command_buffers_report_each_command_at_each_enqueue():
     one_run = [("clEnqueueCommandBufferKHR", MEMSET, 48), ("clEnqueueCommandBufferKHR", D2D, 20)]
     assert made.copies()[:-1] == one_run * 3
     assert made.counts("opencl_api")["clCommandNDRangeKernelKHR"] == 2
-    assert "12 kernels or copies ran in command buffers" in warpwave("summary", "t_results.wwt").stdout
+    assert (
+        "12 kernels or copies ran in command buffers" in warpwave("summary", "t_results.wwt").stdout
+    )
 
 
 def test_threads_with_their_own_queues():

@@ -1,0 +1,55 @@
+#!/usr/bin/env python3
+"""Checks that the folders of src/ include only what the architecture allows them."""
+
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+SHARED = {"base", "records", "stream"}
+ALLOWED = {
+    "base": set(),
+    "records": {"base"},
+    "stream": {"base"},
+    # The injected half.
+    "runtime": SHARED,
+    "backends/opencl": {"base", "records", "runtime"},
+    "backends/cuda": {"base", "records", "runtime"},
+    # The offline half.
+    "trace": {"base", "records"},
+    "collector": SHARED | {"trace"},
+    "analysis": {"base", "records", "trace"},
+    "export": {"base", "records", "trace", "analysis"},
+    "cli": {"base", "records", "trace", "analysis", "export", "collector"},
+}
+VENDOR_HEADERS = {"CL/": "backends/opencl", "cuda": "backends/cuda", "cupti": "backends/cuda"}
+
+
+def problems(source_root: Path) -> Iterator[str]:
+    for path in sorted(source_root.rglob("*.[ch]pp")):
+        folder = path.parent.relative_to(source_root).as_posix()
+        if folder not in ALLOWED:
+            yield f"{path}: {folder} has no rule in {Path(__file__).name}"
+            continue
+        for mark, header in re.findall(
+            r'^\s*#\s*include\s*([<"])(.*?)[>"]', path.read_text(), re.M
+        ):
+            if mark == '"':
+                is_allowed = Path(header).parent.as_posix() in ALLOWED[folder] | {folder}
+            else:
+                owners = [own for start, own in VENDOR_HEADERS.items() if header.startswith(start)]
+                is_allowed = owners in ([], [folder])
+            if not is_allowed:
+                yield f"{path}: {folder} may not include {header}"
+
+
+def main() -> int:
+    source_root = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parent.parent / "src"
+    found = list(problems(source_root))
+    for problem in found:
+        print(problem, file=sys.stderr)
+    return 1 if found else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,19 @@
+// The least that clang-tidy needs to parse a .cu file; tidy.py includes it in place of nvcc's own.
+#pragma once
+#pragma clang system_header
+
+#include <__clang_cuda_builtin_vars.h>
+
+#include <cuda_runtime.h>
+
+#undef __global__
+#undef __shared__
+#define __global__ __attribute__((global))
+#define __shared__ __attribute__((shared))
+
+__attribute__((device)) long long clock64();
+
+// What <<<>>> calls, by the version of CUDA that clang assumes.
+int cudaConfigureCall(dim3 grid, dim3 block, size_t shared_bytes = 0, cudaStream_t = nullptr);
+extern "C" unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes = 0,
+                                                void* stream = nullptr);

@@ -1,0 +1,50 @@
+#!/usr/bin/env python3
+"""Runs clang-tidy on every source of the configured build, or on those named."""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = ROOT / "build"
+
+
+def arguments_for(source: str, compile_commands: dict[str, str]) -> list[str]:
+    if not source.endswith(".cu"):
+        return ["-p", str(BUILD), "--extra-arg=-Wno-unknown-warning-option", source]
+    # nvcc's flags mean nothing to clang, and clang's own CUDA prelude does not know this toolkit.
+    # The include folders are those of a C++ source from the same folder.
+    neighbour = next(str(path) for path in Path(source).parent.glob("*.cpp"))
+    words = shlex.split(compile_commands[neighbour])
+    folders = [word for word in words if word.startswith("-I")]
+    folders += [f"-isystem{words[at + 1]}" for at, word in enumerate(words) if word == "-isystem"]
+    cuda_flags = ["-std=c++17", "-xcuda", "--cuda-host-only", "-nocudainc", "-nocudalib"]
+    prelude = ["-include", str(ROOT / "tools/cuda_prelude.hpp"), "-Wno-unknown-cuda-version"]
+    return [source, "--", *cuda_flags, *prelude, *folders]
+
+
+def passes(arguments: list[str]) -> bool:
+    result = subprocess.run(
+        ["clang-tidy-14", "--quiet", *arguments], capture_output=True, text=True, check=False
+    )
+    if result.returncode != 0:
+        print(result.stdout or result.stderr, flush=True)
+    return result.returncode == 0
+
+
+def main() -> int:
+    entries = json.loads((BUILD / "compile_commands.json").read_text())
+    compile_commands = {entry["file"]: entry["command"] for entry in entries}
+    sources = [str(Path(name).resolve()) for name in sys.argv[1:]] or list(compile_commands)
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        results = list(pool.map(passes, [arguments_for(s, compile_commands) for s in sources]))
+    print(f"clang-tidy: {results.count(True)} of {len(results)} sources pass")
+    return 0 if all(results) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

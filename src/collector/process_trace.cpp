@@ -51,11 +51,16 @@ std::size_t ProcessTrace::drain() {
     });
 }
 
-bool ProcessTrace::accept_event(std::uint32_t type, std::string_view bytes) {
+inline bool ProcessTrace::accept_event(std::uint32_t type, std::string_view bytes) {
     if (type >= records::event_kind_count || bytes.size() != record_bytes_[type]) return false;
     Block& block = blocks_[type];
     if (block.bytes.empty()) block.bytes.resize(records_per_block * bytes.size());
-    std::memcpy(block.bytes.data() + block.used, bytes.data(), bytes.size());
+    std::byte* const place = block.bytes.data() + block.used;
+    if (type == number(EventKind::api_call)) [[likely]] {
+        std::memcpy(place, bytes.data(), sizeof(records::ApiCall));  // a known size is inlined
+    } else {
+        std::memcpy(place, bytes.data(), bytes.size());
+    }
     block.used += bytes.size();
     if (block.used == block.bytes.size()) write_block(static_cast<EventKind>(type));
     return true;
@@ -83,10 +88,15 @@ void ProcessTrace::define(records::Definition definition) {
 void ProcessTrace::convert_times(std::span<std::byte> calls) {
     if (tick_source_ == TickSource::boottime) return;
     ticks_.add(TickConverter::read_clocks(tick_source_));
+    TickConverter::Segment segment;
+    const auto to_ns = [&](std::uint64_t ticks) {
+        if (!segment.holds(ticks)) segment = ticks_.segment_for(ticks);
+        return segment.to_ns(ticks);
+    };
     for (auto& call : std::span(reinterpret_cast<records::ApiCall*>(calls.data()),
                                 calls.size() / sizeof(records::ApiCall))) {
-        call.start_ns = ticks_.to_ns(call.start_ns);
-        call.end_ns = std::max(ticks_.to_ns(call.end_ns), call.start_ns);
+        call.start_ns = to_ns(call.start_ns);
+        call.end_ns = std::max(to_ns(call.end_ns), call.start_ns);
     }
 }
 

@@ -48,15 +48,16 @@ void TickConverter::add(Reading reading) {
     readings_.push_back(reading);
 }
 
-void TickConverter::select_segment(std::uint64_t ticks) {
-    if (readings_.size() < 2) return;
+TickConverter::Segment TickConverter::segment_for(std::uint64_t ticks) const {
+    if (readings_.size() < 2) return {readings_.at(0)};
     const auto end = std::upper_bound(
         readings_.begin() + 1, readings_.end() - 1, ticks,
         [](std::uint64_t wanted, const Reading& reading) { return wanted < reading.ticks; });
-    segment_start_ = *(end - 1);
-    segment_ticks_ = end->ticks - segment_start_.ticks;
-    ns_per_tick_ =
-        static_cast<double>(end->ns - segment_start_.ns) / static_cast<double>(segment_ticks_);
+    const Reading& start = *(end - 1);
+    const std::uint64_t length_ticks = end->ticks - start.ticks;
+    const __int128 length_ns = end->ns - start.ns;
+    return {start, length_ticks,
+            static_cast<std::int64_t>((length_ns << Segment::fraction_bits) / length_ticks)};
 }
 
 }  // namespace warpwave::collector

@@ -24,22 +24,27 @@ class TickConverter {
     // There must be a reading before and after the ticks to be converted.
     void add(Reading reading);
 
-    std::uint64_t to_ns(std::uint64_t ticks) {
-        if (ticks - segment_start_.ticks >= segment_ticks_) [[unlikely]] {
-            select_segment(ticks);
+    // The straight line between two readings.
+    struct Segment {
+        static constexpr int fraction_bits = 48;
+
+        Reading start{};
+        std::uint64_t length_ticks = 0;
+        std::int64_t ns_per_tick = std::int64_t{1} << fraction_bits;
+
+        bool holds(std::uint64_t ticks) const { return ticks - start.ticks < length_ticks; }
+
+        std::uint64_t to_ns(std::uint64_t ticks) const {
+            const __int128 elapsed = static_cast<std::int64_t>(ticks - start.ticks);
+            return start.ns + static_cast<std::int64_t>(elapsed * ns_per_tick >> fraction_bits);
         }
-        const auto elapsed = static_cast<std::int64_t>(ticks - segment_start_.ticks);
-        return segment_start_.ns +
-               static_cast<std::int64_t>(static_cast<double>(elapsed) * ns_per_tick_);
-    }
+    };
+
+    // The segment that holds `ticks`, or else the nearest.
+    Segment segment_for(std::uint64_t ticks) const;
 
   private:
-    void select_segment(std::uint64_t ticks);
-
     std::vector<Reading> readings_;
-    Reading segment_start_{};
-    std::uint64_t segment_ticks_ = 0;
-    double ns_per_tick_ = 1;
 };
 
 }  // namespace warpwave::collector

@@ -73,6 +73,20 @@ constexpr bool columns_cover_every_field() {
 }
 static_assert(columns_cover_every_field());
 
+// The encoder finds the previous column's value right before the field's own.
+constexpr bool paired_columns_are_neighbours() {
+    for (const Schema& schema : schemas) {
+        for (std::size_t index = 0; index < schema.columns.size(); ++index) {
+            const Column& column = schema.columns[index];
+            if (column.coding != Coding::previous_column) continue;
+            const Column& base = schema.columns[index - 1];
+            if (base.size != column.size || base.offset + base.size != column.offset) return false;
+        }
+    }
+    return true;
+}
+static_assert(paired_columns_are_neighbours());
+
 }  // namespace
 
 const Schema& schema_of(EventKind kind) { return schemas.at(number(kind)); }

@@ -21,6 +21,10 @@ void refill_thread_state() {
     this_thread.end_of_ids = this_thread.next_id + this_thread.ids_per_block;
 }
 
+void Call::deliver() const {
+    for (Subscriber* subscriber : audience_.subscribers) subscriber->on_call(record_);
+}
+
 void reset_thread_state() { this_thread.id = static_cast<ThreadId>(gettid()); }
 
 }  // namespace warpwave::runtime

@@ -5,6 +5,7 @@
 #include "base/clock.hpp"
 #include "records/events.hpp"
 #include "runtime/context.hpp"
+#include "runtime/thread_writer.hpp"
 
 namespace warpwave::runtime {
 
@@ -60,17 +61,24 @@ class Call {
     [[gnu::always_inline]] ~Call() {
         stop_clock();
         this_thread.innermost_call = outer_;
-        for (Subscriber* subscriber : audience_) subscriber->on_call(record_);
+        if (audience_.is_recorder_alone && try_append(record_)) [[likely]] {
+            return;
+        }
+        deliver();
     }
 
     CorrelationId correlation() const { return record_.correlation; }
 
     // Ends the measured time early, to keep our own work out of it.
     void stop_clock() {
-        if (record_.end_ns == 0) record_.end_ns = read_ticks(tick_source);
+        if (record_.end_ns == 0) [[likely]] {
+            record_.end_ns = read_ticks(tick_source);
+        }
     }
 
   private:
+    void deliver() const;
+
     records::ApiCall record_;
     const Audience& audience_;
     Call* outer_;

@@ -10,12 +10,15 @@ constinit std::array<std::array<std::atomic<const Audience*>, max_operations>, t
 namespace {
 
 void update_audience(Topic topic, const records::Operation& operation) {
-    Audience listeners;
+    std::vector<Subscriber*> listeners;
     for (const Context* context : registry().contexts) {
         if (context->wants(topic, operation)) listeners.push_back(&context->subscriber());
     }
-    const Audience* kept =
-        listeners.empty() ? nullptr : &*registry().audiences.insert(std::move(listeners)).first;
+    const Audience* kept = nullptr;
+    if (!listeners.empty()) {
+        const Audience audience{listeners, listeners.size() == 1 && listeners[0]->is_recorder()};
+        kept = &registry().audiences.try_emplace(listeners, audience).first->second;
+    }
     audiences[number(topic)].at(operation.id).store(kept, std::memory_order_release);
 }
 

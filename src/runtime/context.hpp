@@ -18,6 +18,8 @@ class Subscriber {
   public:
     virtual ~Subscriber() = default;
 
+    virtual bool is_recorder() const { return false; }
+
     virtual void on_call(const records::ApiCall& call) noexcept = 0;
     virtual void on_dispatch(const records::KernelDispatch& dispatch) noexcept = 0;
     virtual void on_copy(const records::MemoryCopy& copy) noexcept = 0;
@@ -53,7 +55,10 @@ constexpr records::Api api_of(Topic topic) {
 
 // The subscribers to something at one moment. It is never changed or freed, so work keeps its
 // subscribers by holding one pointer.
-using Audience = std::vector<Subscriber*>;
+struct Audience {
+    std::vector<Subscriber*> subscribers;
+    bool is_recorder_alone = false;
+};
 
 extern std::array<std::array<std::atomic<const Audience*>, max_operations>, topic_count> audiences;
 

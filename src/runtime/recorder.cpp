@@ -12,9 +12,12 @@
 #include "records/run_folder.hpp"
 #include "runtime/registry.hpp"
 #include "runtime/runtime.hpp"
-#include "stream/producer.hpp"
+#include "runtime/thread_writer.hpp"
 
 namespace warpwave::runtime {
+
+constinit thread_local stream::Writer* idle_writer = nullptr;
+
 namespace {
 
 using records::EventKind;
@@ -67,16 +70,14 @@ struct Output {
     std::atomic<int> spare_writers;
 };
 
-// Null until the thread's first record, and while it is writing one. A signal handler that
-// interrupts the write therefore takes the slow path and leaves the thread's chunk alone.
-constinit thread_local stream::Writer* idle_writer [[gnu::tls_model("initial-exec")]] = nullptr;
-
 class Recorder final : public Subscriber {
   public:
     explicit Recorder(std::string run_folder) : run_folder_(std::move(run_folder)) {
         has_writer_key_ = pthread_key_create(&writer_key_, release_writer) == 0;
         open_output();
     }
+
+    bool is_recorder() const override { return true; }
 
     void on_call(const records::ApiCall& call) noexcept override { append(call); }
     void on_dispatch(const records::KernelDispatch& kernel) noexcept override { append(kernel); }
@@ -109,29 +110,19 @@ class Recorder final : public Subscriber {
   private:
     template <typename Event>
     void append(const Event& event) {
-        stream::Writer* const writer = std::exchange(idle_writer, nullptr);
-        if (writer == nullptr) [[unlikely]] {
-            return append_without_writer(Event::kind, &event, sizeof event);
-        }
-        std::atomic_signal_fence(std::memory_order_seq_cst);
-        const bool written = writer->write(number(Event::kind), &event, sizeof event);
-        std::atomic_signal_fence(std::memory_order_seq_cst);
-        idle_writer = writer;
-        if (!written) [[unlikely]] {
-            count(Event::kind, LossCause::collector_stalled, 1);
-        }
+        if (!try_append(event)) append_slowly(Event::kind, &event, sizeof event);
     }
 
-    [[gnu::noinline]] void append_without_writer(EventKind kind, const void* event,
-                                                 std::uint32_t size_bytes) {
+    void append_slowly(EventKind kind, const void* event, std::uint32_t size_bytes) {
         const ErrnoGuard errno_guard;
         Output* const out = output();
         if (out == nullptr) return;
-        stream::Writer* const own = new_writer(*out);
-        const bool written = own != nullptr
-                                 ? own->write(number(kind), event, size_bytes)
-                                 : out->other_events.write(number(kind), event, size_bytes);
-        idle_writer = own;
+        if (idle_writer == nullptr) idle_writer = new_writer(*out);
+        const auto write = [&](auto& writer) {
+            return writer.write(number(kind), event, size_bytes);
+        };
+        const bool written =
+            idle_writer != nullptr ? with_thread_writer(write) : write(out->other_events);
         if (!written) count(kind, LossCause::collector_stalled, 1);
     }
 

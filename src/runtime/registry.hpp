@@ -20,7 +20,7 @@ struct Registry {
 
     std::recursive_mutex mutex;
     std::vector<Context*> contexts;
-    std::set<Audience> audiences;
+    std::map<std::vector<Subscriber*>, Audience> audiences;
     std::vector<records::Operation> operations;
     std::vector<records::Agent> agents;
     std::map<KernelKey, KernelId> kernels;

@@ -25,7 +25,7 @@ DispatchId new_dispatch_id() {
 
 void for_each_in(const Audience* audience, const auto& act) {
     if (audience == nullptr) return;
-    for (Subscriber* subscriber : *audience) act(*subscriber);
+    for (Subscriber* subscriber : audience->subscribers) act(*subscriber);
 }
 
 }  // namespace

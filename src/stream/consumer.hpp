@@ -34,6 +34,7 @@ class Consumer {
         return drain_chunks(lane, [&](std::string_view bytes) {
             Frame frame{};
             while (bytes.size() >= sizeof frame) {
+                __builtin_prefetch(bytes.data() + 1024);
                 std::memcpy(&frame, bytes.data(), sizeof frame);
                 const std::size_t size = framed_size(frame.size_bytes);
                 if (size > bytes.size()) break;

@@ -96,9 +96,15 @@ Producer::Chunk Producer::open_chunk(std::size_t lane) {
     }
 }
 
-bool Writer::move_to_new_chunk(std::uint32_t needed) {
+bool Writer::write(std::uint32_t type, const void* record, std::uint32_t size_bytes) {
+    const auto fill = [&](char* place) { std::memcpy(place, record, size_bytes); };
+    return append(type, size_bytes, fill) ||
+           (move_to_new_chunk(size_bytes) && append(type, size_bytes, fill));
+}
+
+bool Writer::move_to_new_chunk(std::uint32_t size_bytes) {
     const std::uint32_t chunk_bytes = producer_.shape()[number(lane_)].chunk_bytes;
-    if (needed > chunk_bytes) return false;
+    if (framed_size(size_bytes) > chunk_bytes) return false;
     seal();
     chunk_ = producer_.open_chunk(number(lane_));
     if (chunk_.data == nullptr) return false;

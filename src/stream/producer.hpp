@@ -60,23 +60,42 @@ class Writer {
     ~Writer() { seal(); }
 
     // Fails if the record is larger than a chunk, or no chunk came free in time.
-    bool write(std::uint32_t type, const void* record, std::uint32_t size_bytes) {
+    bool write(std::uint32_t type, const void* record, std::uint32_t size_bytes);
+
+    // The same for a record of whole words, but it fails if the current chunk has no room.
+    template <typename Record>
+    bool try_write(std::uint32_t type, const Record& record) {
+        static_assert(sizeof record % sizeof(std::uint64_t) == 0);
+        return append(type, sizeof record, [&record](char* place) {
+        // Word by word: a wider load stalls on a field that has only just been stored.
+#pragma GCC unroll 16
+            for (std::size_t offset = 0; offset < sizeof record; offset += sizeof(std::uint64_t)) {
+                std::uint64_t word = 0;
+                std::memcpy(&word, reinterpret_cast<const char*>(&record) + offset, sizeof word);
+                *reinterpret_cast<volatile std::uint64_t*>(place + offset) = word;
+            }
+        });
+    }
+
+  private:
+    bool append(std::uint32_t type, std::uint32_t size_bytes, const auto& fill) {
+        const std::uint32_t used = used_;
         const auto needed = static_cast<std::uint32_t>(framed_size(size_bytes));
-        if (capacity_ - used_ < needed && !move_to_new_chunk(needed)) [[unlikely]] {
+        if (capacity_ - used < needed) [[unlikely]] {
             return false;
         }
         const Frame frame{type, size_bytes};
-        const std::uint32_t used = used_;
         char* const place = chunk_.data + used;
+        // The reader's core had these lines last, so ask for them well before they are needed.
+        __builtin_prefetch(place + 512, 1);
         std::memcpy(place, &frame, sizeof frame);
-        std::memcpy(place + sizeof frame, record, size_bytes);
+        fill(place + sizeof frame);
         used_ = used + needed;
         chunk_.header->committed_bytes.store(used + needed, std::memory_order_release);
         return true;
     }
 
-  private:
-    bool move_to_new_chunk(std::uint32_t needed);
+    bool move_to_new_chunk(std::uint32_t size_bytes);
     void seal();
 
     Producer::Chunk chunk_;

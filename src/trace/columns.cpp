@@ -26,22 +26,58 @@ void with_field_type(const records::Column& column, const auto& act) {
     act(std::uint64_t{});
 }
 
-// Returns whether all values are the same.
-bool gather(const std::byte* events, std::size_t stride, const records::Column& column,
-            Values& values) {
-    std::uint64_t differences = 0;
-    with_field_type(column, [&](auto field) {
-        const std::byte* place = events + column.offset;
-        std::memcpy(&field, place, sizeof field);
-        const std::uint64_t first = field;
-        for (std::uint64_t& value : values) {
-            std::memcpy(&field, place, sizeof field);
-            value = field;
-            differences |= field ^ first;
-            place += stride;
+template <typename Type>
+std::uint64_t load(const std::byte* place) {
+    Type field;
+    std::memcpy(&field, place, sizeof field);
+    return field;
+}
+
+// One field of every event of a block, as offsets into the block.
+struct Field {
+    std::span<const std::byte> events;
+    std::size_t stride;
+    std::size_t offset;
+};
+
+// Stops at the first difference, so it costs a full pass only where it saves one.
+template <typename Type>
+bool is_same_in_all(const Field& field) {
+    const std::byte* const events = field.events.data();
+    const std::uint64_t first = load<Type>(events + field.offset);
+    for (std::size_t at = field.offset; at < field.events.size(); at += field.stride) {
+        if (load<Type>(events + at) != first) return false;
+    }
+    return true;
+}
+
+// The collector spends much of its time here, hence a loop for each type and coding.
+template <typename Type>
+char* put_values(Coding coding, const Field& field, char* out) {
+    const std::byte* const events = field.events.data();
+    const auto put_each = [out, events, field](auto stored_for) {
+        char* end = out;
+        for (std::size_t at = field.offset; at < field.events.size(); at += field.stride) {
+            end = put_varint(end, stored_for(events + at));
         }
-    });
-    return differences == 0;
+        return end;
+    };
+    switch (coding) {
+        case Coding::same_in_all:
+            return put_varint(out, load<Type>(events + field.offset));
+        case Coding::nothing:
+            return put_each([](const std::byte* place) { return load<Type>(place); });
+        case Coding::previous_record:
+            return put_each([previous = std::uint64_t{0}](const std::byte* place) mutable {
+                const std::uint64_t value = load<Type>(place);
+                return zigzag(value - std::exchange(previous, value));
+            });
+        case Coding::previous_column:
+            return put_each([](const std::byte* place) {
+                return zigzag(load<Type>(place) - load<Type>(place - sizeof(Type)));
+            });
+    }
+    return out;
 }
 
 void scatter(const Values& values, const records::Column& column, std::size_t stride,
@@ -53,22 +89,6 @@ void scatter(const Values& values, const records::Column& column, std::size_t st
             place += stride;
         }
     });
-}
-
-char* put_values(Coding coding, const Values& values, const Values& previous_column, char* out) {
-    if (coding == Coding::same_in_all) return put_varint(out, values.front());
-    if (coding == Coding::nothing) {
-        for (const std::uint64_t value : values) out = put_varint(out, value);
-    } else if (coding == Coding::previous_record) {
-        std::uint64_t previous = 0;
-        for (const std::uint64_t value : values) {
-            out = put_varint(out, zigzag(value - std::exchange(previous, value)));
-        }
-    } else {
-        const std::uint64_t* base = previous_column.data();
-        for (const std::uint64_t value : values) out = put_varint(out, zigzag(value - *base++));
-    }
-    return out;
 }
 
 void take_values(std::uint64_t coding, std::string_view in, const Values& previous_column,
@@ -92,21 +112,15 @@ void take_values(std::uint64_t coding, std::string_view in, const Values& previo
 
 void encode_columns(const records::Schema& schema, std::span<const std::byte> events,
                     std::string& out) {
-    const std::size_t count = events.size() / schema.record_bytes;
-    thread_local Values values;
-    thread_local Values previous_column;
     thread_local std::string bytes;
-    values.resize(count);
-    previous_column.resize(count);
-    bytes.resize(count * max_varint_bytes);
-
+    bytes.resize(events.size() / schema.record_bytes * max_varint_bytes);
     for (const records::Column& column : schema.columns) {
-        const bool all_same = gather(events.data(), schema.record_bytes, column, values);
-        const Coding coding = all_same ? Coding::same_in_all : column.coding;
-        append_varint(out, number(coding));
-        const char* end = put_values(coding, values, previous_column, bytes.data());
-        append_sized(out, {bytes.data(), end});
-        values.swap(previous_column);
+        with_field_type(column, [&]<typename Type>(Type) {
+            const Field field{events, schema.record_bytes, column.offset};
+            const Coding coding = is_same_in_all<Type>(field) ? Coding::same_in_all : column.coding;
+            append_varint(out, number(coding));
+            append_sized(out, {bytes.data(), put_values<Type>(coding, field, bytes.data())});
+        });
     }
 }
 

@@ -1,6 +1,7 @@
 #include "trace/writer.hpp"
 
 #include <fcntl.h>
+#define ZSTD_STATIC_LINKING_ONLY
 #include <zstd.h>
 
 #include <cstring>
@@ -15,6 +16,10 @@ Writer::Writer(const std::string& path)
     : file_(path, O_WRONLY | O_CREAT | O_EXCL), compressor_(ZSTD_createCCtx(), ZSTD_freeCCtx) {
     // The collector must keep up with the program, and higher levels gain little on columns.
     ZSTD_CCtx_setParameter(compressor_.get(), ZSTD_c_compressionLevel, 1);
+    // Durations are noise in a narrow range: short matches in them are slow and save nothing.
+    ZSTD_CCtx_setParameter(compressor_.get(), ZSTD_c_minMatch, 7);
+    ZSTD_CCtx_setParameter(compressor_.get(), ZSTD_c_targetLength, 32);
+    ZSTD_CCtx_setParameter(compressor_.get(), ZSTD_c_literalCompressionMode, ZSTD_ps_enable);
     ZSTD_CCtx_setParameter(compressor_.get(), ZSTD_c_checksumFlag, 1);
     std::string header(magic);
     header.append(reinterpret_cast<const char*>(&format_version), sizeof format_version);

@@ -10,16 +10,20 @@ namespace {
 
 using collector::TickConverter;
 
+std::uint64_t to_ns(const TickConverter& converter, std::uint64_t ticks) {
+    return converter.segment_for(ticks).to_ns(ticks);
+}
+
 TEST(TickConverter, FollowsAChangeOfRate) {
     TickConverter ticks;
     ticks.add({1000, 5000});
     ticks.add({3000, 6000});
     ticks.add({7000, 7000});
-    EXPECT_EQ(ticks.to_ns(5000), 6500);
-    EXPECT_EQ(ticks.to_ns(2000), 5500);
-    EXPECT_EQ(ticks.to_ns(3000), 6000);
-    EXPECT_EQ(ticks.to_ns(800), 4900);
-    EXPECT_EQ(ticks.to_ns(7400), 7100);
+    EXPECT_EQ(to_ns(ticks, 5000), 6500);
+    EXPECT_EQ(to_ns(ticks, 2000), 5500);
+    EXPECT_EQ(to_ns(ticks, 3000), 6000);
+    EXPECT_EQ(to_ns(ticks, 800), 4900);
+    EXPECT_EQ(to_ns(ticks, 7400), 7100);
 }
 
 TEST(TickConverter, StillConvertsOldTicksAfterALongRun) {
@@ -28,8 +32,8 @@ TEST(TickConverter, StillConvertsOldTicksAfterALongRun) {
     for (std::uint64_t step = 0; step < 100'000; ++step) {
         ticks.add({start + step * 200'000'000, step * 100'000'000});
     }
-    EXPECT_EQ(ticks.to_ns(start + 2468), 1234);
-    EXPECT_EQ(ticks.to_ns(start + 19'000'000'000'002), 9'500'000'000'001);
+    EXPECT_EQ(to_ns(ticks, start + 2468), 1234);
+    EXPECT_EQ(to_ns(ticks, start + 19'000'000'000'002), 9'500'000'000'001);
 }
 
 TEST(TickConverter, AgreesWithTheRealClockAndNeverErrsLate) {
@@ -41,8 +45,8 @@ TEST(TickConverter, AgreesWithTheRealClockAndNeverErrsLate) {
     const std::uint64_t stamp = read_ticks(source);
     const std::uint64_t just_after_ns = TickConverter::read_clocks(source).ns;
     ticks.add(TickConverter::read_clocks(source));
-    EXPECT_GT(ticks.to_ns(stamp), long_before_ns);
-    EXPECT_LE(ticks.to_ns(stamp), just_after_ns);
+    EXPECT_GT(to_ns(ticks, stamp), long_before_ns);
+    EXPECT_LE(to_ns(ticks, stamp), just_after_ns);
 }
 
 TEST(DeviceClock, StaysJustBelowTheTrueOffsetThroughDriftAndSteps) {

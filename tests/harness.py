@@ -44,12 +44,16 @@ def started(*words):
     """warpwave in a process group of its own, which is killed if the test leaves it running."""
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
     command = [str(word) for word in (WARPWAVE, *words)]
-    with subprocess.Popen(command, text=True, start_new_session=True, **pipes) as process:
+    with subprocess.Popen(command, text=True, process_group=0, **pipes) as process:
         try:
             yield process
         except BaseException:
             os.killpg(process.pid, 9)
             raise
+
+
+def pocl_only(reason):
+    return pytest.mark.skipif("TEST_PLATFORM" in os.environ, reason=reason)
 
 
 def printed_number(output, name):
@@ -145,6 +149,7 @@ def trace(*command, flags=("--runtime-trace",), status=0, lossless=True, **optio
 
 def memory_growth_mb(*command, **options):
     """How much more memory the command's process takes when traced, and warpwave's messages."""
+    run(*command, **options)  # a first run may compile kernels, and take far more memory for that
     bare = run(*command, check=True, **options)
     traced = warpwave("--runtime-trace", "--", *command, check=True, **options)
     peaks_kib = [printed_number(result.stdout, "peak_kib") for result in (bare, traced)]

@@ -155,6 +155,10 @@ Command parse_profile(const Words& words) {
     if (!(max_stall_s >= 0 && max_stall_s <= longest_stall_s)) {
         throw UsageError("--max-stall takes 0 to " + std::to_string(longest_stall_s) + " seconds");
     }
+    for (const std::string& value : {command.output_folder, command.output_prefix}) {
+        if (!value.starts_with('-')) continue;
+        throw UsageError("-d and -o need a value, and '" + value + "' looks like a flag");
+    }
     if (command.output_prefix.empty()) throw UsageError("-o needs a prefix that is not empty");
 
     const bool chose_tracing = resolve_tracing(switches, command.settings);

@@ -7,8 +7,29 @@
 
 #include "base/clock.hpp"
 #include "base/file.hpp"
+#include "collector/inherited_files.hpp"
 
 namespace warpwave::collector {
+namespace {
+
+// Lets a blocked signal take its action on this process.
+void take_signal(int signal) {
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, signal);
+    raise(signal);
+    sigprocmask(SIG_UNBLOCK, &only, nullptr);
+    sigprocmask(SIG_BLOCK, &only, nullptr);
+}
+
+// The shell waits for us, so we must stop too, unless the order to go on has come already.
+void stop_with_program() {
+    sigset_t pending;
+    sigpending(&pending);
+    if (sigismember(&pending, SIGCONT) == 0) take_signal(SIGTSTP);
+}
+
+}  // namespace
 
 LaunchError::LaunchError(const std::string& program, int code)
     : Error("cannot run '" + program + "': " + describe_errno(code)),
@@ -16,7 +37,7 @@ LaunchError::LaunchError(const std::string& program, int code)
 
 HeldSignals::HeldSignals() {
     sigfillset(&held_);
-    for (const int signal : {SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT}) sigdelset(&held_, signal);
+    for (const int signal : {SIGTTIN, SIGTTOU}) sigdelset(&held_, signal);
     sigprocmask(SIG_BLOCK, &held_, &original_mask_);
     // If SIGCHLD were ignored, the program's exit status would be discarded.
     struct sigaction default_action {};
@@ -72,6 +93,7 @@ Program::Program(const std::vector<std::string>& command, const HeldSignals& sig
         waitpid(pid_, nullptr, 0);
         throw LaunchError(command.front(), code);
     }
+    let_go_of_inherited_files();
 }
 
 std::optional<records::Ending> Program::wait(std::uint64_t timeout_ns) const {
@@ -93,17 +115,14 @@ std::optional<records::Ending> Program::wait(std::uint64_t timeout_ns) const {
     const bool program_has_it =
         witness_.also_received(signal->si_signo) && getpgid(pid_) == getpgrp();
     if (!is_internal && !program_has_it) kill(pid_, signal->si_signo);
+    if (signal->si_signo == SIGTSTP) stop_with_program();
     return std::nullopt;
 }
 
 void die_by_signal(int signal) {
     prctl(PR_SET_DUMPABLE, 0);
     std::signal(signal, SIG_DFL);
-    sigset_t only;
-    sigemptyset(&only);
-    sigaddset(&only, signal);
-    sigprocmask(SIG_UNBLOCK, &only, nullptr);
-    raise(signal);
+    take_signal(signal);
     _exit(128 + signal);  // the first process of a container cannot be killed this way
 }
 

@@ -27,7 +27,6 @@ class LaunchError : public Error {
 };
 
 // While it exists, signals wait to be passed on to the program instead of ending warpwave.
-// Job control is left alone, so Ctrl-Z stops both.
 class HeldSignals {
   public:
     HeldSignals();

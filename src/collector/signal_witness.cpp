@@ -10,6 +10,7 @@
 #include <cstring>
 
 #include "base/file.hpp"
+#include "collector/inherited_files.hpp"
 
 namespace warpwave::collector {
 namespace {
@@ -23,7 +24,8 @@ void shed_name() {
 
 [[noreturn]] void answer_questions(int socket) {
     shed_name();
-    for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) close(stream);
+    let_go_of_inherited_files();
+    close(STDERR_FILENO);
     int signal = 0;
     while (recv(socket, &signal, sizeof signal, MSG_WAITALL) == sizeof signal) {
         sigset_t wanted;

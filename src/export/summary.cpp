@@ -22,13 +22,23 @@ std::string_view explain(records::LossCause cause) {
         case records::LossCause::collector_stalled:
             return "warpwave kept the program waiting for longer than --max-stall";
         case records::LossCause::unfinished:
-            return "the process ended before the device had reported them";
+            return "the process ended before the device had reported back";
         case records::LossCause::dropped_by_runtime:
-            return "the runtime gave no record of them";
+            return "the runtime gave no record";
         case records::LossCause::write_failed:
             return "the trace could not be written";
     }
     return "cause unknown to this version";
+}
+
+std::string describe(const records::Loss& loss) {
+    const records::Schema kind = number(loss.kind) < records::event_kind_count
+                                     ? records::schema_of(loss.kind)
+                                     : records::Schema{.singular = "record", .plural = "records"};
+    if (loss.count == 1)
+        return fmt::format("1 {} was lost: {}", kind.singular, explain(loss.cause));
+    return fmt::format("{} {} were lost: {}", with_separators(loss.count), kind.plural,
+                       explain(loss.cause));
 }
 
 std::vector<std::string> notices(const trace::Catalog& catalog, Level level) {
@@ -125,12 +135,7 @@ std::string untimed_work(const analysis::Profile& profile) {
 
 std::vector<std::string> gaps(const trace::Catalog& catalog) {
     std::vector<std::string> sentences = notices(catalog, Level::warning);
-    for (const records::Loss& loss : catalog.losses) {
-        const bool is_known = number(loss.kind) < records::event_kind_count;
-        sentences.push_back(fmt::format("{} {} were lost: {}", with_separators(loss.count),
-                                        is_known ? records::schema_of(loss.kind).plural : "records",
-                                        explain(loss.cause)));
-    }
+    for (const records::Loss& loss : catalog.losses) sentences.push_back(describe(loss));
     if (catalog.ending && catalog.ending->reason == Reason::still_running) {
         sentences.push_back(
             fmt::format("process {} outlived the program; what it did afterwards is not recorded",

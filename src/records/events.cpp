@@ -57,10 +57,11 @@ constexpr std::array memory_allocation_columns{
 };
 
 constexpr std::array<Schema, event_kind_count> schemas{{
-    {sizeof(ApiCall), api_call_columns, "API calls"},
-    {sizeof(KernelDispatch), kernel_dispatch_columns, "kernels"},
-    {sizeof(MemoryCopy), memory_copy_columns, "copies"},
-    {sizeof(MemoryAllocation), memory_allocation_columns, "allocations and frees"},
+    {sizeof(ApiCall), api_call_columns, "API call", "API calls"},
+    {sizeof(KernelDispatch), kernel_dispatch_columns, "kernel", "kernels"},
+    {sizeof(MemoryCopy), memory_copy_columns, "copy", "copies"},
+    {sizeof(MemoryAllocation), memory_allocation_columns, "allocation or free",
+     "allocations and frees"},
 }};
 
 constexpr bool columns_cover_every_field() {

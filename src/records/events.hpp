@@ -123,7 +123,8 @@ struct Column {
 struct Schema {
     std::size_t record_bytes;
     std::span<const Column> columns;
-    std::string_view plural;  // for messages
+    std::string_view singular;  // for messages
+    std::string_view plural;
 };
 
 const Schema& schema_of(EventKind kind);

@@ -28,8 +28,8 @@ class Subscriber {
     virtual void on_definition(const records::Definition& definition) noexcept = 0;
 
     // Each submission is announced, and later closed when no more records will come of it.
-    virtual void on_submitted(records::EventKind kind) noexcept = 0;
-    virtual void on_closed(records::EventKind kind) noexcept = 0;
+    virtual void on_submitted(records::EventKind kind, std::uint32_t count) noexcept = 0;
+    virtual void on_closed(records::EventKind kind, std::uint32_t count) noexcept = 0;
     virtual void on_loss(const records::Loss& loss) noexcept = 0;
 };
 

@@ -9,6 +9,7 @@
 #include <new>
 
 #include "base/process.hpp"
+#include "base/thread.hpp"
 #include "records/run_folder.hpp"
 #include "runtime/registry.hpp"
 #include "runtime/runtime.hpp"
@@ -44,18 +45,10 @@ class SharedWriter {
 
 // The stream of this process.
 struct Output {
-    Output(const std::string& path, const std::string& settings_path)
+    Output(const std::string& path, const std::string& run_folder)
         : producer(path, {stream_shape, settings().max_stall_ns,
-                          [settings_path] { return collector_is_alive(settings_path); }}),
+                          [run_folder] { return collector_is_alive(run_folder); }}),
           spare_writers(static_cast<int>(producer.shape()[0].chunk_count * 3 / 4)) {}
-
-    static bool collector_is_alive(const std::string& settings_path) {
-        try {
-            return File(settings_path, O_RDONLY).is_locked_elsewhere();
-        } catch (const Error&) {
-            return access(settings_path.c_str(), F_OK) == 0;
-        }
-    }
 
     void define(const records::Definition& definition) {
         const std::string bytes = records::encode(definition);
@@ -90,8 +83,12 @@ class Recorder final : public Subscriber {
         });
     }
 
-    void on_submitted(EventKind kind) noexcept override { count(kind, LossCause::unfinished, 1); }
-    void on_closed(EventKind kind) noexcept override { count(kind, LossCause::unfinished, -1); }
+    void on_submitted(EventKind kind, std::uint32_t amount) noexcept override {
+        count(kind, LossCause::unfinished, amount);
+    }
+    void on_closed(EventKind kind, std::uint32_t amount) noexcept override {
+        count(kind, LossCause::unfinished, -std::int64_t{amount});
+    }
 
     void on_loss(const records::Loss& loss) noexcept override {
         count(loss.kind, loss.cause, static_cast<std::int64_t>(loss.count));
@@ -160,6 +157,7 @@ class Recorder final : public Subscriber {
     }
 
     bool open_output() {
+        const NoCancellation no_cancellation;
         tried_to_open_ = true;
         const records::Process process{static_cast<std::uint32_t>(getpid()),
                                        static_cast<std::uint32_t>(getppid()), boottime_ns(),
@@ -168,8 +166,7 @@ class Recorder final : public Subscriber {
         const std::string name = run_folder_ + "/" + std::to_string(process.start_ns) + "-" +
                                  std::to_string(process.pid);
         try {
-            auto* out =
-                new Output(name + records::stream_suffix, records::settings_path(run_folder_));
+            auto* out = new Output(name + records::stream_suffix, run_folder_);
             out->define(abridged(process));
             output_ = out;
             return true;
@@ -199,6 +196,15 @@ class Recorder final : public Subscriber {
 };
 
 }  // namespace
+
+bool collector_is_alive(const std::string& run_folder) {
+    const std::string path = records::settings_path(run_folder);
+    try {
+        return File(path, O_RDONLY).is_locked_elsewhere();
+    } catch (const Error&) {
+        return access(path.c_str(), R_OK) == 0;  // we may just be out of descriptors
+    }
+}
 
 Subscriber& start_recorder(const std::string& run_folder) {
     Recorder::instance = new Recorder(run_folder);

@@ -6,6 +6,7 @@
 
 #include "base/file.hpp"
 #include "base/process.hpp"
+#include "base/thread.hpp"
 #include "records/fields.hpp"
 #include "runtime/call.hpp"
 #include "runtime/definitions.hpp"
@@ -42,11 +43,12 @@ void prepare_for_forks() {
 }
 
 void start() {
+    const NoCancellation no_cancellation;
     prepare_for_forks();
     const std::string run_folder = environment_variable(records::run_folder_variable);
     if (run_folder.empty()) return;
     const auto stored = read_small_file(records::settings_path(run_folder));
-    if (!stored) {
+    if (!stored || !collector_is_alive(run_folder)) {
         print_message(
             "this process is not traced: its warpwave has ended, or runs as another user or on "
             "another machine");

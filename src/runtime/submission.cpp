@@ -30,21 +30,33 @@ void for_each_in(const Audience* audience, const auto& act) {
 
 }  // namespace
 
-Submission::Submission(Work work) {
-    if (work == Work::nothing) return;
-    if (work != Work::copy) state_.kernel_audience = audience_of(Topic::kernels);
-    if (work != Work::kernel) state_.copy_audience = audience_of(Topic::copies);
-    if (work == Work::unclaimed) return;
+// Calls `act(subscriber, kind, count)` for the work that is still open.
+void Submission::for_each_open(const auto& act) const {
+    const auto for_kind = [&](const Audience* audience, EventKind kind, std::uint32_t count) {
+        if (count > 0) for_each_in(audience, [&](Subscriber& to) { act(to, kind, count); });
+    };
+    for_kind(state_.kernel_audience, EventKind::kernel_dispatch, state_.open.kernels);
+    for_kind(state_.copy_audience, EventKind::memory_copy, state_.open.copies);
+}
 
-    const bool as_kernel = state_.kernel_audience != nullptr;
-    state_.announced_to = as_kernel ? state_.kernel_audience : state_.copy_audience;
+Submission::Submission(Work work) {
+    if (work.kernels > 0) state_.kernel_audience = audience_of(Topic::kernels);
+    if (work.copies > 0) state_.copy_audience = audience_of(Topic::copies);
     if (!is_wanted()) return;
-    state_.announced_as = as_kernel ? EventKind::kernel_dispatch : EventKind::memory_copy;
+    state_.open = work;
     state_.correlation = current_correlation_id();
     state_.thread = this_thread.id;
-    if (work == Work::kernel) state_.dispatch = new_dispatch_id();
-    for_each_in(state_.announced_to, [&](auto& to) { to.on_submitted(state_.announced_as); });
+    // The kernels of a graph or command buffer are numbered as they are delivered.
+    if (work.kernels == 1 && work.copies == 0) state_.dispatch = new_dispatch_id();
+    for_each_open([](Subscriber& to, EventKind kind, auto count) { to.on_submitted(kind, count); });
     state_.submitted_ns = boottime_ns();
+}
+
+Submission Submission::unclaimed() {
+    Submission submission(Work::nothing);
+    submission.state_.kernel_audience = audience_of(Topic::kernels);
+    submission.state_.copy_audience = audience_of(Topic::copies);
+    return submission;
 }
 
 Submission::Submission(Submission&& other) noexcept : state_(std::exchange(other.state_, {})) {}
@@ -83,13 +95,13 @@ void Submission::deliver(records::MemoryCopy copy, std::uint64_t noticed_ns) {
 }
 
 void Submission::close() {
-    for_each_in(std::exchange(state_.announced_to, nullptr),
-                [&](auto& to) { to.on_closed(state_.announced_as); });
+    for_each_open([](Subscriber& to, EventKind kind, auto count) { to.on_closed(kind, count); });
+    state_.open = Work::nothing;
 }
 
 void Submission::close_as_lost(records::LossCause cause) {
-    for_each_in(state_.announced_to, [&](auto& to) {
-        to.on_loss({state_.announced_as, cause, 1});
+    for_each_open([cause](Subscriber& to, EventKind kind, auto count) {
+        to.on_loss({kind, cause, count});
     });
     close();
 }

@@ -14,21 +14,27 @@ namespace warpwave::runtime {
 // Until it is closed or destroyed it counts as unfinished, which is a loss if the process ends.
 class Submission {
   public:
-    enum class Work : std::uint8_t {
-        nothing,  // a command that turns out to move no data
-        kernel,
-        copy,
-        batch,      // a graph or command buffer: any number of kernels and copies
-        unclaimed,  // whatever a runtime reports with no known call behind it
+    // The records that it should lead to.
+    struct Work {
+        std::uint32_t kernels = 0;
+        std::uint32_t copies = 0;
+
+        static const Work nothing, kernel, copy;
     };
 
     explicit Submission(Work work);
+
+    // For whatever a runtime reports with no known call behind it.
+    static Submission unclaimed();
+
     Submission(Submission&& other) noexcept;
     Submission& operator=(Submission&& other) noexcept;
     ~Submission() { close(); }
 
     // False if nobody listens, so that the work need not be followed.
-    bool is_wanted() const { return state_.announced_to != nullptr; }
+    bool is_wanted() const {
+        return state_.kernel_audience != nullptr || state_.copy_audience != nullptr;
+    }
     std::uint64_t submitted_ns() const { return state_.submitted_ns; }
 
     // The back end fills in all but the ids and the thread. The times are moved, keeping their
@@ -41,13 +47,13 @@ class Submission {
     void close_as_lost(records::LossCause cause);
 
   private:
+    void for_each_open(const auto& act) const;
     void complete(records::DeviceWork& work, std::uint64_t noticed_ns) const;
 
     struct State {
         const Audience* kernel_audience = nullptr;
         const Audience* copy_audience = nullptr;
-        const Audience* announced_to = nullptr;
-        records::EventKind announced_as{};
+        Work open;
         ThreadId thread{};
         CorrelationId correlation{};
         DispatchId dispatch{};
@@ -55,6 +61,10 @@ class Submission {
     };
     State state_;
 };
+
+inline constexpr Submission::Work Submission::Work::nothing{0, 0};
+inline constexpr Submission::Work Submission::Work::kernel{1, 0};
+inline constexpr Submission::Work Submission::Work::copy{0, 1};
 
 // An allocation or free: construct it before the runtime's own call, and report if that succeeds.
 class Allocation {

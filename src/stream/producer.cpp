@@ -9,6 +9,7 @@
 #include "base/clock.hpp"
 #include "base/error.hpp"
 #include "base/ids.hpp"
+#include "base/thread.hpp"
 
 namespace warpwave::stream {
 namespace {
@@ -78,6 +79,7 @@ Producer::Chunk Producer::open_chunk(std::size_t lane) {
     constexpr std::uint64_t pause_ns = 200'000;
     constexpr std::uint64_t life_check_interval_ns = 20 * ns_per_ms;
     const ErrnoGuard errno_guard;
+    const NoCancellation no_cancellation;
 
     // Pauses are summed instead of reading a clock, so time spent suspended does not count.
     std::uint64_t stalled_ns = 0;

@@ -87,6 +87,7 @@ def test_stats_without_csv_print_the_summary():
         ("--stats=maybe -- touch ran", 2, "--stats takes yes or no, not 'maybe'"),
         ("-f csv xml -- touch ran", 2, "unknown output format 'xml'"),
         ("-d -- touch ran", 2, "--output-directory"),
+        ("-d --kernel-trace -- touch ran", 2, "looks like a flag"),
         ("--max-stall -1 -- touch ran", 2, "--max-stall takes 0 to"),
         ("--max-stall nan -- touch ran", 2, "--max-stall takes 0 to"),
         ("-d /proc/nowhere -- touch ran", 1, "cannot write to the output folder '/proc/nowhere"),

@@ -62,6 +62,10 @@ def test_a_loader_without_layers_is_traced_all_the_same(tmp_path):
     assert len(made.result.stderr.splitlines()) == 1
 
 
+def test_a_loader_that_is_unloaded_and_loaded_again_stays_traced():
+    assert trace(PROGRAMS / "reload_loader").counts("opencl_api") == {"clGetPlatformIDs": 2}
+
+
 def test_a_copied_build_uses_its_own_libraries():
     shutil.copytree(BUILD / "bin", "moved here/bin")
     command = ("moved here/bin/warpwave", "--", OPENCL_LIFE, "print_layers")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import OPENCL_LIFE, Trace, memory_growth_mb, run, trace, warpwave
+from harness import OPENCL_LIFE, Trace, memory_growth_mb, pocl_only, run, trace, warpwave
 
 
 def test_the_program_observes_nothing():
@@ -69,3 +69,30 @@ def test_a_killed_program_keeps_its_calls_and_the_kernels_it_waited_for(fatal):
     summary = warpwave("summary", "t_results.wwt").stdout
     assert f"killed by signal {int(fatal)}" in summary
     assert "3 kernels were lost" in summary
+
+
+def test_a_callback_before_completion_may_call_opencl():
+    assert trace(OPENCL_LIFE, "early_callback").counts("kernel") == {"spin": 1, "increment": 1}
+
+
+@pocl_only("NVIDIA's driver may put off the context's destructor")
+def test_a_context_released_with_work_in_flight_is_still_destroyed():
+    assert trace(OPENCL_LIFE, "release_in_flight").counts("kernel") == {"spin": 20}
+
+
+@pocl_only("NVIDIA's driver finishes a read into pageable memory before it returns")
+def test_exit_does_not_wait_for_a_read_into_memory_that_may_be_gone():
+    assert (
+        "1 copy was lost"
+        in trace(OPENCL_LIFE, "exit_with_pending_read", lossless=False).result.stderr
+    )
+
+
+@pocl_only("NVIDIA's driver does not work in a forked child")
+def test_a_forked_childs_kernels_are_waited_for_at_its_exit():
+    assert trace(OPENCL_LIFE, "fork_then_work").counts("kernel") == {"spin": 20}
+
+
+def test_a_forked_child_does_not_record_its_parents_kernels():
+    assert trace(OPENCL_LIFE, "fork_with_work_unseen").counts("kernel") == {"increment": 10}
+    assert [path.name for path in Path().glob("*kernel_trace.csv")] == ["t_kernel_trace.csv"]

@@ -1,12 +1,11 @@
 """Kernels, copies and allocations are recorded with the right contents, on any OpenCL driver."""
 
-import os
 from collections import Counter
 from itertools import pairwise
 
 import pytest
 
-from harness import OPENCL_WORK, printed_number, trace, warpwave
+from harness import OPENCL_WORK, pocl_only, printed_number, trace, warpwave
 
 H2D, D2H, D2D, MEMSET = "HOST_TO_DEVICE", "DEVICE_TO_HOST", "DEVICE_TO_DEVICE", "MEMSET"
 
@@ -164,10 +163,7 @@ def test_threads_with_their_own_queues():
             assert earlier["Start_Timestamp"] <= later["Start_Timestamp"]
 
 
-@pytest.mark.skipif(
-    os.environ.get("TEST_PLATFORM") == "NVIDIA",
-    reason="NVIDIA's driver keeps the order, so the program deadlocks even untraced",
-)
+@pocl_only("NVIDIA's driver keeps the order, so the program deadlocks")
 def test_an_out_of_order_queue_reports_kernels_as_they_finish():
     made = trace(OPENCL_WORK, "out_of_order")
     assert [row["Kernel_Name"] for row in made.rows("kernel_trace")] == ["increment", "spin"]

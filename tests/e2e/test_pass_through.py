@@ -75,3 +75,27 @@ def test_a_signal_arrives_once_whether_sent_to_warpwave_or_to_its_group(send):
         send(process.pid, signal.SIGRTMIN)
         os.kill(process.pid, signal.SIGRTMIN + 1)
         assert process.stdout.read() == "got it\n"
+
+
+def test_a_pipe_that_the_program_closes_is_closed():
+    with started("--", "sh", "-c", "echo last; exec >&-; read go") as process:
+        assert process.stdout.read() == "last\n"
+        process.stdin.write("\n")
+
+
+def test_stopping_and_continuing_warpwave_reaches_the_program():
+    script = """
+import signal
+wanted = {signal.SIGTSTP, signal.SIGCONT}
+signal.pthread_sigmask(signal.SIG_BLOCK, wanted)
+print("ready", flush=True)
+for _ in wanted:
+    print(int(signal.sigwait(wanted)), flush=True)
+"""
+    with started("--", sys.executable, "-c", script) as process:
+        process.stdout.readline()
+        process.send_signal(signal.SIGTSTP)
+        assert int(process.stdout.readline()) == signal.SIGTSTP
+        assert os.WIFSTOPPED(os.waitpid(process.pid, os.WUNTRACED)[1])
+        process.send_signal(signal.SIGCONT)
+        assert int(process.stdout.readline()) == signal.SIGCONT

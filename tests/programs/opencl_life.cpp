@@ -180,6 +180,76 @@ void killed(const Numbers& numbers) {
     raise(static_cast<int>(numbers[0]));
 }
 
+// A callback for the state before completion makes calls of its own.
+void early_callback(const Numbers& /*numbers*/) {
+    static const Device device;
+    static std::promise<void> called;
+    cl_event gate = clCreateUserEvent(device.context, nullptr);
+    cl_event event = nullptr;
+    launch_many(device, "spin", 1, gate);
+    CHECK(launch(device.queue, device.new_kernel("increment", device.new_buffer(4)), &event));
+    const auto callback = [](cl_event, cl_int, void*) {
+        CHECK(clRetainContext(device.context));
+        CHECK(clReleaseContext(device.context));
+        called.set_value();
+    };
+    const cl_int status = clSetEventCallback(event, CL_SUBMITTED, callback, nullptr);
+    if (status != CL_SUCCESS) skip("the device has callbacks only for completion");
+    CHECK(clSetUserEventStatus(gate, CL_COMPLETE));
+    CHECK(clFinish(device.queue));
+    called.get_future().wait();
+}
+
+// Releases everything with a kernel in flight, and waits for the context to go.
+void release_in_flight(const Numbers& /*numbers*/) {
+    static std::promise<void> destroyed;
+    const Device device;
+    cl_mem buffer = device.new_buffer(4);
+    cl_kernel kernel = device.new_kernel("spin", buffer);
+    CHECK(clSetContextDestructorCallback(
+        device.context, [](cl_context, void*) { destroyed.set_value(); }, nullptr));
+    for (int count = 0; count < 20; ++count) CHECK(launch(device.queue, kernel));
+    CHECK(clReleaseKernel(kernel));
+    CHECK(clReleaseMemObject(buffer));
+    CHECK(clReleaseProgram(device.program));
+    CHECK(clReleaseCommandQueue(device.queue));
+    CHECK(clReleaseContext(device.context));
+    destroyed.get_future().wait();
+}
+
+// Unless the process ends first, the read lands in the stack that exit() is using.
+void exit_with_pending_read(const Numbers& /*numbers*/) {
+    const Device device;
+    std::array<char, 65536> local{};
+    launch_many(device, "spin", 1);
+    CHECK(clFinish(device.queue));
+    launch_many(device, "spin", 2000);
+    CHECK(clEnqueueReadBuffer(device.queue, device.new_buffer(local.size()), CL_FALSE, 0,
+                              local.size(), local.data(), 0, nullptr, nullptr));
+}
+
+// The child leaves its kernels in flight.
+void fork_then_work(const Numbers& /*numbers*/) {
+    cl_uint platform_count = 0;
+    CHECK(clGetPlatformIDs(0, nullptr, &platform_count));
+    if (fork() == 0) return launch_many(Device(), "spin", 20);
+    wait(nullptr);
+}
+
+void fork_with_work_unseen(const Numbers& /*numbers*/) {
+    static std::promise<void> finished;
+    const Device device;
+    cl_event marker = nullptr;
+    launch_many(device, "increment", 10);
+    CHECK(clEnqueueMarkerWithWaitList(device.queue, 0, nullptr, &marker));
+    CHECK(clSetEventCallback(
+        marker, CL_COMPLETE, [](cl_event, cl_int, void*) { finished.set_value(); }, nullptr));
+    CHECK(clFlush(device.queue));
+    finished.get_future().wait();
+    if (fork() == 0) _exit(clReleaseContext(nullptr) == CL_SUCCESS ? 1 : 0);
+    wait(nullptr);
+}
+
 void print_layers(const Numbers& /*numbers*/) {
     const Device device;
     std::printf("%s\n", std::getenv("OPENCL_LAYERS"));
@@ -197,5 +267,10 @@ int main(int argc, char** argv) {
                          {"exit_in_flight", exit_in_flight},
                          {"exit_behind_user_event", exit_behind_user_event},
                          {"killed", killed},
+                         {"exit_with_pending_read", exit_with_pending_read},
+                         {"early_callback", early_callback},
+                         {"release_in_flight", release_in_flight},
+                         {"fork_then_work", fork_then_work},
+                         {"fork_with_work_unseen", fork_with_work_unseen},
                          {"print_layers", print_layers}});
 }

@@ -35,11 +35,11 @@ TEST_F(LaunchTableTest, ARecordMayComeBeforeItsCallReturns) {
 }
 
 TEST_F(LaunchTableTest, AGraphIsUnfinishedUntilItsLastBufferIsBack) {
-    open(1, Work::batch, Expect::anything);
+    open(1, {.kernels = 1, .copies = 1}, Expect::anything);
     table.call_returned(1, 2);
     deliver(1);
     table.retire(2);
-    EXPECT_EQ(listener.unfinished, 1);
+    EXPECT_EQ(listener.unfinished, 2);
     deliver<records::MemoryCopy>(1);
     table.retire(3);
     EXPECT_EQ(listener.unfinished, 0);

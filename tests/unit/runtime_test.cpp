@@ -130,7 +130,7 @@ TEST_F(RuntimeTest, CorrelationIdsAreUniqueAcrossThreads) {
 
 TEST_F(RuntimeTest, TimesAreMovedIntoWhatIsPossibleKeepingTheirDistance) {
     const Listener listener({Topic::kernels});
-    Submission submission(Work::batch);
+    Submission submission(Work{.kernels = 5});
     const std::uint64_t base = submission.submitted_ns();
     const auto placed = [&](int start, int end, int noticed) {
         submission.deliver(KernelDispatch{.work = {base + start, base + end}}, base + noticed);

@@ -53,8 +53,12 @@ class Listener : public runtime::Subscriber {
             kernels[kernel->id] = *kernel;
         }
     }
-    void on_submitted(records::EventKind /*kind*/) noexcept override { ++unfinished; }
-    void on_closed(records::EventKind /*kind*/) noexcept override { --unfinished; }
+    void on_submitted(records::EventKind /*kind*/, std::uint32_t count) noexcept override {
+        unfinished += count;
+    }
+    void on_closed(records::EventKind /*kind*/, std::uint32_t count) noexcept override {
+        unfinished -= count;
+    }
     void on_loss(const records::Loss& loss) noexcept override { lost += loss.count; }
 
     std::vector<records::ApiCall> calls;
@@ -62,7 +66,7 @@ class Listener : public runtime::Subscriber {
     std::vector<records::MemoryCopy> copies;
     std::vector<records::MemoryAllocation> allocations;
     std::map<KernelId, records::Kernel> kernels;
-    int unfinished = 0;
+    std::int64_t unfinished = 0;
     std::uint64_t lost = 0;
     runtime::Context context{*this};
 };

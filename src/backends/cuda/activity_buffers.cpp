@@ -1,17 +1,15 @@
 // Lends CUPTI the buffers for its kernel and copy records, and gets them back in good time.
-#include <pthread.h>
 #include <unistd.h>
 
 #include <atomic>
-#include <csignal>
 #include <cstdlib>
 #include <cstring>
-#include <thread>
 #include <vector>
 
 #include "backends/cuda/backend.hpp"
 #include "backends/cuda/cupti.hpp"
 #include "base/clock.hpp"
+#include "base/thread.hpp"
 #include "runtime/runtime.hpp"
 
 namespace warpwave::cuda {
@@ -67,6 +65,7 @@ struct State {
     std::mutex reading;  // held while a buffer's records are delivered
     std::vector<Activity> activities;
     std::mutex flushing;
+    std::atomic<bool> is_started{false};
     bool is_exiting = false;
     pid_t owner = getpid();
 };
@@ -113,7 +112,6 @@ void flush(std::uint32_t flags = 0) {
 }
 
 void flush_until_exit() {
-    pthread_setname_np(pthread_self(), "warpwave-cuda");
     while (true) {
         sleep_ns(flush_interval_ns);
         const std::lock_guard lock(state().flushing);
@@ -122,24 +120,17 @@ void flush_until_exit() {
     }
 }
 
-// The program's signals must not be delivered to a thread of ours.
-void start_flushing_thread() {
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    runtime::guarded([] { std::thread(flush_until_exit).detach(); });
-    pthread_sigmask(SIG_SETMASK, &before, nullptr);
-}
-
 // Polls instead of synchronizing, because a kernel may never end.
 void drain_at_exit() {
     if (getpid() != state().owner) return;  // in a forked child a flush hangs
+    const NoCancellation no_cancellation;
     runtime::guarded([] {
         const std::lock_guard lock(state().flushing);
         state().is_exiting = true;
         const std::uint64_t deadline_ns = boottime_ns() + runtime::settings().max_stall_ns;
-        for (flush(); state().pool.count_out() > 0 && boottime_ns() < deadline_ns; flush()) {
+        const std::uint64_t last_buffer = newest_buffer();  // other threads may go on launching
+        for (flush(); state().pool.oldest_out() <= last_buffer && boottime_ns() < deadline_ns;
+             flush()) {
             sleep_ns(ns_per_ms);
         }
         flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
@@ -149,6 +140,8 @@ void drain_at_exit() {
 void enable(CUpti_ActivityKind kind) { check(cupti.cuptiActivityEnable(kind), "record activity"); }
 
 }  // namespace
+
+bool activity_buffers_are_started() { return state().is_started; }
 
 std::uint64_t newest_buffer() { return state().pool.newest(); }
 
@@ -163,7 +156,6 @@ void start_activity_buffers() {
     const bool copies = runtime::audience_of(runtime::Topic::copies) != nullptr;
     if (!kernels && !copies) return;
 
-    state();
     std::uint8_t zeroed = 1;
     std::size_t size = sizeof zeroed;
     cupti.cuptiActivitySetAttribute(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size, &zeroed);
@@ -175,9 +167,10 @@ void start_activity_buffers() {
         enable(CUPTI_ACTIVITY_KIND_MEMCPY2);
         enable(CUPTI_ACTIVITY_KIND_MEMSET);
     }
-    start_flushing_thread();
+    start_background_thread("warpwave-cuda", flush_until_exit);
     // Last, so that it runs before the handlers that CUPTI has registered.
     std::atexit(drain_at_exit);
+    state().is_started = true;
 }
 
 }  // namespace warpwave::cuda

@@ -18,6 +18,7 @@ void start_callbacks();
 
 // activity_buffers.cpp: the records of kernels and copies.
 void start_activity_buffers();
+bool activity_buffers_are_started();
 std::uint64_t newest_buffer();
 // Holds up the caller while records come faster than they are stored.
 void wait_for_buffer_room();

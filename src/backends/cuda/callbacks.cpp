@@ -47,6 +47,7 @@ Topic topic_of(CUpti_CallbackDomain domain, std::size_t depth) {
 }
 
 bool submit(Role role, std::uint32_t call) {
+    if (!activity_buffers_are_started()) return false;
     Work work = Work::nothing;
     Expect expect = Expect::anything;
     if (role == Role::launches_kernel) {
@@ -56,7 +57,7 @@ bool submit(Role role, std::uint32_t call) {
         work = Work::copy;
         expect = Expect::any_copies;
     } else if (role == Role::launches_graph) {
-        work = Work::batch;
+        work = {.kernels = 1, .copies = 1};  // the least that is at stake; its nodes are not known
     }
     runtime::Submission submission(work);
     if (!submission.is_wanted()) return false;

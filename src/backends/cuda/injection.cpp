@@ -20,12 +20,14 @@ bool anything_is_wanted() {
 
 void start() {
     if (!anything_is_wanted()) return;
+    std::string consequence = "CUDA is not traced: ";
     try {
         load_cupti();
         start_callbacks();
+        consequence = "CUDA kernels and copies are not traced: ";
         start_activity_buffers();
     } catch (const Error& error) {
-        runtime::warn(std::string("CUDA is not traced: ") + error.what());
+        runtime::warn(consequence + error.what());
     }
 }
 

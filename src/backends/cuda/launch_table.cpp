@@ -61,7 +61,7 @@ void LaunchTable::deliver(const Activity& activity, std::uint64_t noticed_ns) {
     };
     const auto entry = launches_.find(activity.cupti_correlation);
     if (entry == launches_.end()) {
-        runtime::Submission unclaimed(runtime::Submission::Work::unclaimed);
+        auto unclaimed = runtime::Submission::unclaimed();
         return deliver_to(unclaimed);
     }
     Launch& launch = entry->second;

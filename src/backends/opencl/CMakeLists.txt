@@ -1,6 +1,6 @@
 add_library(warpwave-opencl MODULE
-    command_buffers.cpp copies.cpp devices.cpp exit_drain.cpp extensions.cpp kernels.cpp layer.cpp
-    memory.cpp queue.cpp queue_hooks.cpp unified_memory.cpp waits.cpp)
+    command_buffers.cpp copies.cpp devices.cpp extensions.cpp kernels.cpp layer.cpp memory.cpp
+    queue.cpp queue_hooks.cpp stragglers.cpp unified_memory.cpp waits.cpp)
 target_link_libraries(warpwave-opencl PRIVATE warpwave-runtime warpwave_common opencl_headers)
 link_as_injected(warpwave-opencl exports.map)
 

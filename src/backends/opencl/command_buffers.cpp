@@ -21,6 +21,7 @@ struct CommandBuffer {
     // From version 0.9.5, copies and fills take a property list after the queue.
     std::size_t argument_shift = 0;
     std::mutex mutex;
+    Work work;
     std::shared_ptr<std::vector<Node>> nodes = std::make_shared<std::vector<Node>>();
 };
 
@@ -134,6 +135,8 @@ Word record(ExtensionCall& call) {
             },
             node);
         buffer->nodes->push_back(node);
+        ++(std::holds_alternative<records::MemoryCopy>(node) ? buffer->work.copies
+                                                             : buffer->work.kernels);
     });
     return status;
 }
@@ -146,7 +149,7 @@ Word enqueue(ExtensionCall& call) {
     const auto* queues = call.argument<const cl_command_queue*>(1);
     const bool names_queue = call.argument<cl_uint>(0) > 0 && queues != nullptr;
     return follow(
-        Work::batch,
+        buffer->work,
         {names_queue ? queues[0] : buffer->default_queue, call.argument<cl_event*>(event_index)},
         [&](cl_event* event) { return call.forward_with_event(event_index, event); },
         [&](const Queue&) { return Batch(buffer->nodes); });

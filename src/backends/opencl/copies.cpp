@@ -62,17 +62,18 @@ records::MemoryCopy describe(Transfer transfer, AgentId device, std::uint64_t si
 // flag third.
 template <auto entry, Transfer transfer, typename Size, typename... Arguments>
 cl_int enqueue_transfer(Arguments... each) {
-    std::tuple arguments{each...};
-    cl_event*& event_argument = std::get<sizeof...(each) - 1>(arguments);
-    Enqueue enqueue{std::get<0>(arguments), event_argument};
+    constexpr std::size_t event_index = sizeof...(each) - 1;
+    const std::tuple arguments{each...};
+    Enqueue enqueue{std::get<0>(arguments), std::get<event_index>(arguments)};
     if constexpr (transfer == Transfer::read || transfer == Transfer::write) {
         enqueue.blocking = std::get<2>(arguments);
     }
     return follow(
         Work::copy, enqueue,
         [&](cl_event* event) {
-            event_argument = event;
-            return std::apply(next.*entry, arguments);
+            auto with_event = arguments;
+            std::get<event_index>(with_event) = event;
+            return std::apply(next.*entry, with_event);
         },
         [&](const Queue& on) { return describe(transfer, on.agent(), Size::in(arguments)); });
 }

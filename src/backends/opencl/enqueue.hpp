@@ -1,7 +1,7 @@
 #pragma once
 
-#include "backends/opencl/exit_drain.hpp"
 #include "backends/opencl/queue.hpp"
+#include "backends/opencl/stragglers.hpp"
 #include "runtime/call.hpp"
 #include "runtime/runtime.hpp"
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "backends/opencl/enqueue.hpp"
+#include "backends/opencl/thread_context.hpp"
 #include "base/immortal.hpp"
 #include "runtime/definitions.hpp"
 
@@ -28,11 +29,9 @@ std::array<Target, wrapper_count> targets;
 
 [[gnu::noinline]] Word call_target(const Target& target, const ExtensionCall::Arguments& words) {
     ExtensionCall call(target.function, words);
-    const auto run = [&] { return target.hook != nullptr ? target.hook(call) : call.forward(); };
-    const auto* audience = runtime::audience_of(runtime::Topic::opencl_calls, target.operation);
-    if (audience == nullptr) return run();
-    const runtime::Call traced(*audience, records::Api::opencl, target.operation);
-    return run();
+    return as_program_call(target.operation, [&] {
+        return target.hook != nullptr ? target.hook(call) : call.forward();
+    });
 }
 
 template <std::size_t>

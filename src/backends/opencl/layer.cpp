@@ -1,13 +1,17 @@
 // The entry points through which an OpenCL loader starts this layer, and the timing of calls.
+#include <dlfcn.h>
+#include <pthread.h>
+
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
 #include <cstring>
 
 #include "backends/opencl/dispatch.hpp"
-#include "backends/opencl/exit_drain.hpp"
+#include "backends/opencl/queue.hpp"
+#include "backends/opencl/stragglers.hpp"
+#include "backends/opencl/thread_context.hpp"
 #include "base/process.hpp"
-#include "runtime/call.hpp"
 #include "runtime/definitions.hpp"
 #include "runtime/runtime.hpp"
 
@@ -19,10 +23,7 @@ cl_icd_dispatch layer{};
 
 template <std::uint16_t operation, auto entry, typename Result, typename... Arguments>
 Result traced(Arguments... arguments) {
-    const auto* audience = runtime::audience_of(runtime::Topic::opencl_calls, operation);
-    if (audience == nullptr) return (hooks.*entry)(arguments...);
-    const runtime::Call call(*audience, records::Api::opencl, operation);
-    return (hooks.*entry)(arguments...);
+    return as_program_call(operation, [&] { return (hooks.*entry)(arguments...); });
 }
 
 void define(std::uint16_t operation, const char* name) {
@@ -56,6 +57,16 @@ void restore_layer_list() {
     if (!cut.empty() && whole.starts_with(cut + ":")) setenv("OPENCL_LAYERS", whole.c_str(), 1);
 }
 
+// We call through `next` until the process ends, also if the program unloads the loader.
+void keep_loaded(const void* address) {
+    dlopen(library_holding(address).c_str(), RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+}
+
+void start_afresh_in_child() {
+    forget_queues_in_child();
+    forget_stragglers_in_child();
+}
+
 cl_int start(cl_uint entry_count, const cl_icd_dispatch* below, cl_uint* entry_count_out,
              const cl_icd_dispatch** table_out) {
     if (below == nullptr || entry_count_out == nullptr || table_out == nullptr) {
@@ -74,6 +85,8 @@ cl_int start(cl_uint entry_count, const cl_icd_dispatch* below, cl_uint* entry_c
     layer = next;
     runtime::initialize();
     runtime::guarded([] {
+        keep_loaded(reinterpret_cast<const void*>(next.clGetPlatformIDs));
+        pthread_atfork(nullptr, nullptr, start_afresh_in_child);
         restore_layer_list();
         build_tables();
         arm_exit_drain();

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "backends/opencl/handle_table.hpp"
+#include "backends/opencl/thread_context.hpp"
 #include "base/clock.hpp"
 #include "base/immortal.hpp"
 #include "runtime/definitions.hpp"
@@ -68,6 +69,7 @@ void Queue::take_in_new_commands() {
 }
 
 void Queue::collect(Effort effort) {
+    if (early_callback_depth > 0) return;
     std::unique_lock lock(collect_mutex_, std::defer_lock);
     if (effort == Effort::after_wait) {
         lock.lock();
@@ -149,11 +151,10 @@ void Queue::record(Command& command, cl_int status) {
     command.submission.close();
 }
 
-bool Queue::holds(cl_event event) {
+bool Queue::any_command(const std::function<bool(const Command&)>& test) {
     const std::lock_guard lock(collect_mutex_);
     take_in_new_commands();
-    return std::any_of(commands_.begin(), commands_.end(),
-                       [event](const Command& command) { return command.event == event; });
+    return std::any_of(commands_.begin(), commands_.end(), test);
 }
 
 void Queue::flush() const {
@@ -179,12 +180,22 @@ void release_queue(cl_command_queue handle) {
     if (const auto queue = queues().by_handle.release(handle)) queue->forget_handle();
 }
 
+// Built over the old object, whose destructor would close the parent's submissions.
+void forget_queues_in_child() { std::construct_at(&queues()); }
+
 std::vector<std::shared_ptr<Queue>> busy_queues() {
     std::vector<std::shared_ptr<Queue>> busy;
     const std::lock_guard lock(queues().mutex);
     std::copy_if(queues().all.begin(), queues().all.end(), std::back_inserter(busy),
                  [](const auto& queue) { return !queue->is_idle(); });
     return busy;
+}
+
+bool any_command_in_flight(const std::function<bool(const Command&)>& test) {
+    if (early_callback_depth > 0) return false;
+    const auto busy = busy_queues();
+    return std::any_of(busy.begin(), busy.end(),
+                       [&](const auto& queue) { return queue->any_command(test); });
 }
 
 void collect_everywhere(Queue::Effort effort) {

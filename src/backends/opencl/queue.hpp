@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <deque>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <variant>
@@ -41,12 +42,13 @@ class Queue {
 
     cl_device_id device() const { return device_handle_; }
     AgentId agent() const { return device_.agent; }
+    bool is_released() const { return handle_ == nullptr; }
     bool is_idle() const { return command_count_ == 0; }
 
     void add(Command command);
     // Records and releases finished commands. It never waits for the device.
     void collect(Effort effort);
-    bool holds(cl_event event);
+    bool any_command(const std::function<bool(const Command&)>& test);
 
     void flush() const;
     void forget_handle() { handle_ = nullptr; }
@@ -81,8 +83,14 @@ std::shared_ptr<Queue> queue_of(cl_command_queue handle);
 void retain_queue(cl_command_queue handle);
 void release_queue(cl_command_queue handle);
 
+// The commands in flight are the parent's to record.
+void forget_queues_in_child();
+
 // The queues with commands in flight, including those that the program has released.
 std::vector<std::shared_ptr<Queue>> busy_queues();
+
+// False if it is not safe to look.
+bool any_command_in_flight(const std::function<bool(const Command&)>& test);
 
 // Collects from every queue: through events, a wait on one can finish commands of any other.
 void collect_everywhere(Queue::Effort effort);

@@ -149,7 +149,10 @@ cl_int release(cl_command_queue queue) {
     });
     const cl_int status = next.clReleaseCommandQueue(queue);
     // Some runtimes finish the queue's commands as they release it.
-    afterwards([] { collect_everywhere(Queue::Effort::opportunistic); });
+    afterwards([] {
+        collect_everywhere(Queue::Effort::opportunistic);
+        watch_released_queues();
+    });
     return status;
 }
 

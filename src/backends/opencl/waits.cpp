@@ -1,7 +1,9 @@
 // The calls from which a program learns that commands have finished.
-#include <algorithm>
+#include <memory>
+#include <new>
 
 #include "backends/opencl/enqueue.hpp"
+#include "backends/opencl/thread_context.hpp"
 
 namespace warpwave::opencl {
 namespace {
@@ -18,9 +20,8 @@ void collect_if_free() {
 }
 
 bool is_held_by_us(cl_event event) {
-    const auto queues = busy_queues();
-    return std::any_of(queues.begin(), queues.end(),
-                       [event](const auto& queue) { return queue->holds(event); });
+    return any_command_in_flight(
+        [event](const Command& command) { return command.event == event; });
 }
 
 cl_int get_event_info(cl_event event, cl_event_info name, size_t room, void* out,
@@ -44,6 +45,28 @@ cl_int release_context(cl_context context) {
     return next.clReleaseContext(context);
 }
 
+using EventCallback = void (*)(cl_event, cl_int, void*);
+
+struct EarlyCallback {
+    EventCallback function;
+    void* user_data;
+
+    static void run(cl_event event, cl_int status, void* self) {
+        const std::unique_ptr<EarlyCallback> callback(static_cast<EarlyCallback*>(self));
+        const Nested nested(early_callback_depth);
+        callback->function(event, status, callback->user_data);
+    }
+};
+
+cl_int set_event_callback(cl_event event, cl_int state, EventCallback function, void* user_data) {
+    const bool is_early = state != CL_COMPLETE && function != nullptr;
+    auto* callback = is_early ? new (std::nothrow) EarlyCallback{function, user_data} : nullptr;
+    if (callback == nullptr) return next.clSetEventCallback(event, state, function, user_data);
+    const cl_int status = next.clSetEventCallback(event, state, EarlyCallback::run, callback);
+    if (status != CL_SUCCESS) delete callback;
+    return status;
+}
+
 cl_event create_user_event(cl_context context, cl_int* status_out) {
     cl_event event = next.clCreateUserEvent(context, status_out);
     if (event != nullptr) count_unset_user_events(1);
@@ -62,6 +85,7 @@ void install_wait_hooks(cl_icd_dispatch& table) {
     table.clFinish = wait<&cl_icd_dispatch::clFinish>;
     table.clWaitForEvents = wait<&cl_icd_dispatch::clWaitForEvents>;
     table.clGetEventInfo = get_event_info;
+    table.clSetEventCallback = set_event_callback;
     table.clReleaseContext = release_context;
     table.clCreateUserEvent = create_user_event;
     table.clSetUserEventStatus = set_user_event_status;

@@ -1,0 +1,114 @@
+#include "backends/opencl/stragglers.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstdlib>
+#include <utility>
+
+#include "backends/opencl/queue.hpp"
+#include "backends/opencl/thread_context.hpp"
+#include "base/clock.hpp"
+#include "base/thread.hpp"
+#include "runtime/runtime.hpp"
+
+namespace warpwave::opencl {
+namespace {
+
+std::atomic<int> unset_user_events{0};
+std::atomic<bool> is_exiting{false};
+std::atomic<bool> has_watcher{false};
+thread_local bool thread_is_known = false;
+
+// A signal handler or callback that calls exit() may have interrupted the runtime or the allocator
+// while it held a lock.
+bool may_call_runtime_at_exit() { return !is_inside_call() && early_callback_depth == 0; }
+
+bool writes_to_host(const Command& command) {
+    const auto* copy = std::get_if<records::MemoryCopy>(std::get_if<Node>(&command.contents));
+    return copy != nullptr && copy->destination == AgentId::host;
+}
+
+void wait_for_commands() {
+    constexpr std::uint64_t patience_behind_user_event_ns = 500 * ns_per_ms;
+    std::uint64_t patience_ns = runtime::settings().max_stall_ns;
+    if (unset_user_events > 0) patience_ns = std::min(patience_ns, patience_behind_user_event_ns);
+    const std::uint64_t exit_ns = boottime_ns();
+    // Other threads may go on enqueueing.
+    const auto is_from_before = [&](const Command& command) {
+        return command.enqueued_ns < exit_ns;
+    };
+
+    collect_everywhere(Queue::Effort::exhaustive);
+    // The memory of a pending read may have gone with main's frame, and be in use by exit() itself.
+    if (any_command_in_flight(writes_to_host)) return;
+    for (const auto& queue : busy_queues()) queue->flush();
+    while (any_command_in_flight(is_from_before) && boottime_ns() < exit_ns + patience_ns) {
+        sleep_ns(ns_per_ms);
+        collect_everywhere(Queue::Effort::exhaustive);
+    }
+}
+
+// exit() destroys the calling thread's objects before it runs any handler, so this is the last
+// moment at which the runtime is whole. Waiting any later crashes PoCL while it compiles a kernel.
+struct WaitAtExit {
+    ~WaitAtExit() {
+        const NoCancellation no_cancellation;
+        if (may_call_runtime_at_exit()) runtime::guarded(wait_for_commands);
+    }
+};
+
+void collect_at_exit() {
+    constexpr int most_pauses = 100;
+    const NoCancellation no_cancellation;
+    is_exiting = true;
+    for (int pause = 0; has_watcher && pause < most_pauses; ++pause) sleep_ns(ns_per_ms);
+    if (!may_call_runtime_at_exit()) return;
+    runtime::guarded([] { collect_everywhere(Queue::Effort::exhaustive); });
+}
+
+bool released_queue_is_busy() {
+    const auto queues = busy_queues();
+    return std::any_of(queues.begin(), queues.end(),
+                       [](const auto& queue) { return queue->is_released(); });
+}
+
+void watch() {
+    // A queue may be released between the last look and the end of the thread.
+    do {
+        while (!is_exiting && released_queue_is_busy()) {
+            collect_everywhere(Queue::Effort::opportunistic);
+            sleep_ns(ns_per_ms);
+        }
+        has_watcher = false;
+    } while (!is_exiting && released_queue_is_busy() && !has_watcher.exchange(true));
+}
+
+}  // namespace
+
+void arm_exit_drain() {
+    // On any other thread the destructor would also run when just that thread ends.
+    if (!std::exchange(thread_is_known, true) && gettid() == getpid()) {
+        static thread_local const WaitAtExit wait_at_exit;
+    }
+    // Handlers run in reverse, so this one is registered after the runtime's own.
+    static std::atomic<bool> has_handler{false};
+    if (!has_handler && !busy_queues().empty() && !has_handler.exchange(true)) {
+        std::atexit(collect_at_exit);
+    }
+}
+
+void watch_released_queues() {
+    if (is_exiting || !released_queue_is_busy() || has_watcher.exchange(true)) return;
+    start_background_thread("warpwave-opencl", [] { runtime::guarded(watch); });
+}
+
+void count_unset_user_events(int change) { unset_user_events += change; }
+
+void forget_stragglers_in_child() {
+    has_watcher = false;
+    thread_is_known = false;  // the forking thread is the main one now
+}
+
+}  // namespace warpwave::opencl

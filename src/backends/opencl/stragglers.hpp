@@ -1,0 +1,19 @@
+#pragma once
+
+// Collects the commands that the program leaves in flight and never waits for.
+namespace warpwave::opencl {
+
+// Makes sure that those in flight when the program exits are waited for and recorded.
+// Cheap enough to call with each command.
+void arm_exit_drain();
+
+// Our events keep a released queue and its context alive, so a thread of ours polls for as long as
+// such a queue is busy. Otherwise the program's destructor callbacks might never run.
+void watch_released_queues();
+
+// Counts the user events that the program has yet to set. Commands behind one may never finish.
+void count_unset_user_events(int change);
+
+void forget_stragglers_in_child();
+
+}  // namespace warpwave::opencl

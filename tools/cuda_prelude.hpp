@@ -6,12 +6,16 @@
 
 #include <cuda_runtime.h>
 
+#undef __device__
 #undef __global__
+#undef __host__
 #undef __shared__
+#define __device__ __attribute__((device))
+#define __host__ __attribute__((host))
 #define __global__ __attribute__((global))
 #define __shared__ __attribute__((shared))
 
-__attribute__((device)) long long clock64();
+__device__ long long clock64();
 
 // What <<<>>> calls, by the version of CUDA that clang assumes.
 int cudaConfigureCall(dim3 grid, dim3 block, size_t shared_bytes = 0, cudaStream_t = nullptr);

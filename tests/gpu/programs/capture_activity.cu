@@ -43,7 +43,7 @@ void keep_buffer(CUcontext, uint32_t, uint8_t* buffer, size_t, size_t used) {
         auto* kernel = reinterpret_cast<CUpti_ActivityKernel9*>(record);
         const size_t offset = names.size();
         names.append(kernel->name).push_back('\0');
-        kernel->name = reinterpret_cast<const char*>(offset);
+        kernel->name = reinterpret_cast<const char*>(offset);  // NOLINT(performance-no-int-to-ptr)
     }
     records.append(reinterpret_cast<const char*>(buffer), used);
     free(buffer);

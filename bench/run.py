@@ -11,7 +11,7 @@ from pathlib import Path
 from statistics import median
 
 BUILD = Path(__file__).resolve().parent.parent / "build"
-ROUNDS = 9
+ROUNDS = 15
 CALLS = 20_000_000
 LAUNCHES = 50_000
 MOST_FLOORS_PER_CALL = 2.5

@@ -22,9 +22,6 @@ ProcessTrace::ProcessTrace(const std::string& stream_path, TickSource tick_sourc
                            TickConverter& ticks)
     : stream_(stream_path), tick_source_(tick_source), ticks_(ticks) {
     recording_.pid = stream_.pid();
-    for (std::size_t kind = 0; kind < records::event_kind_count; ++kind) {
-        record_bytes_[kind] = records::schema_of(static_cast<EventKind>(kind)).record_bytes;
-    }
 }
 
 bool ProcessTrace::try_to_write(const auto& write) {
@@ -46,32 +43,40 @@ void ProcessTrace::start_writing(const std::string& path) {
 
 std::size_t ProcessTrace::drain() {
     drain_definitions();
-    return stream_.drain(stream::Lane::small, [this](std::uint32_t type, std::string_view bytes) {
-        return accept_event(type, bytes);
-    });
+    return stream_.drain(stream::Lane::small,
+                         [this](const auto& run) { return accept_events(run); });
 }
 
-inline bool ProcessTrace::accept_event(std::uint32_t type, std::string_view bytes) {
-    if (type >= records::event_kind_count || bytes.size() != record_bytes_[type]) return false;
-    Block& block = blocks_[type];
-    if (block.bytes.empty()) block.bytes.resize(records_per_block * bytes.size());
-    std::byte* const place = block.bytes.data() + block.used;
-    if (type == number(EventKind::api_call)) [[likely]] {
-        std::memcpy(place, bytes.data(), sizeof(records::ApiCall));  // a known size is inlined
-    } else {
-        std::memcpy(place, bytes.data(), bytes.size());
-    }
-    block.used += bytes.size();
-    if (block.used == block.bytes.size()) write_block(static_cast<EventKind>(type));
+bool ProcessTrace::accept_events(const stream::Run& run) {
+    if (run.type >= records::event_kind_count) return false;
+    const auto kind = static_cast<EventKind>(run.type);
+    if (run.size_bytes != records::schema_of(kind).record_bytes) return false;
+    Block& block = blocks_[run.type];
+    if (block.bytes.empty()) block.bytes.resize(records_per_block * run.size_bytes);
+    if (block.used + run.count * run.size_bytes > block.bytes.size()) write_block(kind);
+
+    const auto copy = [run, to = block.bytes.data() + block.used](std::size_t size_bytes) {
+        const char* from = run.record(0);
+        for (std::size_t index = 0; index < run.count; ++index) {
+            std::memcpy(to + index * size_bytes, from + index * stream::framed_size(size_bytes),
+                        size_bytes);
+        }
+    };
+    // With a known size the copy is inlined, and calls are the records that come in floods.
+    kind == EventKind::api_call ? copy(sizeof(records::ApiCall)) : copy(run.size_bytes);
+    block.used += run.count * run.size_bytes;
     return true;
 }
 
 void ProcessTrace::drain_definitions() {
-    stream_.drain(stream::Lane::large, [this](std::uint32_t /*type*/, std::string_view bytes) {
+    stream_.drain(stream::Lane::large, [this](const stream::Run& run) {
         try {
-            auto definition = records::decode(bytes);
-            if (definition) define(std::move(*definition));
-            return definition.has_value();
+            for (std::size_t index = 0; index < run.count; ++index) {
+                auto definition = records::decode({run.record(index), run.size_bytes});
+                if (!definition) return false;
+                define(std::move(*definition));
+            }
+            return true;
         } catch (const Error&) {
             return false;
         }
@@ -90,7 +95,10 @@ void ProcessTrace::convert_times(std::span<std::byte> calls) {
     ticks_.add(TickConverter::read_clocks(tick_source_));
     TickConverter::Segment segment;
     const auto to_ns = [&](std::uint64_t ticks) {
-        if (!segment.holds(ticks)) segment = ticks_.segment_for(ticks);
+        if (segment.holds(ticks)) [[likely]] {
+            return segment.held_to_ns(ticks);
+        }
+        segment = ticks_.segment_for(ticks);
         return segment.to_ns(ticks);
     };
     for (auto& call : std::span(reinterpret_cast<records::ApiCall*>(calls.data()),
@@ -109,7 +117,7 @@ void ProcessTrace::write_block(EventKind kind) {
     if (kind == EventKind::api_call) convert_times(events);
     const bool written = try_to_write([&] { writer_->write_events(kind, events); });
     (written ? recording_.events_written : unwritten_[number(kind)]) +=
-        events.size() / record_bytes_[number(kind)];
+        events.size() / records::schema_of(kind).record_bytes;
 }
 
 void ProcessTrace::flush() {

@@ -49,7 +49,7 @@ class ProcessTrace {
         std::size_t used = 0;
     };
 
-    bool accept_event(std::uint32_t type, std::string_view bytes);
+    bool accept_events(const stream::Run& run);
     void drain_definitions();
     void define(records::Definition definition);
     void write_block(records::EventKind kind);
@@ -63,7 +63,6 @@ class ProcessTrace {
     TickConverter& ticks_;
     std::optional<trace::Writer> writer_;
     std::array<Block, records::event_kind_count> blocks_;
-    std::array<std::size_t, records::event_kind_count> record_bytes_{};
     std::array<std::uint64_t, records::event_kind_count> unwritten_{};
     Recording recording_;
 };

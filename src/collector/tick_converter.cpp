@@ -56,7 +56,8 @@ TickConverter::Segment TickConverter::segment_for(std::uint64_t ticks) const {
     const Reading& start = *(end - 1);
     const std::uint64_t length_ticks = end->ticks - start.ticks;
     const __int128 length_ns = end->ns - start.ns;
-    return {start, length_ticks,
+    constexpr std::uint64_t most_held_ticks = std::uint64_t{1} << Segment::fraction_bits;
+    return {start, std::min(length_ticks, most_held_ticks),
             static_cast<std::int64_t>((length_ns << Segment::fraction_bits) / length_ticks)};
 }
 

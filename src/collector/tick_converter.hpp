@@ -34,6 +34,13 @@ class TickConverter {
 
         bool holds(std::uint64_t ticks) const { return ticks - start.ticks < length_ticks; }
 
+        // The same as to_ns for ticks that it holds, in one unsigned multiplication.
+        std::uint64_t held_to_ns(std::uint64_t ticks) const {
+            const unsigned __int128 elapsed = (ticks - start.ticks) << (64 - fraction_bits);
+            return start.ns + static_cast<std::uint64_t>(
+                                  elapsed * static_cast<std::uint64_t>(ns_per_tick) >> 64);
+        }
+
         std::uint64_t to_ns(std::uint64_t ticks) const {
             const __int128 elapsed = static_cast<std::int64_t>(ticks - start.ticks);
             return start.ns + static_cast<std::int64_t>(elapsed * ns_per_tick >> fraction_bits);

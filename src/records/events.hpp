@@ -111,7 +111,13 @@ struct MemoryAllocation {
 };
 
 // What a field is stored as a difference from.
-enum class Coding : std::uint8_t { nothing, previous_record, previous_column, same_in_all };
+enum class Coding : std::uint8_t {
+    nothing,
+    previous_record,
+    previous_column,
+    same_in_all,
+    even_steps
+};
 
 struct Column {
     std::size_t offset;

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 #include <vector>
 
@@ -24,7 +25,7 @@ Consumer::Consumer(const std::string& path)
     }
 }
 
-std::size_t Consumer::drain_chunks(Lane lane, const ReadBytes& read) {
+std::size_t Consumer::drain(Lane lane, const Accept& accept) {
     // A chunk opened during the scan is left for the next one: an earlier chunk of the same writer
     // may have been opened behind the scan's back.
     const std::uint64_t first_unseen = header_->next_sequence;
@@ -42,11 +43,11 @@ std::size_t Consumer::drain_chunks(Lane lane, const ReadBytes& read) {
     std::sort(in_use.begin(), in_use.end());
 
     std::size_t total = 0;
-    for (const auto& [sequence, index] : in_use) total += drain_chunk(number(lane), index, read);
+    for (const auto& [sequence, index] : in_use) total += drain_chunk(number(lane), index, accept);
     return total;
 }
 
-std::size_t Consumer::drain_chunk(std::size_t lane, std::size_t index, const ReadBytes& read) {
+std::size_t Consumer::drain_chunk(std::size_t lane, std::size_t index, const Accept& accept) {
     ChunkHeader& chunk = header_->chunks[lane][index];
     std::uint32_t& bytes_read = bytes_read_[lane][index];
     // The state comes first: once it is sealed, the length is final.
@@ -56,7 +57,7 @@ std::size_t Consumer::drain_chunk(std::size_t lane, std::size_t index, const Rea
     std::size_t size = 0;
     if (committed >= bytes_read && committed <= shape_[lane].chunk_bytes) {
         size = committed - bytes_read;
-        read({mapping_.data() + chunk_offset(shape_, lane, index) + bytes_read, size});
+        read_runs({mapping_.data() + chunk_offset(shape_, lane, index) + bytes_read, size}, accept);
         bytes_read = committed;
     } else {
         damaged_bytes_ += shape_[lane].chunk_bytes - bytes_read;
@@ -68,6 +69,25 @@ std::size_t Consumer::drain_chunk(std::size_t lane, std::size_t index, const Rea
         ++header_->chunks_freed;
     }
     return size;
+}
+
+void Consumer::read_runs(std::string_view bytes, const Accept& accept) {
+    constexpr std::size_t longest_run_bytes = 8192;  // stays in the nearest cache until accepted
+    Frame frame{};
+    while (bytes.size() >= sizeof frame) {
+        std::memcpy(&frame, bytes.data(), sizeof frame);
+        const std::size_t size = framed_size(frame.size_bytes);
+        if (size > bytes.size()) break;
+        const std::size_t last_start = std::min(bytes.size() - size, longest_run_bytes);
+        std::size_t end = size;
+        for (; end <= last_start && std::memcmp(&bytes[end], &frame, sizeof frame) == 0;
+             end += size) {
+            __builtin_prefetch(&bytes[end] + 1024);
+        }
+        if (!accept({frame.type, frame.size_bytes, end / size, bytes.data()})) break;
+        bytes.remove_prefix(end);
+    }
+    damaged_bytes_ += bytes.size();
 }
 
 }  // namespace warpwave::stream

@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cstdint>
-#include <cstring>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -11,6 +10,18 @@
 #include "stream/layout.hpp"
 
 namespace warpwave::stream {
+
+// Records of one type and size that were written one after the other.
+struct Run {
+    std::uint32_t type;
+    std::size_t size_bytes;
+    std::size_t count;
+    const char* first_frame;
+
+    const char* record(std::size_t index) const {
+        return first_frame + index * framed_size(size_bytes) + sizeof(Frame);
+    }
+};
 
 // The reading side of a stream, for one thread. The writing process can scribble anywhere in the
 // mapping, so nothing read from it is trusted.
@@ -26,30 +37,15 @@ class Consumer {
     // Bytes that were skipped because they made no sense.
     std::uint64_t damaged_bytes() const { return damaged_bytes_; }
 
-    // Passes each new record to `accept(type, bytes)`, those of one writer in the order written.
-    // `accept` returns false for a malformed record, and may drain the other lane.
-    // Returns the number of bytes read.
-    template <typename Accept>
-    std::size_t drain(Lane lane, Accept accept) {
-        return drain_chunks(lane, [&](std::string_view bytes) {
-            Frame frame{};
-            while (bytes.size() >= sizeof frame) {
-                __builtin_prefetch(bytes.data() + 1024);
-                std::memcpy(&frame, bytes.data(), sizeof frame);
-                const std::size_t size = framed_size(frame.size_bytes);
-                if (size > bytes.size()) break;
-                if (!accept(frame.type, {bytes.data() + sizeof frame, frame.size_bytes})) break;
-                bytes.remove_prefix(size);
-            }
-            damaged_bytes_ += bytes.size();
-        });
-    }
+    // Returns false if the records are malformed. It may drain the other lane.
+    using Accept = std::function<bool(const Run&)>;
+
+    // Passes on all new records, those of one writer in the order written, and returns their bytes.
+    std::size_t drain(Lane lane, const Accept& accept);
 
   private:
-    using ReadBytes = std::function<void(std::string_view)>;
-
-    std::size_t drain_chunks(Lane lane, const ReadBytes& read);
-    std::size_t drain_chunk(std::size_t lane, std::size_t index, const ReadBytes& read);
+    std::size_t drain_chunk(std::size_t lane, std::size_t index, const Accept& accept);
+    void read_runs(std::string_view bytes, const Accept& accept);
 
     File file_;
     Mapping mapping_;

@@ -40,15 +40,24 @@ struct Field {
     std::size_t offset;
 };
 
-// Stops at the first difference, so it costs a full pass only where it saves one.
 template <typename Type>
-bool is_same_in_all(const Field& field) {
+std::uint64_t first_step(const Field& field) {
+    if (field.events.size() == field.stride) return 0;
+    const std::byte* const first = field.events.data() + field.offset;
+    return load<Type>(first + field.stride) - load<Type>(first);
+}
+
+// Stops at the first value out of step, so it costs a full pass only where it saves one.
+template <typename Type>
+Coding choose_coding(const Field& field, Coding usual) {
     const std::byte* const events = field.events.data();
-    const std::uint64_t first = load<Type>(events + field.offset);
+    const std::uint64_t step = first_step<Type>(field);
+    std::uint64_t expected = load<Type>(events + field.offset);
     for (std::size_t at = field.offset; at < field.events.size(); at += field.stride) {
-        if (load<Type>(events + at) != first) return false;
+        if (load<Type>(events + at) != expected) return usual;
+        expected += step;
     }
-    return true;
+    return step == 0 ? Coding::same_in_all : Coding::even_steps;
 }
 
 // The collector spends much of its time here, hence a loop for each type and coding.
@@ -65,6 +74,9 @@ char* put_values(Coding coding, const Field& field, char* out) {
     switch (coding) {
         case Coding::same_in_all:
             return put_varint(out, load<Type>(events + field.offset));
+        case Coding::even_steps:
+            out = put_varint(out, load<Type>(events + field.offset));
+            return put_varint(out, zigzag(first_step<Type>(field)));
         case Coding::nothing:
             return put_each([](const std::byte* place) { return load<Type>(place); });
         case Coding::previous_record:
@@ -95,6 +107,10 @@ void take_values(std::uint64_t coding, std::string_view in, const Values& previo
                  Values& values) {
     if (coding == number(Coding::same_in_all)) {
         values.assign(values.size(), take_varint(in));
+    } else if (coding == number(Coding::even_steps)) {
+        std::uint64_t next = take_varint(in);
+        const std::uint64_t step = unzigzag(take_varint(in));
+        for (std::uint64_t& value : values) value = std::exchange(next, next + step);
     } else if (coding == number(Coding::nothing)) {
         for (std::uint64_t& value : values) value = take_varint(in);
     } else if (coding == number(Coding::previous_record)) {
@@ -117,7 +133,7 @@ void encode_columns(const records::Schema& schema, std::span<const std::byte> ev
     for (const records::Column& column : schema.columns) {
         with_field_type(column, [&]<typename Type>(Type) {
             const Field field{events, schema.record_bytes, column.offset};
-            const Coding coding = is_same_in_all<Type>(field) ? Coding::same_in_all : column.coding;
+            const Coding coding = choose_coding<Type>(field, column.coding);
             append_varint(out, number(coding));
             append_sized(out, {bytes.data(), put_values<Type>(coding, field, bytes.data())});
         });

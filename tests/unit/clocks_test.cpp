@@ -11,7 +11,11 @@ namespace {
 using collector::TickConverter;
 
 std::uint64_t to_ns(const TickConverter& converter, std::uint64_t ticks) {
-    return converter.segment_for(ticks).to_ns(ticks);
+    const TickConverter::Segment segment = converter.segment_for(ticks);
+    if (segment.holds(ticks)) {
+        EXPECT_EQ(segment.held_to_ns(ticks), segment.to_ns(ticks));
+    }
+    return segment.to_ns(ticks);
 }
 
 TEST(TickConverter, FollowsAChangeOfRate) {

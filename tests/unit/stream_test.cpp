@@ -24,9 +24,18 @@ class StreamTest : public ::testing::Test {
         return writer.write(type, &value, sizeof value);
     }
 
+    static void drain_each(Consumer& consumer, Lane lane, const auto& accept) {
+        consumer.drain(lane, [&](const stream::Run& run) {
+            for (std::size_t index = 0; index < run.count; ++index) {
+                if (!accept(run.type, {run.record(index), run.size_bytes})) return false;
+            }
+            return true;
+        });
+    }
+
     static std::vector<std::uint64_t> drain(Consumer& consumer, Lane lane = Lane::small) {
         std::vector<std::uint64_t> values;
-        consumer.drain(lane, [&](std::uint32_t /*type*/, std::string_view bytes) {
+        drain_each(consumer, lane, [&](std::uint32_t /*type*/, std::string_view bytes) {
             if (bytes.size() != sizeof(std::uint64_t)) return false;
             std::memcpy(&values.emplace_back(), bytes.data(), bytes.size());
             return true;
@@ -66,7 +75,7 @@ TEST_F(StreamTest, WritersThatOutrunTheReaderLoseNothingAndKeepTheirOrder) {
     std::array<std::uint64_t, writer_count> next{};
     std::uint64_t out_of_order = 0;
     for (std::uint64_t total = 0; total < writer_count * records_each;) {
-        consumer.drain(Lane::small, [&](std::uint32_t index, std::string_view bytes) {
+        drain_each(consumer, Lane::small, [&](std::uint32_t index, std::string_view bytes) {
             out_of_order += std::memcmp(bytes.data(), &next.at(index), bytes.size()) != 0;
             ++next.at(index);
             ++total;
@@ -157,7 +166,7 @@ TEST_F(StreamTest, ScribblingOnTheMappingNeverLeadsTheReaderOutsideIt) {
         chunk.sequence = random();
         header.shape[0].chunk_bytes = static_cast<std::uint32_t>(random());
         mapping.data()[sizeof(Header) + random() % 256] = static_cast<char>(random() % 64);
-        consumer.drain(Lane::small, [](std::uint32_t /*type*/, std::string_view bytes) {
+        drain_each(consumer, Lane::small, [](std::uint32_t /*type*/, std::string_view bytes) {
             EXPECT_LE(bytes.size(), 56);
             return true;
         });

@@ -30,6 +30,7 @@ endif()
 
 include(cmake/dependencies.cmake)
 include(cmake/injected_library.cmake)
+include(cmake/api_tables.cmake)
 
 add_subdirectory(src)
 if(WARPWAVE_TESTS)

@@ -1,11 +1,13 @@
 add_library(warpwave-opencl MODULE
     command_buffers.cpp copies.cpp devices.cpp extensions.cpp kernels.cpp layer.cpp memory.cpp
     queue.cpp queue_hooks.cpp stragglers.cpp unified_memory.cpp waits.cpp)
-target_link_libraries(warpwave-opencl PRIVATE warpwave-runtime warpwave_common opencl_headers)
+target_link_libraries(warpwave-opencl PRIVATE
+    warpwave-runtime warpwave_common warpwave_generated_sources opencl_headers)
 link_as_injected(warpwave-opencl exports.map)
 
 add_library(opencl_loader_stand_in SHARED loader_stand_in.cpp)
-target_link_libraries(opencl_loader_stand_in PRIVATE warpwave_common opencl_headers)
+target_link_libraries(opencl_loader_stand_in PRIVATE
+    warpwave_common warpwave_generated_sources opencl_headers)
 set_target_properties(opencl_loader_stand_in PROPERTIES
     OUTPUT_NAME OpenCL SOVERSION 1
     LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/opencl-loader)

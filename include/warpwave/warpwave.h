@@ -1,0 +1,7 @@
+// All that warpwave adds to the tool interface: its kinds and records, and an operation id for each
+// OpenCL and CUDA function.
+#pragma once
+
+#include <warpwave/cuda_api_id.h>
+#include <warpwave/opencl_api_id.h>
+#include <warpwave/tracing.h>

@@ -28,3 +28,12 @@ add_dependencies(warpwave_public_headers warpwave_generate_api_tables)
 add_library(warpwave_generated_sources INTERFACE)
 target_include_directories(warpwave_generated_sources INTERFACE ${PROJECT_BINARY_DIR}/generated)
 add_dependencies(warpwave_generated_sources warpwave_generate_api_tables)
+
+# The part of the tool API that needs only the tables: name queries and argument iteration.
+add_library(warpwave_sdk_tables OBJECT
+    src/sdk/api_table.cpp src/sdk/argument_text.cpp src/sdk/arguments.cpp src/sdk/kinds.cpp
+    src/sdk/names.cpp src/sdk/pc_sampling_names.cpp src/sdk/safe_read.cpp src/sdk/statuses.cpp)
+target_include_directories(warpwave_sdk_tables PUBLIC ${PROJECT_SOURCE_DIR}/src)
+target_compile_options(warpwave_sdk_tables PRIVATE -fno-semantic-interposition -ffunction-sections)
+target_link_libraries(warpwave_sdk_tables
+    PUBLIC warpwave_public_headers PRIVATE warpwave_generated_sources)

@@ -13,6 +13,7 @@ ALLOWED = {
     "stream": {"base"},
     # The injected half.
     "runtime": SHARED,
+    "sdk": {"base", "records", "runtime"},
     "backends/opencl": {"base", "records", "runtime"},
     "backends/cuda": {"base", "records", "runtime"},
     # The offline half.

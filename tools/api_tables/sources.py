@@ -11,8 +11,9 @@ OPENCL_MACROS = """\
 //   CORE(id, name, result type, (parameters), (arguments))  is in the loader's dispatch table
 //   EXTENSION(id, name)                                     is looked up by name"""
 
-# The room for arguments in the payload of our own tracing kinds.
+# The room in the payload of our own tracing kinds.
 MAX_ARGUMENT_BYTES = 192
+MAX_RESULT_BYTES = 8
 
 
 def opencl_macro(function: Function) -> str:
@@ -67,6 +68,8 @@ class Rows:
             )
         name = self.string(family.operation_name(function))
         result_size = function.result.passed_as(family.types).size
+        if family.is_ours and result_size > MAX_RESULT_BYTES:
+            result_size = 0
         self.functions.append(
             initializer(name, len(self.parameters), len(offsets), size, result_size)
         )

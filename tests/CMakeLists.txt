@@ -14,6 +14,11 @@ target_link_libraries(unit_tests PRIVATE
 target_compile_definitions(unit_tests PRIVATE TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 add_test(NAME unit COMMAND unit_tests)
 
+add_executable(api_table_tests unit/api_arguments_test.cpp unit/api_names_test.cpp)
+target_link_libraries(api_table_tests PRIVATE
+    warpwave_sdk_tables warpwave_generated_sources GTest::gmock_main)
+add_test(NAME unit_api_tables COMMAND api_table_tests)
+
 foreach(program opencl_life opencl_work)
     add_executable(${program} programs/${program}.cpp)
     target_link_libraries(${program} PRIVATE opencl_headers OpenCL::OpenCL Threads::Threads)
@@ -33,4 +38,12 @@ if(WARPWAVE_HAS_CUDA)
     target_sources(unit_tests PRIVATE unit/activity_decoder_test.cpp unit/launch_table_test.cpp)
     target_link_libraries(unit_tests PRIVATE warpwave_cuda_core)
     add_subdirectory(gpu)
+
+    target_sources(api_table_tests PRIVATE
+        unit/cuda_names_test.cpp ${PROJECT_SOURCE_DIR}/src/backends/cuda/functions.cpp)
+    target_link_libraries(api_table_tests PRIVATE cuda_headers ${CUPTI_LIBRARY})
+    add_test(NAME cuda_tables
+        COMMAND ${TEST_PYTHON} -B ${PROJECT_SOURCE_DIR}/tools/extract_cuda_tables.py --check
+                ${CUDAToolkit_INCLUDE_DIRS} ${CUPTI_INCLUDE_DIR})
+    set_tests_properties(cuda_tables PROPERTIES SKIP_RETURN_CODE 77)
 endif()

@@ -2,6 +2,7 @@
 // OpenCL and CUDA function.
 #pragma once
 
+#include <rocprofiler-sdk/external_correlation.h>
 #include <warpwave/cuda_api_id.h>
 #include <warpwave/opencl_api_id.h>
 #include <warpwave/tracing.h>

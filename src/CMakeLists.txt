@@ -5,15 +5,17 @@ add_compile_options(-fno-semantic-interposition -ffunction-sections)
 # What the profiled program and the warpwave process have in common.
 add_library(warpwave_common STATIC
     base/clock.cpp base/file.cpp base/process.cpp
-    records/definitions.cpp records/events.cpp
+    records/definitions.cpp records/events.cpp records/hooks.cpp
     stream/consumer.cpp stream/producer.cpp)
 target_include_directories(warpwave_common PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(warpwave_common PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 
 # The injected half.
 add_library(warpwave_runtime_objects OBJECT
-    runtime/call.cpp runtime/context.cpp runtime/definitions.cpp runtime/recorder.cpp
-    runtime/runtime.cpp runtime/submission.cpp)
+    runtime/allocation.cpp runtime/call.cpp runtime/code_objects.cpp runtime/context.cpp
+    runtime/definitions.cpp runtime/range.cpp runtime/recorder.cpp runtime/retirement.cpp
+    runtime/runtime.cpp runtime/submission.cpp runtime/thread_state.cpp runtime/ticks.cpp
+    runtime/tools.cpp runtime/watch.cpp)
 target_link_libraries(warpwave_runtime_objects PUBLIC warpwave_common)
 
 add_library(warpwave-runtime SHARED)

@@ -25,6 +25,14 @@ inline std::uint64_t read_ticks(TickSource source) {
     return boottime_ns();
 }
 
+// Unlike read_ticks, it waits for the instructions before it.
+inline std::uint64_t read_ticks_in_order(TickSource source) {
+#ifdef __x86_64__
+    __builtin_ia32_lfence();
+#endif
+    return read_ticks(source);
+}
+
 timespec to_timespec(std::uint64_t duration_ns);
 
 void sleep_ns(std::uint64_t duration_ns);

@@ -6,11 +6,13 @@ namespace warpwave {
 
 // Ids count from 1 in each process. Zero means "none", or for a stream the default one.
 enum class AgentId : std::uint32_t { none, host };
+enum class CodeObjectId : std::uint64_t { none };
 enum class CorrelationId : std::uint64_t { none };
 enum class DispatchId : std::uint64_t { none };
 enum class KernelId : std::uint32_t { none };
 enum class QueueId : std::uint32_t { none };
 enum class StreamId : std::uint32_t { default_stream };
+enum class SymbolId : std::uint64_t { none };  // a kernel in one load of one code object
 enum class ThreadId : std::uint32_t { none };
 
 // The number behind an id or an enumerator.

@@ -16,6 +16,10 @@ std::string environment_variable(const char* name) {
     return value != nullptr ? value : "";
 }
 
+void set_environment_variable(const char* name, const std::string& value) {
+    if (environment_variable(name) != value) setenv(name, value.c_str(), 1);
+}
+
 std::string host_name() {
     char name[HOST_NAME_MAX + 1] = {};
     gethostname(name, HOST_NAME_MAX);

@@ -9,6 +9,8 @@ namespace warpwave {
 // The variable's value, or "" if it is not set.
 std::string environment_variable(const char* name);
 
+void set_environment_variable(const char* name, const std::string& value);
+
 std::string host_name();
 
 // The words of this process's command line.

@@ -3,12 +3,13 @@
 #include <pthread.h>
 
 #include <csignal>
+#include <functional>
 #include <thread>
 
 namespace warpwave {
 
 // Starts a detached thread that takes none of the program's signals. Throws if it cannot.
-inline void start_background_thread(const char* name, void (*work)()) {
+inline void start_background_thread(const char* name, std::function<void()> work) {
     struct BlockedSignals {
         BlockedSignals() {
             sigset_t all;
@@ -19,7 +20,7 @@ inline void start_background_thread(const char* name, void (*work)()) {
         sigset_t before{};
     };
     const BlockedSignals inherited_by_the_thread;
-    std::thread([name, work] {
+    std::thread([name, work = std::move(work)] {
         pthread_setname_np(pthread_self(), name);
         work();
     }).detach();

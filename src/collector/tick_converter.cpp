@@ -5,13 +5,6 @@
 namespace warpwave::collector {
 namespace {
 
-std::uint64_t read_ticks_in_order(TickSource source) {
-#ifdef __x86_64__
-    __builtin_ia32_lfence();
-#endif
-    return read_ticks(source);
-}
-
 }  // namespace
 
 TickConverter::Reading TickConverter::read_clocks(TickSource source) {

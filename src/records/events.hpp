@@ -14,8 +14,17 @@ namespace warpwave::records {
 enum class EventKind : std::uint8_t { api_call, kernel_dispatch, memory_copy, memory_allocation };
 constexpr std::size_t event_kind_count = 4;
 
-// Numbered from 64, which leaves the lower values to rocprofiler-sdk's tracing kinds.
-enum class Api : std::uint16_t { opencl = 64, cuda_runtime, cuda_driver };
+// Numbered as the tool API's callback tracing kinds.
+enum class Api : std::uint16_t {
+    marker_core = 7,
+    marker_control = 8,
+    marker_name = 9,
+    openmp = 15,
+    marker_range = 21,
+    opencl = 64,
+    cuda_runtime = 65,
+    cuda_driver = 66,
+};
 
 struct ApiCall {
     static constexpr EventKind kind = EventKind::api_call;

@@ -39,15 +39,6 @@ struct Settings {
     }
 };
 
-// What the user had in CUDA_INJECTION64_PATH; our CUDA module loads it too.
-constexpr const char* other_cuda_injection_variable = "WARPWAVE_OTHER_CUDA_INJECTION";
-
-// A copy of OPENCL_LAYERS, which some loaders damage as they read it.
-constexpr const char* opencl_layers_variable = "WARPWAVE_OPENCL_LAYERS";
-
-// The OpenCL loader that our stand-in for it forwards to.
-constexpr const char* opencl_loader_variable = "WARPWAVE_OPENCL_LOADER";
-
 // The uses of a stream's counters. Work in flight counts as lost until it is recorded, so the
 // numbers are right however the program ends.
 constexpr std::size_t loss_counter(EventKind kind, LossCause cause) {

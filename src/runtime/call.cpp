@@ -1,30 +1,58 @@
 #include "runtime/call.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <atomic>
+
+#include "runtime/range.hpp"
 
 namespace warpwave::runtime {
+namespace {
 
-constinit thread_local ThreadState this_thread{};
-constinit TickSource tick_source = TickSource::boottime;
-
-void refill_thread_state() {
-    constexpr std::uint32_t largest_block = 4096;
-    static std::atomic<std::uint64_t> next_free_id{1};
-
-    if (this_thread.id == ThreadId::none) this_thread.id = static_cast<ThreadId>(gettid());
-    // Blocks start small, so that short-lived threads leave few gaps.
-    this_thread.ids_per_block = std::clamp(this_thread.ids_per_block * 2, 1U, largest_block);
-    this_thread.next_id = next_free_id.fetch_add(this_thread.ids_per_block);
-    this_thread.end_of_ids = this_thread.next_id + this_thread.ids_per_block;
+CorrelationId id_of(const Interval* interval) {
+    return interval != nullptr ? interval->correlation() : CorrelationId::none;
 }
 
-void Call::deliver() const {
-    for (Subscriber* subscriber : audience_.subscribers) subscriber->on_call(record_);
+}  // namespace
+
+void Interval::begin_observed(Arguments arguments) {
+    const std::vector<Observer*>& observers = audience_.observers;
+    keep_alive(hold_, correlation(), Holder::host);
+    auto& [call, notes] = observed_.emplace(
+        ObservedCall{origin(), record_.api, record_.operation, arguments}, observers.size());
+    for (std::size_t index = 0; index < observers.size(); ++index) {
+        observers[index]->on_enter(call, notes[index]);
+    }
+    for (std::size_t index = 0; index < observers.size(); ++index) {
+        observers[index]->on_entered(record_.thread, notes[index]);
+    }
+    record_.end_ns = 0;  // a tool's own call may have stopped the clock
+    record_.start_ns = read_ticks(tick_source);
+    call.start_ns = to_boottime_ns(record_.start_ns);
 }
 
-void reset_thread_state() { this_thread.id = static_cast<ThreadId>(gettid()); }
+void Interval::end_observed(bool was_stopped) {
+    auto& [call, notes] = *observed_;
+    call.end_ns = std::max(call.start_ns, to_boottime_ns(record_.end_ns));
+    if (!was_stopped && audience_.observers.size() == 1) call.ticks_now = record_.end_ns;
+    for (std::size_t index = 0; index < audience_.observers.size(); ++index) {
+        audience_.observers[index]->on_exit(call, notes[index]);
+    }
+}
+
+// A thread's ids ascend, so of its innermost call and its innermost range the later is inside.
+CorrelationId innermost_id() {
+    return std::max(id_of(this_thread.innermost_call), id_of(Range::innermost()));
+}
+
+SharedId share_innermost_id(Holder holder) {
+    Call* const call = this_thread.innermost_call;
+    while (Range* const range = Range::innermost()) {
+        if (range->correlation() < id_of(call)) break;
+        if (auto shared = range->share(holder)) return std::move(*shared);
+    }
+    if (call != nullptr) return call->share(holder);
+    SharedId fresh{{new_correlation_id(), CorrelationId::none, this_thread.id}};
+    keep_alive(fresh.hold, fresh.origin.correlation, holder);
+    return fresh;
+}
 
 }  // namespace warpwave::runtime

@@ -1,71 +1,25 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
-#include "base/clock.hpp"
 #include "records/events.hpp"
 #include "runtime/context.hpp"
+#include "runtime/retirement.hpp"
 #include "runtime/thread_writer.hpp"
+#include "runtime/ticks.hpp"
 
 namespace warpwave::runtime {
 
-class Call;
+// The id of the innermost call or range that is open on this thread.
+CorrelationId innermost_id();
 
-struct ThreadState {
-    Call* innermost_call;
-    // Correlation ids are taken from a shared counter in blocks.
-    std::uint64_t next_id;
-    std::uint64_t end_of_ids;
-    std::uint32_t ids_per_block;
-    ThreadId id;
-};
-
-// Initial-exec makes an access one load. It draws on a small reserve of the C library, so keep the
-// thread-local data of the runtime small.
-extern constinit thread_local ThreadState this_thread [[gnu::tls_model("initial-exec")]];
-
-// Set once, before the first call.
-extern TickSource tick_source;
-
-// Takes a block of ids, and learns the thread's id if it has none yet.
-void refill_thread_state();
-
-// In a forked child the thread has another id.
-void reset_thread_state();
-
-inline CorrelationId new_correlation_id() {
-    if (this_thread.next_id == this_thread.end_of_ids) [[unlikely]] {
-        refill_thread_state();
-    }
-    return static_cast<CorrelationId>(this_thread.next_id++);
-}
-
-// One API call, from construction to destruction, on one thread. Those who listened when it began
-// get its record, whatever has been started or stopped since.
-class Call {
+// What calls and ranges have in common: something on the host with a beginning and an end. Those
+// who listened when it began hear of its end, whatever has been started or stopped since.
+class Interval {
   public:
-    [[gnu::always_inline]] Call(const Audience& audience, records::Api api, std::uint16_t operation)
-        : audience_(audience), outer_(this_thread.innermost_call) {
-        record_.correlation = new_correlation_id();
-        record_.ancestor = outer_ != nullptr ? outer_->correlation() : CorrelationId::none;
-        record_.thread = this_thread.id;
-        record_.api = api;
-        record_.operation = operation;
-        this_thread.innermost_call = this;
-        record_.start_ns = read_ticks(tick_source);
-    }
-
-    Call(const Call&) = delete;
-    Call& operator=(const Call&) = delete;
-
-    [[gnu::always_inline]] ~Call() {
-        stop_clock();
-        this_thread.innermost_call = outer_;
-        if (audience_.is_recorder_alone && try_append(record_)) [[likely]] {
-            return;
-        }
-        deliver();
-    }
+    Interval(const Interval&) = delete;
+    Interval& operator=(const Interval&) = delete;
 
     CorrelationId correlation() const { return record_.correlation; }
 
@@ -76,13 +30,105 @@ class Call {
         }
     }
 
+    void set_result(std::uint64_t result) {
+        if (observed_) observed_->call.result = result;
+    }
+
+  protected:
+    [[gnu::always_inline]] Interval(const Audience& audience, records::Api api,
+                                    std::uint16_t operation, CorrelationId ancestor)
+        : audience_(audience) {
+        record_.correlation = new_correlation_id();
+        record_.ancestor = ancestor;
+        record_.thread = this_thread.id;
+        record_.api = api;
+        record_.operation = operation;
+    }
+    ~Interval() = default;
+
+    [[gnu::always_inline]] void begin(bool is_observed, Arguments arguments) {
+        if (is_observed) return begin_observed(arguments);
+        record_.start_ns = read_ticks(tick_source);
+    }
+
+    [[gnu::always_inline]] void end() {
+        const bool was_stopped = record_.end_ns != 0;
+        stop_clock();
+        if (audience_.is_recorder_alone && try_append(record_)) return;
+        if (observed_) end_observed(was_stopped);
+        for (Subscriber* subscriber : audience_.subscribers) subscriber->on_call(record_);
+    }
+
+    Origin origin() const { return {record_.correlation, record_.ancestor, record_.thread}; }
+
+    Hold hold_;
+
   private:
-    void deliver() const;
+    struct Observed {
+        Observed(const ObservedCall& begun, std::size_t observer_count)
+            : call(begun), notes(observer_count) {}
+
+        ObservedCall call;
+        Notes notes;
+    };
+
+    void begin_observed(Arguments arguments);
+    void end_observed(bool was_stopped);
 
     records::ApiCall record_;
     const Audience& audience_;
+    std::optional<Observed> observed_;
+};
+
+// The id that work or an allocation takes, and a hold on it.
+struct SharedId {
+    Origin origin;
+    Hold hold;
+};
+
+// One API call, from construction to destruction, on one thread.
+class Call : public Interval {
+  public:
+    // The arguments must stay readable until the call ends.
+    [[gnu::always_inline]] Call(const Audience& audience, records::Api api, std::uint16_t operation,
+                                Arguments arguments = {})
+        : Call(audience, api, operation, audience.has_observers, arguments) {}
+
+    // For an audience that is known to have no observers, which leaves far less code.
+    struct Unobserved {};
+    [[gnu::always_inline]] Call(Unobserved /*tag*/, const Audience& audience, records::Api api,
+                                std::uint16_t operation)
+        : Call(audience, api, operation, false, {}) {}
+
+    [[gnu::always_inline]] ~Call() {
+        end();
+        this_thread.innermost_call = outer_;
+    }
+
+    SharedId share(Holder holder) {
+        keep_alive(hold_, correlation(), holder);
+        return {origin(), hold_};
+    }
+
+  private:
+    [[gnu::always_inline]] Call(const Audience& audience, records::Api api, std::uint16_t operation,
+                                bool is_observed, Arguments arguments)
+        : Interval(audience, api, operation, ancestor()), outer_(this_thread.innermost_call) {
+        this_thread.innermost_call = this;
+        begin(is_observed, arguments);
+    }
+
+    static CorrelationId ancestor() {
+        const bool is_outermost =
+            this_thread.innermost_call == nullptr && this_thread.open_ranges == nullptr;
+        return is_outermost ? CorrelationId::none : innermost_id();
+    }
+
     Call* outer_;
 };
+
+// Shares the id of the innermost open call or range, or makes a fresh one.
+SharedId share_innermost_id(Holder holder);
 
 // For a back end whose hook has work left after the runtime's part of the call.
 inline void stop_clock_of_current_call() {

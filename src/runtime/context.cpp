@@ -1,5 +1,7 @@
 #include "runtime/context.hpp"
 
+#include <algorithm>
+
 #include "runtime/registry.hpp"
 
 namespace warpwave::runtime {
@@ -10,16 +12,28 @@ constinit std::array<std::array<std::atomic<const Audience*>, max_operations>, t
 namespace {
 
 void update_audience(Topic topic, const records::Operation& operation) {
-    std::vector<Subscriber*> listeners;
+    Audience audience;
     for (const Context* context : registry().contexts) {
-        if (context->wants(topic, operation)) listeners.push_back(&context->subscriber());
+        if (!context->is_active() || !context->subscribes_to(topic, operation)) continue;
+        if (context->subscriber() != nullptr) audience.subscribers.push_back(context->subscriber());
+        if (context->observer() != nullptr) audience.observers.push_back(context->observer());
     }
     const Audience* kept = nullptr;
-    if (!listeners.empty()) {
-        const Audience audience{listeners, listeners.size() == 1 && listeners[0]->is_recorder()};
-        kept = &registry().audiences.try_emplace(listeners, audience).first->second;
+    if (!audience.subscribers.empty() || !audience.observers.empty()) {
+        audience.has_observers = !audience.observers.empty();
+        audience.is_recorder_alone = !audience.has_observers && audience.subscribers.size() == 1 &&
+                                     audience.subscribers[0]->is_recorder();
+        const Registry::AudienceKey key{audience.subscribers, audience.observers};
+        kept = &registry().audiences.try_emplace(key, std::move(audience)).first->second;
     }
     audiences[number(topic)].at(operation.id).store(kept, std::memory_order_release);
+}
+
+void update_topic(Topic topic) {
+    if (number(topic) >= call_topic_count) return update_audience(topic, {});
+    for (const records::Operation& operation : registry().operations) {
+        if (operation.api == api_of(topic)) update_audience(topic, operation);
+    }
 }
 
 }  // namespace
@@ -31,10 +45,22 @@ void update_audiences(const records::Operation& operation) {
     }
 }
 
-Context::Context(Subscriber& subscriber) : subscriber_(subscriber) {
+bool may_be_wanted(Topic topic, const records::Operation& operation) {
+    const std::lock_guard lock(registry().mutex);
+    return std::ranges::any_of(registry().contexts, [&](const Context* context) {
+        return context->subscribes_to(topic, operation);
+    });
+}
+
+Context::Context(Subscriber& subscriber) : subscriber_(&subscriber) {
     const std::lock_guard lock(registry().mutex);
     registry().contexts.push_back(this);
-    replay_definitions(subscriber_);
+    replay_definitions(subscriber);
+}
+
+Context::Context(Observer& observer) : observer_(&observer) {
+    const std::lock_guard lock(registry().mutex);
+    registry().contexts.push_back(this);
 }
 
 Context::~Context() {
@@ -46,24 +72,21 @@ Context::~Context() {
 void Context::subscribe(Topic topic, Filter filter) {
     const std::lock_guard lock(registry().mutex);
     filters_[number(topic)] = std::move(filter);
+    if (active_) update_topic(topic);
 }
 
-void Context::start() { set_active(true); }
-
-void Context::stop() { set_active(false); }
-
-bool Context::wants(Topic topic, const records::Operation& operation) const {
+bool Context::subscribes_to(Topic topic, const records::Operation& operation) const {
     const Filter& filter = filters_[number(topic)];
-    return active_ && filter && filter(operation);
+    return filter && filter(operation);
 }
 
-void Context::set_active(bool active) {
+bool Context::set_active(bool active) {
     const std::lock_guard lock(registry().mutex);
-    active_ = active;
-    for (const records::Operation& operation : registry().operations) update_audiences(operation);
-    for (std::size_t index = call_topic_count; index < topic_count; ++index) {
-        update_audience(static_cast<Topic>(index), {});
+    if (active_.exchange(active) == active) return false;
+    for (std::size_t index = 0; index < topic_count; ++index) {
+        if (filters_[index]) update_topic(static_cast<Topic>(index));
     }
+    return true;
 }
 
 }  // namespace warpwave::runtime

@@ -9,6 +9,7 @@
 
 #include "records/definitions.hpp"
 #include "records/events.hpp"
+#include "runtime/observer.hpp"
 
 namespace warpwave::runtime {
 
@@ -38,25 +39,39 @@ enum class Topic : std::uint8_t {
     cuda_runtime_calls,
     cuda_driver_calls,
     cuda_inner_driver_calls,  // those made on behalf of another CUDA call
+    marker_core_calls,
+    marker_control_calls,
+    marker_name_calls,
+    marker_ranges,
+    openmp_events,
     kernels,
     copies,
     allocations,
+    // Only for observers:
+    code_objects,
+    runtime_starts,
+    retirements,
 };
-constexpr std::size_t topic_count = 7;
-constexpr std::size_t call_topic_count = 4;
+constexpr std::size_t topic_count = number(Topic::retirements) + 1;
+constexpr std::size_t call_topic_count = number(Topic::kernels);
 constexpr std::size_t max_operations = 2048;
 
 // The API whose calls are published under `topic`.
 constexpr records::Api api_of(Topic topic) {
-    if (topic == Topic::opencl_calls) return records::Api::opencl;
-    if (topic == Topic::cuda_runtime_calls) return records::Api::cuda_runtime;
-    return records::Api::cuda_driver;
+    using records::Api;
+    constexpr std::array<Api, call_topic_count> apis{
+        Api::opencl,      Api::cuda_runtime, Api::cuda_driver,
+        Api::cuda_driver, Api::marker_core,  Api::marker_control,
+        Api::marker_name, Api::marker_range, Api::openmp};
+    return apis[number(topic)];
 }
 
-// The subscribers to something at one moment. It is never changed or freed, so work keeps its
-// subscribers by holding one pointer.
+// The listeners to something at one moment. It is never changed or freed, so work keeps its
+// listeners by holding one pointer.
 struct Audience {
     std::vector<Subscriber*> subscribers;
+    std::vector<Observer*> observers;
+    bool has_observers = false;
     bool is_recorder_alone = false;
 };
 
@@ -67,33 +82,43 @@ inline const Audience* audience_of(Topic topic, std::uint16_t operation = 0) {
     return audiences[number(topic)][operation].load(std::memory_order_acquire);
 }
 
-// A subscriber's choice of topics, switched on and off as one. Stopping never waits: work that is
+// Whether any context subscribes, active or not.
+bool may_be_wanted(Topic topic, const records::Operation& operation = {});
+
+// A listener's choice of topics, switched on and off as one. Stopping never waits: work that is
 // already submitted is still delivered.
 class Context {
   public:
     using Filter = std::function<bool(const records::Operation&)>;
 
     explicit Context(Subscriber& subscriber);
+    explicit Context(Observer& observer);
     Context(const Context&) = delete;
     Context& operator=(const Context&) = delete;
     ~Context();
 
-    // Call this before start(). The filter chooses among a topic's calls.
+    // The filter chooses among a topic's calls. It replaces any earlier one.
     void subscribe(
         Topic topic, Filter filter = [](const records::Operation&) { return true; });
 
-    void start();
-    void stop();
+    // Each is false if it changed nothing.
+    bool start() { return set_active(true); }
+    bool stop() { return set_active(false); }
 
-    Subscriber& subscriber() const { return subscriber_; }
-    bool wants(Topic topic, const records::Operation& operation) const;
+    bool is_active() const { return active_; }
+    bool subscribes_to(Topic topic, const records::Operation& operation) const;
+
+    // One of them is null.
+    Subscriber* subscriber() const { return subscriber_; }
+    Observer* observer() const { return observer_; }
 
   private:
-    void set_active(bool active);
+    bool set_active(bool active);
 
-    Subscriber& subscriber_;
+    Subscriber* subscriber_ = nullptr;
+    Observer* observer_ = nullptr;
     std::array<Filter, topic_count> filters_;
-    bool active_ = false;
+    std::atomic<bool> active_{false};
 };
 
 }  // namespace warpwave::runtime

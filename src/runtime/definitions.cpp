@@ -12,10 +12,15 @@
 namespace warpwave::runtime {
 namespace {
 
-void publish(const records::Definition& definition) {
+// False if there is no subscriber.
+bool publish(const records::Definition& definition) {
+    bool was_heard = false;
     for (const Context* context : registry().contexts) {
-        context->subscriber().on_definition(definition);
+        if (context->subscriber() == nullptr) continue;
+        context->subscriber()->on_definition(definition);
+        was_heard = true;
     }
+    return was_heard;
 }
 
 std::string cpu_property(const std::vector<std::string>& cpu_info, std::string_view key) {
@@ -69,6 +74,7 @@ void define_operation(const records::Operation& operation) {
     const std::lock_guard lock(registry().mutex);
     registry().operations.push_back(operation);
     publish(operation);
+    tell_tool_host(operation);
     update_audiences(operation);
 }
 
@@ -82,6 +88,11 @@ AgentId define_agent(records::Agent agent) {
     agents().push_back(agent);
     publish(agent);
     return agent.id;
+}
+
+std::vector<records::Agent> defined_agents() {
+    const std::lock_guard lock(registry().mutex);
+    return agents();
 }
 
 KernelId define_kernel(records::Kernel kernel) {
@@ -106,7 +117,8 @@ QueueId new_queue_id() {
 
 void notify(records::Notice::Level level, const std::string& text) {
     const std::lock_guard lock(registry().mutex);
-    if (registry().notices.insert(text).second) publish(records::Notice{level, text});
+    if (!registry().notices.insert(text).second || publish(records::Notice{level, text})) return;
+    if (level == records::Notice::Level::warning) print_message(text);
 }
 
 }  // namespace warpwave::runtime

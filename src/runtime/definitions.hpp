@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <string>
+#include <vector>
 
 #include "records/definitions.hpp"
 
@@ -17,12 +18,15 @@ void define_operation(const records::Operation& operation);
 // Fills in the id. A device whose UUID is known, say through another API, keeps the id it has.
 AgentId define_agent(records::Agent agent);
 
+// In the order of their ids. The first is the host.
+std::vector<records::Agent> defined_agents();
+
 // Fills in the id. Kernels that are alike in every field share one.
 KernelId define_kernel(records::Kernel kernel);
 
 QueueId new_queue_id();
 
-// Each text is passed on once.
+// Each text is passed on once. With no subscriber to store it, a warning is printed.
 void notify(records::Notice::Level level, const std::string& text);
 
 inline void warn(const std::string& text) { notify(records::Notice::Level::warning, text); }

@@ -17,10 +17,11 @@ namespace warpwave::runtime {
 // recorder's, and is held while subscribers receive definitions.
 struct Registry {
     using KernelKey = std::tuple<AgentId, std::string, std::uint32_t, std::uint32_t>;
+    using AudienceKey = std::pair<std::vector<Subscriber*>, std::vector<Observer*>>;
 
     std::recursive_mutex mutex;
     std::vector<Context*> contexts;
-    std::map<std::vector<Subscriber*>, Audience> audiences;
+    std::map<AudienceKey, Audience> audiences;
     std::vector<records::Operation> operations;
     std::vector<records::Agent> agents;
     std::map<KernelKey, KernelId> kernels;
@@ -33,6 +34,8 @@ inline Registry& registry() { return immortal<Registry>(); }
 
 // Works out who listens to one call. The registry must be locked.
 void update_audiences(const records::Operation& operation);
+
+void tell_tool_host(const records::Operation& operation);
 
 // Gives a subscriber every definition made so far.
 void replay_definitions(Subscriber& subscriber);

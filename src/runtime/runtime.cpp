@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include <cstdlib>
 #include <memory>
 
 #include "base/file.hpp"
@@ -38,6 +39,7 @@ void prepare_for_forks() {
                    [] {
                        std::construct_at(&registry().mutex);
                        reset_thread_state();
+                       forget_lifetimes_in_child();
                        restart_recorder_in_child();
                    });
 }
@@ -45,6 +47,8 @@ void prepare_for_forks() {
 void start() {
     const NoCancellation no_cancellation;
     prepare_for_forks();
+    library_folder();
+    tick_source = best_tick_source();
     const std::string run_folder = environment_variable(records::run_folder_variable);
     if (run_folder.empty()) return;
     const auto stored = read_small_file(records::settings_path(run_folder));
@@ -67,6 +71,28 @@ void start() {
 void initialize() { [[maybe_unused]] static const bool started = (guarded(start), true); }
 
 const records::Settings& settings() { return run_settings; }
+
+// Resolved once, as the library starts: the loader may know it by a relative path.
+std::string library_folder() {
+    static const std::string& folder = *new std::string([] {
+        std::string path = library_holding(&run_settings);
+        const std::unique_ptr<char, void (*)(void*)> resolved(realpath(path.c_str(), nullptr),
+                                                              free);
+        if (resolved != nullptr) path = resolved.get();
+        return path.substr(0, path.rfind('/'));
+    }());
+    return folder;
+}
+
+bool wait_until(const std::function<bool()>& is_done) {
+    const NoCancellation no_cancellation;
+    const std::uint64_t deadline_ns = boottime_ns() + run_settings.max_stall_ns;
+    while (!is_done()) {
+        if (boottime_ns() >= deadline_ns) return false;
+        sleep_ns(ns_per_ms);
+    }
+    return true;
+}
 
 void report_failure(const char* what) noexcept {
     try {

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <exception>
+#include <functional>
+#include <string>
 
 #include "base/error.hpp"
 #include "records/run_folder.hpp"
@@ -11,6 +13,12 @@ namespace warpwave::runtime {
 void initialize();
 
 const records::Settings& settings();
+
+// Where this library and the back ends are: lib/warpwave.
+std::string library_folder();
+
+// Polls until `is_done()`, or until the stall limit has passed, which gives false.
+bool wait_until(const std::function<bool()>& is_done);
 
 void report_failure(const char* what) noexcept;
 

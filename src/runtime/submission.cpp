@@ -5,17 +5,15 @@
 #include <utility>
 
 #include "base/clock.hpp"
-#include "runtime/call.hpp"
+#include "runtime/runtime.hpp"
 
 namespace warpwave::runtime {
 namespace {
 
 using records::EventKind;
 
-// Work shares the id of the call that issues it, if that call is traced.
-CorrelationId current_correlation_id() {
-    const Call* call = this_thread.innermost_call;
-    return call != nullptr ? call->correlation() : new_correlation_id();
+bool has_observers(const Audience* audience) {
+    return audience != nullptr && audience->has_observers;
 }
 
 DispatchId new_dispatch_id() {
@@ -40,30 +38,63 @@ void Submission::for_each_open(const auto& act) const {
 }
 
 Submission::Submission(Work work) {
+    capture(work);
+    if (is_observed()) tell_observers(std::nullopt);
+    begin();
+}
+
+void Submission::capture(Work work) {
     if (work.kernels > 0) state_.kernel_audience = audience_of(Topic::kernels);
     if (work.copies > 0) state_.copy_audience = audience_of(Topic::copies);
     if (!is_wanted()) return;
     state_.open = work;
-    state_.correlation = current_correlation_id();
-    state_.thread = this_thread.id;
+    SharedId id = share_innermost_id(Holder::work);
+    state_.correlation = id.origin.correlation;
+    state_.thread = id.origin.thread;
     // The kernels of a graph or command buffer are numbered as they are delivered.
     if (work.kernels == 1 && work.copies == 0) state_.dispatch = new_dispatch_id();
+    if (has_observers(state_.kernel_audience) || has_observers(state_.copy_audience)) {
+        guarded([&] { watch_ = std::make_unique<Watch>(std::move(id)); });
+    }
+}
+
+std::unique_ptr<Enqueuing> Submission::tell_observers(std::optional<Description> what) {
+    std::unique_ptr<Enqueuing> enqueuing;
+    guarded([&] {
+        if (!what) return watch_->expect(state_.kernel_audience, state_.copy_audience);
+        auto* const kernel = std::get_if<records::KernelDispatch>(&what->event);
+        if (kernel != nullptr) kernel->dispatch = state_.dispatch;
+        enqueuing = watch_->announce(
+            *what, kernel != nullptr ? state_.kernel_audience : state_.copy_audience);
+    });
+    return enqueuing;
+}
+
+void Submission::begin() {
+    if (!is_wanted()) return;
     for_each_open([](Subscriber& to, EventKind kind, auto count) { to.on_submitted(kind, count); });
     state_.submitted_ns = boottime_ns();
 }
 
 Submission Submission::unclaimed() {
     Submission submission(Work::nothing);
-    submission.state_.kernel_audience = audience_of(Topic::kernels);
-    submission.state_.copy_audience = audience_of(Topic::copies);
+    State& state = submission.state_;
+    state.kernel_audience = audience_of(Topic::kernels);
+    state.copy_audience = audience_of(Topic::copies);
+    if (has_observers(state.kernel_audience) || has_observers(state.copy_audience)) {
+        submission.watch_ = std::make_unique<Watch>(SharedId{});
+        submission.watch_->adopt(state.kernel_audience, state.copy_audience);
+    }
     return submission;
 }
 
-Submission::Submission(Submission&& other) noexcept : state_(std::exchange(other.state_, {})) {}
+Submission::Submission(Submission&& other) noexcept
+    : state_(std::exchange(other.state_, {})), watch_(std::move(other.watch_)) {}
 
 Submission& Submission::operator=(Submission&& other) noexcept {
     close();
     state_ = std::exchange(other.state_, {});
+    watch_ = std::move(other.watch_);
     return *this;
 }
 
@@ -81,17 +112,19 @@ void Submission::complete(records::DeviceWork& work, std::uint64_t noticed_ns) c
     work.end_ns = work.start_ns + duration_ns;
 }
 
-void Submission::deliver(records::KernelDispatch dispatch, std::uint64_t noticed_ns) {
-    if (state_.kernel_audience == nullptr) return;
-    complete(dispatch.work, noticed_ns);
-    dispatch.dispatch = std::exchange(state_.dispatch, DispatchId::none);
-    if (dispatch.dispatch == DispatchId::none) dispatch.dispatch = new_dispatch_id();
-    for_each_in(state_.kernel_audience, [&](auto& to) { to.on_dispatch(dispatch); });
-}
-
-void Submission::deliver(records::MemoryCopy copy, std::uint64_t noticed_ns) {
-    complete(copy.work, noticed_ns);
-    for_each_in(state_.copy_audience, [&](auto& to) { to.on_copy(copy); });
+void Submission::deliver(Description what, std::uint64_t noticed_ns) {
+    if (auto* const kernel = std::get_if<records::KernelDispatch>(&what.event)) {
+        if (state_.kernel_audience == nullptr) return;
+        complete(kernel->work, noticed_ns);
+        kernel->dispatch = std::exchange(state_.dispatch, DispatchId::none);
+        if (kernel->dispatch == DispatchId::none) kernel->dispatch = new_dispatch_id();
+        for_each_in(state_.kernel_audience, [&](auto& to) { to.on_dispatch(*kernel); });
+    } else {
+        auto& copy = std::get<records::MemoryCopy>(what.event);
+        complete(copy.work, noticed_ns);
+        for_each_in(state_.copy_audience, [&](auto& to) { to.on_copy(copy); });
+    }
+    if (watch_ != nullptr) watch_->complete(what);
 }
 
 void Submission::close() {
@@ -104,23 +137,6 @@ void Submission::close_as_lost(records::LossCause cause) {
         to.on_loss({kind, cause, count});
     });
     close();
-}
-
-Allocation::Allocation()
-    : audience_(audience_of(Topic::allocations)), start_ns_(is_wanted() ? boottime_ns() : 0) {}
-
-void Allocation::report(records::AllocationOperation operation, std::uint64_t address,
-                        AgentId agent, std::uint64_t size_bytes) const {
-    if (!is_wanted()) return;
-    const records::MemoryAllocation allocation{.start_ns = start_ns_,
-                                               .end_ns = boottime_ns(),
-                                               .correlation = current_correlation_id(),
-                                               .address = address,
-                                               .size_bytes = size_bytes,
-                                               .thread = this_thread.id,
-                                               .agent = agent,
-                                               .operation = operation};
-    for_each_in(audience_, [&](auto& to) { to.on_allocation(allocation); });
 }
 
 void report_loss(Topic topic, const records::Loss& loss) {

@@ -1,15 +1,17 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <optional>
 
 #include "records/definitions.hpp"
 #include "records/events.hpp"
-#include "runtime/context.hpp"
+#include "runtime/watch.hpp"
 
 namespace warpwave::runtime {
 
-// Work handed to a device. It captures its subscribers, its thread and the correlation id of the
-// call in progress once, and delivers its records to exactly those subscribers.
+// Work handed to a device. It captures its audience, its thread and the correlation id of the
+// call in progress once, and delivers its records to exactly that audience.
 //
 // Until it is closed or destroyed it counts as unfinished, which is a loss if the process ends.
 class Submission {
@@ -24,6 +26,15 @@ class Submission {
 
     explicit Submission(Work work);
 
+    // For a single kernel or copy. If anyone observes it, `describe()` is asked for an optional
+    // Description, and observers are told before the runtime is. Reset `enqueuing` when the
+    // runtime's call has returned.
+    Submission(Work work, const auto& describe, std::unique_ptr<Enqueuing>& enqueuing) {
+        capture(work);
+        if (is_observed()) enqueuing = tell_observers(describe());
+        begin();
+    }
+
     // For whatever a runtime reports with no known call behind it.
     static Submission unclaimed();
 
@@ -35,18 +46,22 @@ class Submission {
     bool is_wanted() const {
         return state_.kernel_audience != nullptr || state_.copy_audience != nullptr;
     }
+    bool is_observed() const { return watch_ != nullptr; }
     std::uint64_t submitted_ns() const { return state_.submitted_ns; }
 
     // The back end fills in all but the ids and the thread. The times are moved, keeping their
     // distance, to end by `noticed_ns` and above all to start after the submission.
-    void deliver(records::KernelDispatch dispatch, std::uint64_t noticed_ns);
-    void deliver(records::MemoryCopy copy, std::uint64_t noticed_ns);
+    void deliver(Description what, std::uint64_t noticed_ns);
 
+    // It no longer counts as unfinished, though more records may follow.
     void close();
     // Closes work that ran, but of which there will be no record.
     void close_as_lost(records::LossCause cause);
 
   private:
+    void capture(Work work);
+    std::unique_ptr<Enqueuing> tell_observers(std::optional<Description> what);
+    void begin();
     void for_each_open(const auto& act) const;
     void complete(records::DeviceWork& work, std::uint64_t noticed_ns) const;
 
@@ -60,25 +75,12 @@ class Submission {
         std::uint64_t submitted_ns = 0;
     };
     State state_;
+    std::unique_ptr<Watch> watch_;
 };
 
 inline constexpr Submission::Work Submission::Work::nothing{0, 0};
 inline constexpr Submission::Work Submission::Work::kernel{1, 0};
 inline constexpr Submission::Work Submission::Work::copy{0, 1};
-
-// An allocation or free: construct it before the runtime's own call, and report if that succeeds.
-class Allocation {
-  public:
-    Allocation();
-
-    bool is_wanted() const { return audience_ != nullptr; }
-    void report(records::AllocationOperation operation, std::uint64_t address,
-                AgentId agent = AgentId::none, std::uint64_t size_bytes = 0) const;
-
-  private:
-    const Audience* audience_;
-    std::uint64_t start_ns_;
-};
 
 // For losses that belong to no one submission.
 void report_loss(Topic topic, const records::Loss& loss);

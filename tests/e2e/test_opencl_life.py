@@ -38,6 +38,7 @@ def test_more_threads_than_chunks():
     assert list(threads.values()) == [100] * 400
 
 
+@pocl_only("NVIDIA's driver refuses calls in a forked child")
 def test_a_forked_child_has_a_trace_of_its_own():
     parent = trace(OPENCL_LIFE, "forks")
     (child_file,) = Path().glob("t_*_results.wwt")

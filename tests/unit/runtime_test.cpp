@@ -2,6 +2,7 @@
 
 #include <thread>
 
+#include "runtime/allocation.hpp"
 #include "runtime/call.hpp"
 #include "runtime/definitions.hpp"
 #include "runtime/submission.hpp"
@@ -41,7 +42,7 @@ TEST_F(RuntimeTest, WorkInFlightGoesToThoseWhoListenedWhenItWasSubmitted) {
     const Listener late({Topic::kernels});
     EXPECT_EQ(early.unfinished, 1);
 
-    submission.deliver(KernelDispatch{}, much_later_ns);
+    submission.deliver({KernelDispatch{}}, much_later_ns);
     submission.close();
     EXPECT_THAT(early.dispatches, SizeIs(1));
     EXPECT_THAT(late.dispatches, IsEmpty());
@@ -58,7 +59,7 @@ TEST_F(RuntimeTest, FourWindowsGiveFourRecordsThoughAllFinishAfterTheLastStop) {
         listener.context.stop();
         submissions.emplace_back(Work::kernel);
     }
-    for (Submission& submission : submissions) submission.deliver(KernelDispatch{}, much_later_ns);
+    for (Submission& submission : submissions) submission.deliver({KernelDispatch{}}, much_later_ns);
     EXPECT_THAT(listener.dispatches, SizeIs(4));
 }
 
@@ -95,11 +96,11 @@ TEST_F(RuntimeTest, WorkSharesTheInnermostCallsIdOrGetsAFreshOne) {
         const Call outer = begin();
         {
             const Call inner = begin();
-            Submission(Work::copy).deliver(MemoryCopy{}, much_later_ns);
+            Submission(Work::copy).deliver({MemoryCopy{}}, much_later_ns);
         }
-        Allocation().report(records::AllocationOperation::allocate, 0x1000);
+        Allocation().report({records::AllocationOperation::allocate, 0x1000});
     }
-    Submission(Work::copy).deliver(MemoryCopy{}, much_later_ns);
+    Submission(Work::copy).deliver({MemoryCopy{}}, much_later_ns);
 
     const auto& inner = listener.calls.at(0);
     const auto& outer = listener.calls.at(1);
@@ -133,7 +134,7 @@ TEST_F(RuntimeTest, TimesAreMovedIntoWhatIsPossibleKeepingTheirDistance) {
     Submission submission(Work{.kernels = 5});
     const std::uint64_t base = submission.submitted_ns();
     const auto placed = [&](int start, int end, int noticed) {
-        submission.deliver(KernelDispatch{.work = {base + start, base + end}}, base + noticed);
+        submission.deliver({KernelDispatch{.work = {base + start, base + end}}}, base + noticed);
         const records::DeviceWork& work = listener.dispatches.back().work;
         return std::pair<int, int>(work.start_ns - base, work.end_ns - base);
     };
@@ -148,8 +149,8 @@ TEST_F(RuntimeTest, KernelsAreNumberedInTheOrderOfSubmission) {
     const Listener listener({Topic::kernels});
     Submission first(Work::kernel);
     Submission second(Work::kernel);
-    second.deliver(KernelDispatch{}, much_later_ns);
-    first.deliver(KernelDispatch{}, much_later_ns);
+    second.deliver({KernelDispatch{}}, much_later_ns);
+    first.deliver({KernelDispatch{}}, much_later_ns);
     EXPECT_EQ(number(listener.dispatches[0].dispatch), number(listener.dispatches[1].dispatch) + 1);
 }
 

@@ -119,7 +119,7 @@ ReadChange reader_for(CUpti_CallbackId function) {
 
 bool is_allocation_function(CUpti_CallbackId function) { return reader_for(function) != nullptr; }
 
-void report_allocation(const runtime::Allocation& allocation, CUpti_CallbackId function,
+void report_allocation(runtime::Allocation& allocation, CUpti_CallbackId function,
                        const CUpti_CallbackData& call) {
     if (!allocation.is_wanted()) return;
     Change change = reader_for(function)(call.functionParams);
@@ -127,7 +127,7 @@ void report_allocation(const runtime::Allocation& allocation, CUpti_CallbackId f
     if (change.operation == AllocationOperation::allocate && change.agent == AgentId::none) {
         change.agent = agent_of(call.context);
     }
-    allocation.report(change.operation, change.address, change.agent, change.size_bytes);
+    allocation.report({change.operation, change.address, change.agent, change.size_bytes});
 }
 
 }  // namespace warpwave::cuda

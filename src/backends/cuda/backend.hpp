@@ -5,6 +5,7 @@
 #include "backends/cuda/activity_decoder.hpp"
 #include "backends/cuda/launch_table.hpp"
 #include "base/immortal.hpp"
+#include "runtime/allocation.hpp"
 
 // The parts of the CUDA back end, as they see each other. Functions that start something throw an
 // Error if CUPTI refuses.
@@ -29,7 +30,7 @@ AgentId agent_of(CUcontext context);
 
 // allocations.cpp
 bool is_allocation_function(CUpti_CallbackId function);
-void report_allocation(const runtime::Allocation& allocation, CUpti_CallbackId function,
+void report_allocation(runtime::Allocation& allocation, CUpti_CallbackId function,
                        const CUpti_CallbackData& call);
 
 }  // namespace warpwave::cuda

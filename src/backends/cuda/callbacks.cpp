@@ -80,7 +80,7 @@ void enter(ThreadCalls& calls, CUpti_CallbackDomain domain, CUpti_CallbackId fun
     frame.has_submission = submit(driver_roles[function], data.correlationId);
 }
 
-void finish_driver_call(const Frame& frame, const CUpti_CallbackData& data) {
+void finish_driver_call(Frame& frame, const CUpti_CallbackData& data) {
     const auto result = *static_cast<const CUresult*>(data.functionReturnValue);
     const Role role = driver_roles[frame.function];
     if (role == Role::begins_capture && result == CUDA_SUCCESS) ++captures_in_progress;

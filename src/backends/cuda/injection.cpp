@@ -7,6 +7,7 @@
 #include "backends/cuda/backend.hpp"
 #include "backends/cuda/cupti.hpp"
 #include "base/process.hpp"
+#include "records/hooks.hpp"
 #include "runtime/definitions.hpp"
 #include "runtime/runtime.hpp"
 

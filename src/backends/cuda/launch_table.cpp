@@ -56,8 +56,7 @@ void LaunchTable::deliver(std::span<const Activity> activities, std::uint64_t no
 
 void LaunchTable::deliver(const Activity& activity, std::uint64_t noticed_ns) {
     const auto deliver_to = [&](runtime::Submission& submission) {
-        std::visit([&](const auto& event) { submission.deliver(event, noticed_ns); },
-                   activity.event);
+        submission.deliver({activity.event}, noticed_ns);
     };
     const auto entry = launches_.find(activity.cupti_correlation);
     if (entry == launches_.end()) {

@@ -1,6 +1,7 @@
 add_library(warpwave-opencl MODULE
-    command_buffers.cpp copies.cpp devices.cpp extensions.cpp kernels.cpp layer.cpp memory.cpp
-    queue.cpp queue_hooks.cpp stragglers.cpp unified_memory.cpp waits.cpp)
+    backend.cpp command_buffers.cpp copies.cpp devices.cpp extensions.cpp kernels.cpp layer.cpp
+    memory.cpp programs.cpp queue.cpp queue_hooks.cpp stragglers.cpp thread_context.cpp
+    unified_memory.cpp waits.cpp)
 target_link_libraries(warpwave-opencl PRIVATE
     warpwave-runtime warpwave_common warpwave_generated_sources opencl_headers)
 link_as_injected(warpwave-opencl exports.map)

@@ -58,6 +58,7 @@ Word retain(ExtensionCall& call) {
 
 Word release(ExtensionCall& call) {
     buffers().release(call.argument<const void*>(0));
+    runtime::guarded(unload_released_code);
     return call.forward();
 }
 
@@ -78,7 +79,8 @@ struct Recorded {
     }
 
     Node copy(std::uint64_t size_bytes) const {
-        return describe_copy(queue.agent(), queue.agent(), size_bytes);
+        return describe_copy({queue.agent(), argument<cl_mem>(2)},
+                             {queue.agent(), argument<cl_mem>(3)}, size_bytes);
     }
 };
 
@@ -102,9 +104,8 @@ Node copy_pixels(const Recorded& command) {
 }
 
 Node copy_virtual(const Recorded& command) {
-    return describe_copy(agent_holding(command.argument<const void*>(3)),
-                         agent_holding(command.argument<const void*>(2)),
-                         command.argument<std::size_t>(4));
+    return describe_virtual_copy(command.argument<const void*>(3), command.argument<const void*>(2),
+                                 command.argument<std::size_t>(4));
 }
 
 template <std::size_t size>
@@ -133,10 +134,10 @@ Word record(ExtensionCall& call) {
                 event.work.graph = buffer->id;
                 event.work.graph_node = static_cast<std::uint32_t>(buffer->nodes->size() + 1);
             },
-            node);
+            node.what.event);
         buffer->nodes->push_back(node);
-        ++(std::holds_alternative<records::MemoryCopy>(node) ? buffer->work.copies
-                                                             : buffer->work.kernels);
+        const bool is_copy = std::holds_alternative<records::MemoryCopy>(node.what.event);
+        ++(is_copy ? buffer->work.copies : buffer->work.kernels);
     });
     return status;
 }

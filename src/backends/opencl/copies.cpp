@@ -3,25 +3,36 @@
 #include <tuple>
 
 #include "backends/opencl/enqueue.hpp"
+#include "backends/opencl/extensions.hpp"
 #include "backends/opencl/memory.hpp"
 
 namespace warpwave::opencl {
 
-records::MemoryCopy describe_copy(AgentId source, AgentId destination, std::uint64_t size_bytes) {
-    return {.size_bytes = size_bytes,
-            .source = source,
-            .destination = destination,
-            .operation = records::copy_direction(source, destination)};
+Node describe_copy(Place source, Place destination, std::uint64_t size_bytes) {
+    const records::MemoryCopy copy{
+        .size_bytes = size_bytes,
+        .source = source.agent,
+        .destination = destination.agent,
+        .operation = records::copy_direction(source.agent, destination.agent)};
+    return {{.event = copy,
+             .source_address = to_word(source.address),
+             .destination_address = to_word(destination.address)}};
 }
 
-records::MemoryCopy describe_fill(AgentId destination, std::uint64_t size_bytes) {
-    return {.size_bytes = size_bytes,
-            .source = destination,
-            .destination = destination,
-            .operation = records::CopyOperation::memset};
+Node describe_virtual_copy(const void* from, const void* to, std::uint64_t size_bytes) {
+    return describe_copy({agent_holding(from), from}, {agent_holding(to), to}, size_bytes);
 }
 
-std::uint64_t region_bytes(const std::size_t* region) { return region[0] * region[1] * region[2]; }
+Node describe_fill(AgentId destination, std::uint64_t size_bytes) {
+    return {{records::MemoryCopy{.size_bytes = size_bytes,
+                                 .source = destination,
+                                 .destination = destination,
+                                 .operation = records::CopyOperation::memset}}};
+}
+
+std::uint64_t region_bytes(const std::size_t* region) {
+    return region != nullptr ? region[0] * region[1] * region[2] : 0;
+}
 
 std::uint64_t region_bytes(cl_mem image, const std::size_t* region) {
     return region_bytes(region) *
@@ -52,10 +63,20 @@ struct Pixels {
     }
 };
 
-records::MemoryCopy describe(Transfer transfer, AgentId device, std::uint64_t size_bytes) {
-    if (transfer == Transfer::fill) return describe_fill(device, size_bytes);
-    return describe_copy(transfer == Transfer::write ? AgentId::host : device,
-                         transfer == Transfer::read ? AgentId::host : device, size_bytes);
+// Memory objects come right after the queue, and a host pointer right before the wait list.
+template <Transfer transfer, typename... Arguments>
+Node describe(const std::tuple<Arguments...>& arguments, AgentId device, std::uint64_t size_bytes) {
+    if constexpr (transfer == Transfer::fill) {
+        return describe_fill(device, size_bytes);
+    } else if constexpr (transfer == Transfer::copy) {
+        return describe_copy({device, std::get<1>(arguments)}, {device, std::get<2>(arguments)},
+                             size_bytes);
+    } else {
+        const Place object{device, std::get<1>(arguments)};
+        const Place host{AgentId::host, std::get<sizeof...(Arguments) - 4>(arguments)};
+        return transfer == Transfer::read ? describe_copy(object, host, size_bytes)
+                                          : describe_copy(host, object, size_bytes);
+    }
 }
 
 // These functions all take the queue first and the event last. Reads and writes take the blocking
@@ -75,7 +96,9 @@ cl_int enqueue_transfer(Arguments... each) {
             std::get<event_index>(with_event) = event;
             return std::apply(next.*entry, with_event);
         },
-        [&](const Queue& on) { return describe(transfer, on.agent(), Size::in(arguments)); });
+        [&](const Queue& on) {
+            return describe<transfer>(arguments, on.agent(), Size::in(arguments));
+        });
 }
 
 cl_int copy_virtual(cl_command_queue queue, cl_bool blocking, void* to, const void* from,
@@ -87,7 +110,7 @@ cl_int copy_virtual(cl_command_queue queue, cl_bool blocking, void* to, const vo
             return next.clEnqueueSVMMemcpy(queue, blocking, to, from, size, wait_count, wait_list,
                                            event);
         },
-        [&](const Queue&) { return describe_copy(agent_holding(from), agent_holding(to), size); });
+        [&](const Queue&) { return describe_virtual_copy(from, to, size); });
 }
 
 // A map is a read, unless the program gave up the contents. `call(cl_event*, cl_int*)` gives the
@@ -101,9 +124,10 @@ void* map(const Enqueue& enqueue, cl_mem object, cl_map_flags flags, cl_int* sta
         return status;
     };
     const bool moves_data = (flags & CL_MAP_WRITE_INVALIDATE_REGION) == 0;
-    const cl_int status =
-        follow(moves_data ? Work::copy : Work::nothing, enqueue, call_for_status,
-               [&](const Queue& on) { return describe(Transfer::read, on.agent(), size_bytes()); });
+    const cl_int status = follow(
+        moves_data ? Work::copy : Work::nothing, enqueue, call_for_status, [&](const Queue& on) {
+            return describe_copy({on.agent(), object}, {AgentId::host, address}, size_bytes());
+        });
     if (status == CL_SUCCESS && flags != CL_MAP_READ) {
         afterwards([&] { remember_mapping(object, address, size_bytes()); });
     }
@@ -114,8 +138,9 @@ void* map(const Enqueue& enqueue, cl_mem object, cl_map_flags flags, cl_int* sta
 cl_int unmap(const Enqueue& enqueue, cl_mem object, const void* address, const auto& call) {
     const std::uint64_t size_bytes = take_writable_bytes(object, address);
     const cl_int status =
-        follow(size_bytes > 0 ? Work::copy : Work::nothing, enqueue, call,
-               [&](const Queue& on) { return describe(Transfer::write, on.agent(), size_bytes); });
+        follow(size_bytes > 0 ? Work::copy : Work::nothing, enqueue, call, [&](const Queue& on) {
+            return describe_copy({AgentId::host, address}, {on.agent(), object}, size_bytes);
+        });
     if (status != CL_SUCCESS && size_bytes > 0) {
         afterwards([&] { remember_mapping(object, address, size_bytes); });
     }

@@ -18,6 +18,7 @@ void install_copy_hooks(cl_icd_dispatch& table);
 void install_extension_hooks(cl_icd_dispatch& table);
 void install_kernel_hooks(cl_icd_dispatch& table);
 void install_memory_hooks(cl_icd_dispatch& table);
+void install_program_hooks(cl_icd_dispatch& table);
 void install_queue_hooks(cl_icd_dispatch& table);
 void install_wait_hooks(cl_icd_dispatch& table);
 

@@ -27,11 +27,13 @@ struct Target {
 };
 std::array<Target, wrapper_count> targets;
 
+// Tools get each argument in a word of its own.
 [[gnu::noinline]] Word call_target(const Target& target, const ExtensionCall::Arguments& words) {
-    ExtensionCall call(target.function, words);
-    return as_program_call(target.operation, [&] {
+    const auto run = [&](const ExtensionCall::Arguments& /*words*/) {
+        ExtensionCall call(target.function, words);
         return target.hook != nullptr ? target.hook(call) : call.forward();
-    });
+    };
+    return as_program_call(target.operation, run, words);
 }
 
 template <std::size_t>

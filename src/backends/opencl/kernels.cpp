@@ -15,8 +15,13 @@ struct KernelOnAgent {
     AgentId agent;
     KernelId id;
     std::uint64_t private_bytes;
+    SymbolId symbol;
 };
-using KernelObject = std::vector<KernelOnAgent>;
+
+struct KernelObject {
+    std::vector<KernelOnAgent> on_agents;
+    std::shared_ptr<LoadedCode> code;
+};
 
 HandleTable<KernelObject>& kernels() { return immortal<HandleTable<KernelObject>>(); }
 
@@ -29,13 +34,17 @@ std::shared_ptr<KernelObject> add_kernel(cl_kernel kernel) {
     const std::string name = query_text(next.clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME);
     auto* program = query<cl_program>(next.clGetKernelInfo, kernel, CL_KERNEL_PROGRAM);
     auto object = std::make_shared<KernelObject>();
+    if (program == nullptr) return object;  // it is no kernel
+    object->code = load_code(program);
     for (cl_device_id device :
          query_list<cl_device_id>(next.clGetProgramInfo, program, CL_PROGRAM_DEVICES)) {
         const AgentId agent = device_of(device).agent;
         const auto shared_bytes =
             static_cast<std::uint32_t>(memory_bytes(kernel, device, CL_KERNEL_LOCAL_MEM_SIZE));
-        object->push_back({agent, runtime::define_kernel({{}, agent, name, shared_bytes}),
-                           memory_bytes(kernel, device, CL_KERNEL_PRIVATE_MEM_SIZE)});
+        object->on_agents.push_back(
+            {agent, runtime::define_kernel({{}, agent, name, shared_bytes}),
+             memory_bytes(kernel, device, CL_KERNEL_PRIVATE_MEM_SIZE),
+             object->code != nullptr ? object->code->symbol(agent, name) : SymbolId::none});
     }
     return kernels().insert(kernel, std::move(object));
 }
@@ -82,6 +91,7 @@ cl_int retain(cl_kernel kernel) {
 
 cl_int release(cl_kernel kernel) {
     kernels().release(kernel);
+    runtime::guarded(unload_released_code);
     return next.clReleaseKernel(kernel);
 }
 
@@ -124,18 +134,17 @@ cl_int enqueue_native(cl_command_queue queue, void (*function)(void*), void* arg
                                               wait_list, event);
         },
         [&](const Queue& on) {
-            return records::KernelDispatch{
+            return Node{{records::KernelDispatch{
                 .kernel = runtime::define_kernel({{}, on.agent(), "(native kernel)"}),
                 .agent = on.agent(),
                 .grid = {1, 1, 1},
-                .workgroup = {1, 1, 1}};
+                .workgroup = {1, 1, 1}}}};
         });
 }
 
 }  // namespace
 
-records::KernelDispatch describe_launch(const Queue& queue, cl_kernel kernel,
-                                        const NDRange& range) {
+Node describe_launch(const Queue& queue, cl_kernel kernel, const NDRange& range) {
     records::KernelDispatch dispatch{.agent = queue.agent()};
     dispatch.grid = extent<std::uint64_t>(range.dimensions, range.global_size);
     dispatch.workgroup = extent<std::uint32_t>(range.dimensions, range.local_size);
@@ -144,12 +153,14 @@ records::KernelDispatch describe_launch(const Queue& queue, cl_kernel kernel,
 
     auto object = kernels().find(kernel);
     if (object == nullptr) object = add_kernel(kernel);
-    for (const KernelOnAgent& code : *object) {
+    SymbolId symbol = SymbolId::none;
+    for (const KernelOnAgent& code : object->on_agents) {
         if (code.agent != queue.agent()) continue;
         dispatch.kernel = code.id;
         dispatch.private_bytes = code.private_bytes;
+        symbol = code.symbol;
     }
-    return dispatch;
+    return {{dispatch, symbol}, object->code};
 }
 
 void install_kernel_hooks(cl_icd_dispatch& table) {

@@ -10,7 +10,6 @@ struct NDRange {
     const std::size_t* local_size;
 };
 
-// Describes a launch that the runtime has accepted.
-records::KernelDispatch describe_launch(const Queue& queue, cl_kernel kernel, const NDRange& range);
+Node describe_launch(const Queue& queue, cl_kernel kernel, const NDRange& range);
 
 }  // namespace warpwave::opencl

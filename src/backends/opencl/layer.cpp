@@ -7,11 +7,13 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "backends/opencl/backend.hpp"
 #include "backends/opencl/dispatch.hpp"
 #include "backends/opencl/queue.hpp"
 #include "backends/opencl/stragglers.hpp"
 #include "backends/opencl/thread_context.hpp"
 #include "base/process.hpp"
+#include "records/hooks.hpp"
 #include "runtime/definitions.hpp"
 #include "runtime/runtime.hpp"
 
@@ -21,9 +23,26 @@ namespace {
 cl_icd_dispatch hooks{};
 cl_icd_dispatch layer{};
 
+// The functions that take no handle, or may be given a null one.
+template <auto entry>
+constexpr bool can_be_first_call() {
+    constexpr auto is = [](auto other) {
+        if constexpr (std::is_same_v<decltype(entry), decltype(other)>) return entry == other;
+        return false;
+    };
+    using Table = cl_icd_dispatch;
+    return is(&Table::clGetPlatformIDs) || is(&Table::clGetPlatformInfo) ||
+           is(&Table::clGetDeviceIDs) || is(&Table::clCreateContextFromType) ||
+           is(&Table::clGetExtensionFunctionAddress);
+}
+
 template <std::uint16_t operation, auto entry, typename Result, typename... Arguments>
 Result traced(Arguments... arguments) {
-    return as_program_call(operation, [&] { return (hooks.*entry)(arguments...); });
+    if constexpr (can_be_first_call<entry>()) {
+        if (is_starting_loader) return (next.*entry)(arguments...);
+        announce_runtime();
+    }
+    return as_program_call(operation, hooks.*entry, arguments...);
 }
 
 void define(std::uint16_t operation, const char* name) {
@@ -42,6 +61,7 @@ void build_tables() {
     install_extension_hooks(hooks);
     install_kernel_hooks(hooks);
     install_memory_hooks(hooks);
+    install_program_hooks(hooks);
     install_queue_hooks(hooks);
     install_wait_hooks(hooks);
 #define CORE(id, name, ...) trace<id, &cl_icd_dispatch::name>(#name);
@@ -72,8 +92,7 @@ cl_int start(cl_uint entry_count, const cl_icd_dispatch* below, cl_uint* entry_c
     if (below == nullptr || entry_count_out == nullptr || table_out == nullptr) {
         return CL_INVALID_VALUE;
     }
-    static std::atomic<bool> started{false};
-    if (started.exchange(true)) {
+    if (layer_is_started.exchange(true)) {
         runtime::guarded([] {
             runtime::warn("the program has a second OpenCL loader, whose calls are not traced");
         });

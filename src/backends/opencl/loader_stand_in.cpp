@@ -8,7 +8,7 @@
 
 #include "base/error.hpp"
 #include "base/process.hpp"
-#include "records/run_folder.hpp"
+#include "records/hooks.hpp"
 
 namespace warpwave::opencl {
 namespace {

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <mutex>
+#include <tuple>
 
 #include "backends/opencl/enqueue.hpp"
 #include "backends/opencl/extensions.hpp"
@@ -38,21 +39,38 @@ Value property(cl_mem object, cl_mem_info name) {
     return query<Value>(next.clGetMemObjectInfo, object, name);
 }
 
-void report_created(const runtime::Allocation& allocation, cl_mem object) {
+void report_created(runtime::Allocation& allocation, cl_mem object) {
     afterwards([&] {
         const bool own_storage = property<cl_mem>(object, CL_MEM_ASSOCIATED_MEMOBJECT) == nullptr;
         memory().objects.insert(object, std::make_shared<MemoryObject>(MemoryObject{own_storage}));
         if (!own_storage) return;
-        allocation.report(AllocationOperation::allocate, as_number(object),
-                          agent_of(property<cl_context>(object, CL_MEM_CONTEXT)),
-                          property<std::size_t>(object, CL_MEM_SIZE));
+        allocation.report({AllocationOperation::allocate, as_number(object),
+                           agent_of(property<cl_context>(object, CL_MEM_CONTEXT)),
+                           property<std::size_t>(object, CL_MEM_SIZE)});
     });
 }
 
+runtime::Allocation begin_allocating(cl_context context, std::size_t size_bytes) {
+    return runtime::Allocation([&] {
+        runtime::Allocation::Change change{AllocationOperation::allocate, 0, {}, size_bytes};
+        runtime::guarded([&] { change.agent = agent_of(context); });
+        return change;
+    });
+}
+
+// Only a buffer's size is known beforehand.
 template <auto entry, typename... Arguments>
 cl_mem create_object(Arguments... arguments) {
-    const runtime::Allocation allocation;
+    runtime::Allocation allocation;
     cl_mem object = (next.*entry)(arguments...);
+    if (object != nullptr) report_created(allocation, object);
+    return object;
+}
+
+template <auto entry, std::size_t size_index, typename... Arguments>
+cl_mem create_buffer(cl_context context, Arguments... others) {
+    auto allocation = begin_allocating(context, std::get<size_index - 1>(std::tuple{others...}));
+    cl_mem object = (next.*entry)(context, others...);
     if (object != nullptr) report_created(allocation, object);
     return object;
 }
@@ -73,21 +91,22 @@ cl_int release_object(cl_mem object) {
     const auto last_reference = memory().objects.release(object);
     if (last_reference == nullptr) return next.clReleaseMemObject(object);
     forget_mappings(object);
-    const runtime::Allocation allocation;
+    if (!last_reference->has_own_storage) return next.clReleaseMemObject(object);
+    auto allocation = begin_freeing(object);
     const cl_int status = next.clReleaseMemObject(object);
-    if (status == CL_SUCCESS && last_reference->has_own_storage) report_freed(allocation, object);
+    if (status == CL_SUCCESS) report_freed(allocation, object);
     return status;
 }
 
 Word create_object_by_extension(ExtensionCall& call) {
-    const runtime::Allocation allocation;
+    runtime::Allocation allocation;
     const Word object = call.forward();
     if (object != 0) report_created(allocation, from_word<cl_mem>(object));
     return object;
 }
 
 void* allocate_virtual(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment) {
-    const runtime::Allocation allocation;
+    auto allocation = begin_allocating(context, size);
     void* address = next.clSVMAlloc(context, flags, size, alignment);
     if (address != nullptr) {
         afterwards([&] { report_allocated(allocation, address, size, agent_of(context)); });
@@ -96,17 +115,17 @@ void* allocate_virtual(cl_context context, cl_svm_mem_flags flags, size_t size, 
 }
 
 void free_virtual(cl_context context, void* address) {
-    const bool was_allocated = forget_allocation(address);
-    const runtime::Allocation allocation;
+    if (!forget_allocation(address)) return next.clSVMFree(context, address);
+    auto allocation = begin_freeing(address);
     next.clSVMFree(context, address);
-    if (was_allocated) report_freed(allocation, address);
+    report_freed(allocation, address);
 }
 
 cl_int enqueue_free_virtual(cl_command_queue queue, cl_uint count, void** addresses,
                             void (*free_function)(cl_command_queue, cl_uint, void**, void*),
                             void* user_data, cl_uint wait_count, const cl_event* wait_list,
                             cl_event* event) {
-    const runtime::Allocation allocation;
+    runtime::Allocation allocation;
     const cl_int status = next.clEnqueueSVMFree(queue, count, addresses, free_function, user_data,
                                                 wait_count, wait_list, event);
     // A function of the program's own frees with clSVMFree, which is reported then.
@@ -119,9 +138,9 @@ cl_int enqueue_free_virtual(cl_command_queue queue, cl_uint count, void** addres
 
 }  // namespace
 
-void report_allocated(const runtime::Allocation& allocation, const void* address,
-                      std::size_t size_bytes, AgentId agent) {
-    allocation.report(AllocationOperation::allocate, as_number(address), agent, size_bytes);
+void report_allocated(runtime::Allocation& allocation, const void* address, std::size_t size_bytes,
+                      AgentId agent) {
+    allocation.report({AllocationOperation::allocate, as_number(address), agent, size_bytes});
     const std::lock_guard lock(memory().mutex);
     memory().ranges[as_number(address)] = {as_number(address) + size_bytes, agent};
 }
@@ -131,8 +150,14 @@ bool forget_allocation(const void* address) {
     return memory().ranges.erase(as_number(address)) > 0;
 }
 
-void report_freed(const runtime::Allocation& allocation, const void* address) {
-    allocation.report(AllocationOperation::free, as_number(address));
+runtime::Allocation begin_freeing(const void* address) {
+    return runtime::Allocation([&] {
+        return runtime::Allocation::Change{AllocationOperation::free, as_number(address)};
+    });
+}
+
+void report_freed(runtime::Allocation& allocation, const void* address) {
+    allocation.report({AllocationOperation::free, as_number(address)});
 }
 
 AgentId agent_holding(const void* address) {
@@ -156,8 +181,8 @@ std::uint64_t take_writable_bytes(cl_mem object, const void* address) {
 
 void install_memory_hooks(cl_icd_dispatch& table) {
     using Table = cl_icd_dispatch;
-    table.clCreateBuffer = create_object<&Table::clCreateBuffer>;
-    table.clCreateBufferWithProperties = create_object<&Table::clCreateBufferWithProperties>;
+    table.clCreateBuffer = create_buffer<&Table::clCreateBuffer, 2>;
+    table.clCreateBufferWithProperties = create_buffer<&Table::clCreateBufferWithProperties, 3>;
     table.clCreateSubBuffer = create_object<&Table::clCreateSubBuffer>;
     table.clCreateImage = create_object<&Table::clCreateImage>;
     table.clCreateImage2D = create_object<&Table::clCreateImage2D>;

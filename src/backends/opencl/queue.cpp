@@ -100,6 +100,7 @@ void Queue::collect(Effort effort) {
     count_at_next_poll_ = (in_order_ ? left : 2 * left) + commands_between_polls;
     // A release can run the program's destructor callbacks, which may call anything.
     lock.unlock();
+    unload_released_code();
     for (cl_event event : finished) next.clReleaseEvent(event);
 }
 
@@ -137,16 +138,20 @@ void Queue::record(Command& command, cl_int status) {
     if (times.end_ns > noticed_ns_) noticed_ns_ = boottime_ns();
     last_end_ns_ = std::min(last_end_ns_, noticed_ns_);
 
-    const auto deliver = [&](auto event) {
-        const records::DeviceWork described = std::exchange(event.work, times);
-        event.work.graph = described.graph;
-        event.work.graph_node = described.graph_node;
-        command.submission.deliver(event, noticed_ns_);
+    const auto deliver = [&](const Node& node) {
+        runtime::Description what = node.what;
+        what.queue = id_;
+        auto& work = std::visit(
+            [](auto& event) -> auto& { return event.work; }, what.event);
+        const records::DeviceWork described = std::exchange(work, times);
+        work.graph = described.graph;
+        work.graph_node = described.graph_node;
+        command.submission.deliver(what, noticed_ns_);
     };
     if (const Batch* batch = std::get_if<Batch>(&command.contents)) {
-        for (const Node& node : **batch) std::visit(deliver, node);
+        std::for_each((*batch)->begin(), (*batch)->end(), deliver);
     } else {
-        std::visit(deliver, std::get<Node>(command.contents));
+        deliver(std::get<Node>(command.contents));
     }
     command.submission.close();
 }
@@ -169,8 +174,12 @@ std::shared_ptr<Queue> add_queue(cl_command_queue handle) {
     return queues().all.emplace_back(std::move(queue));
 }
 
+std::shared_ptr<Queue> find_queue(cl_command_queue handle) {
+    return queues().by_handle.find(handle);
+}
+
 std::shared_ptr<Queue> queue_of(cl_command_queue handle) {
-    auto queue = queues().by_handle.find(handle);
+    auto queue = find_queue(handle);
     return queue != nullptr ? queue : add_queue(handle);
 }
 

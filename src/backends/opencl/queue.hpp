@@ -9,12 +9,16 @@
 #include <vector>
 
 #include "backends/opencl/devices.hpp"
+#include "backends/opencl/programs.hpp"
 #include "runtime/submission.hpp"
 
 namespace warpwave::opencl {
 
 // The record that a kernel or copy will have, less its times and ids.
-using Node = std::variant<records::KernelDispatch, records::MemoryCopy>;
+struct Node {
+    runtime::Description what;
+    std::shared_ptr<LoadedCode> code;
+};
 using Batch = std::shared_ptr<const std::vector<Node>>;
 
 // An enqueued command that we hold an event of.
@@ -41,6 +45,7 @@ class Queue {
     explicit Queue(cl_command_queue handle);
 
     cl_device_id device() const { return device_handle_; }
+    QueueId id() const { return id_; }
     AgentId agent() const { return device_.agent; }
     bool is_released() const { return handle_ == nullptr; }
     bool is_idle() const { return command_count_ == 0; }
@@ -78,6 +83,7 @@ class Queue {
 };
 
 std::shared_ptr<Queue> add_queue(cl_command_queue handle);
+std::shared_ptr<Queue> find_queue(cl_command_queue handle);
 // Adds the queue if it was created behind our back.
 std::shared_ptr<Queue> queue_of(cl_command_queue handle);
 void retain_queue(cl_command_queue handle);

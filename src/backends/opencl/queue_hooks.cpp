@@ -12,7 +12,7 @@ namespace {
 
 using PropertyList = std::vector<cl_queue_properties>;
 
-// The queues on which we enabled profiling, with the list that the program asked for. An entry
+// The queues on which we enabled profiling, with the list that the program should see. An entry
 // outlives its queue's release, as the queue's events do, until the handle is used again.
 class ForcedQueues {
   public:
@@ -73,17 +73,21 @@ PropertyList with_profiling(PropertyList list) {
     return list;
 }
 
-// If creation fails with profiling, the program gets whatever its own request gives.
+// Runtimes differ in the list that they report for a queue, so we ask one that is just as the
+// program wants it. If creation fails with profiling, the program gets what its own request gives.
 cl_command_queue create_from_list(const cl_queue_properties* properties, const auto& create) {
-    PropertyList asked_for;
+    cl_command_queue plain = create(properties);
+    if (plain == nullptr) return nullptr;
+    PropertyList reported;
     PropertyList forced;
     runtime::guarded([&] {
-        asked_for = copy_list(properties);
-        forced = with_profiling(asked_for);
+        forced = with_profiling(copy_list(properties));
+        reported = query_list<cl_queue_properties>(next.clGetCommandQueueInfo, plain,
+                                                   CL_QUEUE_PROPERTIES_ARRAY);
     });
-    if (cl_command_queue queue = forced.empty() ? nullptr : create(forced.data())) {
-        return created(queue, std::move(asked_for));
-    }
+    if (forced.empty()) return created(plain, std::nullopt);
+    next.clReleaseCommandQueue(plain);
+    if (cl_command_queue queue = create(forced.data())) return created(queue, std::move(reported));
     return created(create(properties), std::nullopt);
 }
 

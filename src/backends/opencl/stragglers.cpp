@@ -12,12 +12,14 @@
 #include "base/clock.hpp"
 #include "base/thread.hpp"
 #include "runtime/runtime.hpp"
+#include "runtime/tools.hpp"
 
 namespace warpwave::opencl {
 namespace {
 
 std::atomic<int> unset_user_events{0};
-std::atomic<bool> is_exiting{false};
+std::atomic<bool> has_waited_at_exit{false};
+std::atomic<bool> is_exiting{false};  // the runtime's own exit handlers may have run
 std::atomic<bool> has_watcher{false};
 thread_local bool thread_is_known = false;
 
@@ -26,7 +28,9 @@ thread_local bool thread_is_known = false;
 bool may_call_runtime_at_exit() { return !is_inside_call() && early_callback_depth == 0; }
 
 bool writes_to_host(const Command& command) {
-    const auto* copy = std::get_if<records::MemoryCopy>(std::get_if<Node>(&command.contents));
+    const Node* node = std::get_if<Node>(&command.contents);
+    const auto* copy =
+        node != nullptr ? std::get_if<records::MemoryCopy>(&node->what.event) : nullptr;
     return copy != nullptr && copy->destination == AgentId::host;
 }
 
@@ -42,7 +46,7 @@ void wait_for_commands() {
 
     collect_everywhere(Queue::Effort::exhaustive);
     // The memory of a pending read may have gone with main's frame, and be in use by exit() itself.
-    if (any_command_in_flight(writes_to_host)) return;
+    if (has_waited_at_exit && any_command_in_flight(writes_to_host)) return;
     for (const auto& queue : busy_queues()) queue->flush();
     while (any_command_in_flight(is_from_before) && boottime_ns() < exit_ns + patience_ns) {
         sleep_ns(ns_per_ms);
@@ -55,6 +59,7 @@ void wait_for_commands() {
 struct WaitAtExit {
     ~WaitAtExit() {
         const NoCancellation no_cancellation;
+        has_waited_at_exit = true;
         if (may_call_runtime_at_exit()) runtime::guarded(wait_for_commands);
     }
 };
@@ -101,7 +106,17 @@ void arm_exit_drain() {
 
 void watch_released_queues() {
     if (is_exiting || !released_queue_is_busy() || has_watcher.exchange(true)) return;
-    start_background_thread("warpwave-opencl", [] { runtime::guarded(watch); });
+    runtime::start_thread("warpwave-opencl", [] { runtime::guarded(watch); });
+}
+
+void collect_stragglers(Queue::Effort effort) {
+    if (!is_exiting) collect_everywhere(effort);
+}
+
+void await_stragglers(bool is_at_exit) {
+    if (is_exiting || early_callback_depth > 0) return;
+    if (!is_at_exit && !has_waited_at_exit) wait_for_commands();
+    if (!is_at_exit || may_call_runtime_at_exit()) collect_everywhere(Queue::Effort::after_wait);
 }
 
 void count_unset_user_events(int change) { unset_user_events += change; }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "backends/opencl/queue.hpp"
+
 // Collects the commands that the program leaves in flight and never waits for.
 namespace warpwave::opencl {
 
@@ -10,6 +12,10 @@ void arm_exit_drain();
 // Our events keep a released queue and its context alive, so a thread of ours polls for as long as
 // such a queue is busy. Otherwise the program's destructor callbacks might never run.
 void watch_released_queues();
+
+// For tools, which may ask at any moment, also one at which the runtime must be left alone.
+void collect_stragglers(Queue::Effort effort);
+void await_stragglers(bool is_at_exit);
 
 // Counts the user events that the program has yet to set. Commands behind one may never finish.
 void count_unset_user_events(int change);

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <array>
+#include <type_traits>
+
 #include "runtime/call.hpp"
 
 // What the current thread is in the middle of, which says whether we may call the runtime.
@@ -25,15 +28,73 @@ inline bool is_inside_call() {
     return untraced_call_depth > 0 || runtime::this_thread.innermost_call != nullptr;
 }
 
-// Runs `call()` as one of the program's OpenCL calls.
-[[gnu::always_inline]] inline auto as_program_call(std::uint16_t operation, const auto& call) {
+// The arguments of a call, laid out as a struct of them would be.
+template <typename... Values>
+class Packed {
+  public:
+    explicit Packed(const Values&... values) { (append(values), ...); }
+
+    runtime::Arguments view() const { return {bytes_.data(), size_}; }
+
+  private:
+    template <typename Value>
+    void append(const Value& value) {
+        constexpr std::size_t value_size = sizeof(Value);  // NOLINT(bugprone-sizeof-expression)
+        size_ = (size_ + alignof(Value) - 1) / alignof(Value) * alignof(Value);
+        __builtin_memcpy(bytes_.data() + size_, &value, value_size);
+        size_ += value_size;
+    }
+
+    alignas(8) std::array<char, (std::max<std::size_t>(sizeof(Values), 8) + ... +
+                                 0)> bytes_{};  // NOLINT(bugprone-sizeof-expression)
+    std::size_t size_ = 0;
+};
+
+template <typename Result>
+std::uint64_t as_result(Result result) {
+    if constexpr (std::is_pointer_v<Result>) {
+        return reinterpret_cast<std::uintptr_t>(result);
+    } else {
+        return static_cast<std::uint64_t>(result);
+    }
+}
+
+// A call that a tool sees. All functions share this one copy of the steps.
+class ObservedCall : public runtime::Call {
+  public:
+    ObservedCall(const runtime::Audience& audience, std::uint16_t operation,
+                 runtime::Arguments arguments);
+    ObservedCall(const ObservedCall&) = delete;
+    ObservedCall& operator=(const ObservedCall&) = delete;
+    ~ObservedCall();
+};
+
+template <typename Function, typename... Values>
+[[gnu::noinline]] auto call_observed(const runtime::Audience& audience, std::uint16_t operation,
+                                     Function function, Values... values) {
+    const Packed<Values...> arguments(values...);
+    ObservedCall traced(audience, operation, arguments.view());
+    if constexpr (std::is_void_v<decltype(function(values...))>) {
+        function(values...);
+    } else {
+        const auto result = function(values...);
+        traced.set_result(as_result(result));
+        return result;
+    }
+}
+
+// Runs `function(values...)` as one of the program's OpenCL calls.
+[[gnu::always_inline]] inline auto as_program_call(std::uint16_t operation, auto function,
+                                                   auto... values) {
     const auto* audience = runtime::audience_of(runtime::Topic::opencl_calls, operation);
     if (audience == nullptr) {
         const Nested untraced(untraced_call_depth);
-        return call();
+        return function(values...);
     }
-    const runtime::Call traced(*audience, records::Api::opencl, operation);
-    return call();
+    if (audience->has_observers) return call_observed(*audience, operation, function, values...);
+    const runtime::Call traced(runtime::Call::Unobserved{}, *audience, records::Api::opencl,
+                               operation);
+    return function(values...);
 }
 
 }  // namespace warpwave::opencl

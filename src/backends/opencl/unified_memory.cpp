@@ -8,7 +8,7 @@ namespace warpwave::opencl {
 namespace {
 
 Word allocate(ExtensionCall& call, std::size_t size_index, const auto& agent) {
-    const runtime::Allocation allocation;
+    runtime::Allocation allocation;
     const Word address = call.forward();
     if (address == 0) return address;
     afterwards([&] {
@@ -32,9 +32,10 @@ Word allocate_on_device(ExtensionCall& call) {
 Word deallocate(ExtensionCall& call) {
     const auto* address = call.argument<const void*>(1);
     const bool was_allocated = forget_allocation(address);
-    const runtime::Allocation allocation;
+    if (!was_allocated) return call.forward();
+    auto allocation = begin_freeing(address);
     const Word status = call.forward();
-    if (was_allocated) report_freed(allocation, address);
+    report_freed(allocation, address);
     return status;
 }
 
@@ -46,9 +47,9 @@ Word copy(ExtensionCall& call) {
          call.argument<cl_bool>(1)},
         [&](cl_event* event) { return call.forward_with_event(event_index, event); },
         [&](const Queue&) {
-            return describe_copy(agent_holding(call.argument<const void*>(3)),
-                                 agent_holding(call.argument<const void*>(2)),
-                                 call.argument<std::size_t>(4));
+            return describe_virtual_copy(call.argument<const void*>(3),
+                                         call.argument<const void*>(2),
+                                         call.argument<std::size_t>(4));
         });
 }
 

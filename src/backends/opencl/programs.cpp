@@ -1,0 +1,185 @@
+#include "backends/opencl/programs.hpp"
+
+#include <algorithm>
+#include <mutex>
+#include <utility>
+
+#include "backends/opencl/enqueue.hpp"
+#include "backends/opencl/handle_table.hpp"
+#include "base/immortal.hpp"
+#include "runtime/code_objects.hpp"
+#include "runtime/tools.hpp"
+
+namespace warpwave::opencl {
+namespace {
+
+struct Program {
+    std::recursive_mutex mutex;  // held while the load is reported, which dispatches must follow
+    std::shared_ptr<LoadedCode> code;
+};
+
+HandleTable<Program>& programs() { return immortal<HandleTable<Program>>(); }
+
+thread_local LoadedCode* released_code = nullptr;
+
+void release_later(LoadedCode* code) { code->next_released = std::exchange(released_code, code); }
+
+// The source if there is one: asking PoCL for a binary makes it compile every kernel.
+std::string contents_of(cl_program program, std::size_t device_index) {
+    std::string source = query_text(next.clGetProgramInfo, program, CL_PROGRAM_SOURCE);
+    if (!source.empty()) return source;
+    const auto language = query_list<char>(next.clGetProgramInfo, program, CL_PROGRAM_IL);
+    if (!language.empty()) return {language.begin(), language.end()};
+
+    std::vector<std::string> binaries;
+    for (const std::size_t size :
+         query_list<std::size_t>(next.clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES)) {
+        binaries.emplace_back(size, '\0');
+    }
+    std::vector<char*> places;
+    for (std::string& binary : binaries) places.push_back(binary.data());
+    const cl_int status = next.clGetProgramInfo(
+        program, CL_PROGRAM_BINARIES, places.size() * sizeof(char*), places.data(), nullptr);
+    return status == CL_SUCCESS && device_index < binaries.size() ? binaries[device_index] : "";
+}
+
+runtime::Symbol describe_symbol(cl_kernel kernel, cl_device_id device) {
+    const auto bytes = [&](cl_kernel_work_group_info name) {
+        return static_cast<std::uint32_t>(
+            query<cl_ulong>(next.clGetKernelWorkGroupInfo, kernel, device, name));
+    };
+    return {.name = query_text(next.clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME),
+            .shared_bytes = bytes(CL_KERNEL_LOCAL_MEM_SIZE),
+            .private_bytes = bytes(CL_KERNEL_PRIVATE_MEM_SIZE)};
+}
+
+// Only kernel objects know their sizes, so we make some of our own.
+std::vector<std::shared_ptr<const runtime::CodeObject>> define_objects(cl_program program) {
+    cl_uint count = 0;
+    if (next.clCreateKernelsInProgram(program, 0, nullptr, &count) != CL_SUCCESS) return {};
+    std::vector<cl_kernel> kernels(count);
+    if (count > 0 && next.clCreateKernelsInProgram(program, count, kernels.data(), nullptr) != 0) {
+        return {};
+    }
+    std::vector<std::shared_ptr<const runtime::CodeObject>> objects;
+    const auto devices =
+        query_list<cl_device_id>(next.clGetProgramInfo, program, CL_PROGRAM_DEVICES);
+    for (std::size_t index = 0; index < devices.size(); ++index) {
+        const AgentId agent = device_of(devices[index]).agent;
+        const auto status = query<cl_build_status>(next.clGetProgramBuildInfo, program,
+                                                   devices[index], CL_PROGRAM_BUILD_STATUS);
+        const auto is_on_agent = [agent](const auto& object) { return object->agent == agent; };
+        if (status != CL_BUILD_SUCCESS || std::ranges::any_of(objects, is_on_agent)) continue;
+        runtime::CodeObject object{.agent = agent, .contents = contents_of(program, index)};
+        for (cl_kernel kernel : kernels) {
+            object.symbols.push_back(describe_symbol(kernel, devices[index]));
+        }
+        objects.push_back(runtime::define_code_object(std::move(object)));
+    }
+    for (cl_kernel kernel : kernels) next.clReleaseKernel(kernel);
+    return objects;
+}
+
+void add_program(cl_program program) {
+    if (runtime::expects_tools() && programs().find(program) == nullptr) {
+        programs().insert(program, std::make_shared<Program>());
+    }
+}
+
+template <auto entry, typename... Arguments>
+cl_program create(Arguments... arguments) {
+    cl_program program = (next.*entry)(arguments...);
+    if (program != nullptr) afterwards([&] { add_program(program); });
+    return program;
+}
+
+// These two give a program that has code already.
+template <auto entry, typename... Arguments>
+cl_program create_built(Arguments... arguments) {
+    cl_program program = (next.*entry)(arguments...);
+    if (program != nullptr) afterwards([&] { load_code(program); });
+    return program;
+}
+
+// A program that has kernels cannot be built again, and keeps its code.
+void unload_before_rebuild(cl_program handle) {
+    const auto program = programs().find(handle);
+    if (program == nullptr) return;
+    collect_everywhere(Queue::Effort::opportunistic);
+    {
+        const std::lock_guard lock(program->mutex);
+        if (program->code.use_count() == 1) program->code.reset();
+    }
+    unload_released_code();
+}
+
+cl_int build(cl_program program, cl_uint device_count, const cl_device_id* devices,
+             const char* options, void (*notify)(cl_program, void*), void* user_data) {
+    runtime::guarded([&] { unload_before_rebuild(program); });
+    const cl_int status =
+        next.clBuildProgram(program, device_count, devices, options, notify, user_data);
+    // A build that goes on in the background is loaded with its first kernel.
+    if (status == CL_SUCCESS) afterwards([&] { load_code(program); });
+    return status;
+}
+
+cl_int retain(cl_program program) {
+    programs().retain(program);
+    return next.clRetainProgram(program);
+}
+
+cl_int release(cl_program program) {
+    runtime::guarded([&] {
+        if (programs().release(program) == nullptr) return;
+        collect_everywhere(Queue::Effort::opportunistic);
+        unload_released_code();
+    });
+    return next.clReleaseProgram(program);
+}
+
+}  // namespace
+
+SymbolId LoadedCode::symbol(AgentId agent, const std::string& name) const {
+    for (const auto& object : objects) {
+        if (object->agent != agent) continue;
+        const auto found = std::ranges::find(object->symbols, name, &runtime::Symbol::name);
+        if (found != object->symbols.end()) return found->id;
+    }
+    return SymbolId::none;
+}
+
+std::shared_ptr<LoadedCode> load_code(cl_program handle) {
+    add_program(handle);
+    const auto program = programs().find(handle);
+    if (program == nullptr) return nullptr;
+    const std::lock_guard lock(program->mutex);
+    if (program->code != nullptr) return program->code;
+    const auto objects = define_objects(handle);
+    if (objects.empty()) return nullptr;
+    program->code = std::shared_ptr<LoadedCode>(new LoadedCode{objects}, release_later);
+    for (const auto& object : objects) runtime::report_load(object);
+    return program->code;
+}
+
+void unload_released_code() {
+    while (released_code != nullptr) {
+        const std::unique_ptr<LoadedCode> code(released_code);
+        released_code = code->next_released;
+        for (const auto& object : code->objects) runtime::report_unload(object->id);
+    }
+}
+
+void install_program_hooks(cl_icd_dispatch& table) {
+    using Table = cl_icd_dispatch;
+    table.clCreateProgramWithSource = create<&Table::clCreateProgramWithSource>;
+    table.clCreateProgramWithBinary = create<&Table::clCreateProgramWithBinary>;
+    table.clCreateProgramWithIL = create<&Table::clCreateProgramWithIL>;
+    table.clCreateProgramWithBuiltInKernels =
+        create_built<&Table::clCreateProgramWithBuiltInKernels>;
+    table.clLinkProgram = create_built<&Table::clLinkProgram>;
+    table.clBuildProgram = build;
+    table.clRetainProgram = retain;
+    table.clReleaseProgram = release;
+}
+
+}  // namespace warpwave::opencl

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "backends/opencl/dispatch.hpp"
+#include "runtime/observer.hpp"
+
+// To tools, a built program is one code object on each of its agents.
+namespace warpwave::opencl {
+
+// Held by the program, its kernels and their commands in flight. When the last lets go, the unload
+// is reported by that thread's next unload_released_code().
+struct LoadedCode {
+    std::vector<std::shared_ptr<const runtime::CodeObject>> objects;
+    LoadedCode* next_released = nullptr;
+
+    SymbolId symbol(AgentId agent, const std::string& name) const;
+};
+
+// Reports the load if that has not been done. Null if no tool is expected or nothing is built.
+std::shared_ptr<LoadedCode> load_code(cl_program program);
+
+// Runs tools' code, so call it with no lock held.
+void unload_released_code();
+
+}  // namespace warpwave::opencl

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+
+// How our modules get into a process: through the variables that the runtimes read as they start.
+namespace warpwave::records {
+
+// These are in lib/warpwave.
+constexpr const char* runtime_library = "libwarpwave-runtime.so";
+constexpr const char* opencl_module = "libwarpwave-opencl.so";
+constexpr const char* cuda_module = "libwarpwave-cuda.so";
+
+// This is in lib.
+constexpr const char* tool_library = "librocprofiler-sdk.so.1";
+
+constexpr const char* tool_libraries_variable = "ROCP_TOOL_LIBRARIES";
+
+// What the user had in CUDA_INJECTION64_PATH; our CUDA module loads it too.
+constexpr const char* other_cuda_injection_variable = "WARPWAVE_OTHER_CUDA_INJECTION";
+
+// A copy of OPENCL_LAYERS, which some loaders damage as they read it.
+constexpr const char* opencl_layers_variable = "WARPWAVE_OPENCL_LAYERS";
+
+// The OpenCL loader that our stand-in for it forwards to.
+constexpr const char* opencl_loader_variable = "WARPWAVE_OPENCL_LOADER";
+
+// Names the modules of `folder` in this process's environment, keeping what the user has there.
+// Doing it again changes nothing. Throws an Error if the variables cannot hold the path.
+void add_hooks_to_environment(const std::string& folder);
+
+}  // namespace warpwave::records

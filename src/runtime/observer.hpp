@@ -1,0 +1,146 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "records/events.hpp"
+
+// What a tool sees of the program. A Subscriber gets finished records; an Observer is also there
+// when an operation begins, and may keep a note on it.
+namespace warpwave::runtime {
+
+struct Note {
+    std::uint64_t external_id = 0;
+    std::uint64_t user_data = 0;
+    bool was_requested = false;  // the tool named the external id for this very operation
+};
+
+// One note for each observer of an audience.
+class Notes {
+  public:
+    Notes() = default;
+    explicit Notes(std::size_t count) {
+        if (count > few_.size()) [[unlikely]] {
+            more_.resize(count - few_.size());
+        }
+    }
+
+    Note& operator[](std::size_t index) {
+        return index < few_.size() ? few_[index] : more_[index - few_.size()];
+    }
+
+  private:
+    std::array<Note, 2> few_;
+    std::vector<Note> more_;
+};
+
+struct Origin {
+    CorrelationId correlation{};
+    CorrelationId ancestor{};
+    ThreadId thread{};
+};
+
+// A call's parameters, laid out as a struct of them would be.
+struct Arguments {
+    const void* bytes = nullptr;
+    std::size_t size = 0;
+};
+
+struct ObservedCall {
+    Origin origin;
+    records::Api api{};
+    std::uint16_t operation = 0;
+    Arguments arguments;
+    std::uint64_t result = 0;
+    std::uint64_t start_ns = 0;
+    std::uint64_t end_ns = 0;
+    std::uint64_t ticks_now = 0;  // in on_exit, if they have just been read; else 0
+};
+
+// A kernel or a copy: its record, and what only tools are told of it.
+struct Description {
+    std::variant<records::KernelDispatch, records::MemoryCopy> event;
+    SymbolId symbol{};
+    QueueId queue{};  // known at submission, which the record's need not be
+    std::uint64_t source_address = 0;
+    std::uint64_t destination_address = 0;
+};
+
+struct ObservedWork {
+    enum class Course : std::uint8_t {
+        announced,    // observers were told of it when it was submitted
+        unannounced,  // it was not known then, as with a node of a graph
+        abandoned,    // announced, but it will have no record
+    };
+
+    Origin origin;
+    Description what;
+    Course course{};
+};
+
+struct ObservedAllocation {
+    Origin origin;
+    records::MemoryAllocation event;  // its times are 0 if it failed
+};
+
+// A kernel of a code object. What the runtime does not report is zero.
+struct Symbol {
+    SymbolId id{};
+    std::string name;
+    std::uint32_t argument_bytes = 0;
+    std::uint32_t shared_bytes = 0;
+    std::uint32_t private_bytes = 0;
+    std::uint32_t registers = 0;
+};
+
+struct CodeObject {
+    CodeObjectId id{};
+    AgentId agent{};
+    std::string contents;
+    std::vector<Symbol> symbols;
+};
+
+// Numbered as the tool API's RUNTIME_INITIALIZATION operations.
+enum class Runtime : std::uint8_t { markers = 3, opencl = 64, cuda = 65 };
+
+struct StartedRuntime {
+    Runtime runtime;
+    std::uint64_t version;  // 10000 * major + 100 * minor + patch
+};
+
+// Never destroyed. Unless it says otherwise, a function runs on the thread of the operation, with
+// none of our locks held, and may call anything.
+class Observer {
+  public:
+    virtual ~Observer() = default;
+
+    // For each operation, every observer gets on_enter before any gets on_entered.
+    virtual void on_enter(const ObservedCall& call, Note& note) noexcept = 0;
+    virtual void on_entered(ThreadId thread, Note& note) noexcept = 0;
+    virtual void on_exit(const ObservedCall& call, Note& note) noexcept = 0;
+
+    // on_submit comes first. Only announced work has on_enter and on_enqueued.
+    virtual void on_submit(const ObservedWork& work, Note& note) noexcept = 0;
+    virtual void on_enter(const ObservedWork& work, Note& note) noexcept = 0;
+    virtual void on_enqueued(const ObservedWork& work, Note& note) noexcept = 0;
+    // On any thread, under a back end's locks: it must neither wait nor run a tool's code.
+    virtual void on_complete(const ObservedWork& work, const Note& note) noexcept = 0;
+
+    virtual void on_enter(const ObservedAllocation& allocation, Note& note) noexcept = 0;
+    virtual void on_exit(const ObservedAllocation& allocation, Note& note) noexcept = 0;
+
+    // If work has borne the id, this is called as on_complete is.
+    virtual void on_retire(CorrelationId id, bool was_borne_by_work) noexcept = 0;
+
+    // `user_data` has one element for the object, then one for each symbol.
+    virtual void on_load(const CodeObject& object, std::uint64_t* user_data) noexcept = 0;
+    virtual void on_unload(const CodeObject& object, std::uint64_t* user_data) noexcept = 0;
+
+    // May be repeated.
+    virtual void on_runtime(const StartedRuntime& started) noexcept = 0;
+};
+
+}  // namespace warpwave::runtime

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "records/definitions.hpp"
+#include "runtime/observer.hpp"
+
+// Where the back ends and the tool library meet. Either may be loaded without the other.
+namespace warpwave::runtime {
+
+// What tools need of a device runtime, besides its events. Never destroyed.
+class Backend {
+  public:
+    virtual ~Backend() = default;
+
+    // Defines every device as an agent, and starts the runtime if that is needed.
+    virtual void define_agents() = 0;
+
+    // Tools have added contexts, perhaps long after the runtime started.
+    virtual void follow_subscriptions() = 0;
+
+    // Called every millisecond while observed work is in flight. It waits for nothing.
+    virtual void poll() = 0;
+
+    // Delivers the work that has finished.
+    virtual void collect() = 0;
+
+    // Waits, within the stall limit, for the work in flight, and delivers it.
+    virtual void await_work(bool is_at_exit) = 0;
+};
+
+void add_backend(Runtime runtime, Backend& backend);
+
+// CUDA's comes first, so that its agents are numbered as its devices are.
+std::vector<Backend*> backends();
+
+// Loads the modules of those that the program's runtimes have not loaded.
+void load_backends();
+
+// What the runtime needs of the tool library.
+class ToolHost {
+  public:
+    virtual ~ToolHost() = default;
+
+    // Finds and initializes the tools, unless that has been done.
+    virtual void start_tools() noexcept = 0;
+
+    virtual void on_operation(const records::Operation& operation) noexcept = 0;
+    virtual void before_new_thread() noexcept = 0;
+    virtual void after_new_thread() noexcept = 0;
+};
+
+// It is told of every operation, also those defined before.
+void set_tool_host(ToolHost& host);
+
+// Loads the tool library if there seems to be a tool. If so, one may want what has gone before.
+bool expects_tools();
+
+// A back end calls these two as the program first uses its runtime, where a tool's code can run and
+// may call that runtime.
+void start_tools();
+void announce(const StartedRuntime& started);
+
+// For tools that came after a runtime, or that were still initializing.
+void repeat_announcements();
+
+// Starts a thread that takes no signals, and tells tools. Throws if it cannot.
+void start_thread(const char* name, std::function<void()> work);
+
+}  // namespace warpwave::runtime

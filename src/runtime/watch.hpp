@@ -1,0 +1,68 @@
+#pragma once
+
+#include <optional>
+
+#include "runtime/call.hpp"
+
+namespace warpwave::runtime {
+
+// Tells observers, as it ends, that the runtime has taken or refused the work.
+class Enqueuing {
+  public:
+    Enqueuing(const Audience& audience, Notes notes, const ObservedWork& work)
+        : audience_(audience), notes_(std::move(notes)), work_(work) {}
+    Enqueuing(const Enqueuing&) = delete;
+    Enqueuing& operator=(const Enqueuing&) = delete;
+    ~Enqueuing();
+
+  private:
+    const Audience& audience_;
+    Notes notes_;
+    ObservedWork work_;
+};
+
+// The observers' side of a submission: their notes on it, and its hold on the correlation id.
+class Watch {
+  public:
+    explicit Watch(SharedId id);
+    Watch(const Watch&) = delete;
+    Watch& operator=(const Watch&) = delete;
+    ~Watch();
+
+    // For one kernel or copy that is known beforehand. Observers may start and stop contexts as
+    // they hear of a kernel, which then replaces `audience`.
+    std::unique_ptr<Enqueuing> announce(const Description& what, const Audience*& audience);
+
+    // For work that is known only when it has run. Either audience may be null.
+    void expect(const Audience* kernel_audience, const Audience* copy_audience);
+
+    // For work whose submission was not seen.
+    void adopt(const Audience* kernel_audience, const Audience* copy_audience);
+
+    void complete(const Description& what);
+
+    // How many are alive in the process.
+    static std::size_t count();
+
+  private:
+    struct Listeners {
+        explicit Listeners(const Audience* all = nullptr)
+            : audience(all), notes(all != nullptr ? all->observers.size() : 0) {}
+
+        const Audience* audience;
+        Notes notes;
+
+        void for_each(const auto& act);
+    };
+
+    Listeners& listeners_to(const Description& what);
+    void submit(const ObservedWork& work, const Audience* audience);
+    void settle(Listeners& listeners) const;
+
+    SharedId id_;
+    Listeners kernel_listeners_;
+    Listeners copy_listeners_;
+    std::optional<Description> announced_;  // until it completes
+};
+
+}  // namespace warpwave::runtime

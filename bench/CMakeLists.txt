@@ -1,4 +1,9 @@
+include_directories(${PROJECT_SOURCE_DIR}/tests)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
 add_executable(storm storm.cpp)
-target_include_directories(storm PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(storm PRIVATE warpwave_common opencl_headers OpenCL::OpenCL)
-set_target_properties(storm PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+add_library(buffer_tool MODULE buffer_tool.cpp)
+target_link_libraries(buffer_tool PRIVATE rocprofiler-sdk)

@@ -1,13 +1,35 @@
-// storm floor|calls|launches COUNT: does one small thing COUNT times, and prints the wall time.
+// storm floor|calls|launches COUNT [THREADS]: does one small thing COUNT times on each thread, and
+// prints the wall time and the mean CPU time of those threads.
+#include <atomic>
+#include <thread>
+
 #include "base/clock.hpp"
 #include "programs/opencl_device.hpp"
 
 namespace {
 
-void print_time(const auto& work) {
+std::uint64_t thread_cpu_ns() {
+    timespec now{};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return now.tv_sec * 1'000'000'000 + now.tv_nsec;
+}
+
+void print_time(const auto& work, long thread_count = 1) {
+    std::atomic<std::uint64_t> cpu_ns{0};
+    const auto timed_work = [&] {
+        const std::uint64_t before_ns = thread_cpu_ns();
+        work();
+        cpu_ns += thread_cpu_ns() - before_ns;
+    };
     const std::uint64_t start_ns = warpwave::boottime_ns();
-    work();
+    {
+        std::vector<std::jthread> others(thread_count - 1);
+        for (auto& thread : others) thread = std::jthread(timed_work);
+        timed_work();
+    }
     std::printf("elapsed_ns %lu\n", warpwave::boottime_ns() - start_ns);
+    std::printf("cpu_ns %lu\n", cpu_ns / thread_count);
+    print_peak_memory();
 }
 
 // The least that tracing a call can cost: two reads of the TSC and a 64-byte store into a ring.
@@ -29,14 +51,15 @@ void floor_of_tracing(const Numbers& numbers) {
 // Two of the cheapest calls there are, in turn.
 void calls(const Numbers& numbers) {
     const Device device;
-    cl_kernel kernel = device.new_kernel("stage", device.new_buffer(4));
-    print_time([&] {
+    const auto make_calls = [&] {
+        cl_kernel kernel = device.new_kernel("stage", device.new_buffer(4));
         cl_uint arguments = 0;
         for (long index = 0; index < numbers[0]; index += 2) {
             CHECK(clSetKernelArg(kernel, 1, 64, nullptr));
             CHECK(clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, 4, &arguments, nullptr));
         }
-    });
+    };
+    print_time(make_calls, numbers.size() > 1 ? numbers[1] : 1);
 }
 
 void launches(const Numbers& numbers) {

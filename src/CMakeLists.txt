@@ -22,6 +22,7 @@ add_library(warpwave-runtime SHARED)
 target_link_libraries(warpwave-runtime PRIVATE warpwave_runtime_objects)
 link_as_injected(warpwave-runtime runtime/exports.map)
 
+add_subdirectory(sdk)
 add_subdirectory(backends/opencl)
 if(WARPWAVE_HAS_CUDA)
     add_subdirectory(backends/cuda)

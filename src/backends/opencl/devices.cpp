@@ -58,6 +58,8 @@ records::Agent describe(cl_device_id device) {
         query_list<std::size_t>(next.clGetDeviceInfo, device, CL_DEVICE_MAX_WORK_ITEM_SIZES);
     sizes.resize(3);
     agent.max_workgroup = {sizes[0], sizes[1], sizes[2]};
+    agent.wave_size = static_cast<std::uint32_t>(
+        property<std::size_t>(device, CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE));
     describe_extensions(device, agent);
     return agent;
 }

@@ -1,0 +1,105 @@
+#include <rocprofiler-sdk/agent.h>
+
+#include <algorithm>
+#include <cstring>
+#include <deque>
+#include <mutex>
+
+#include "runtime/definitions.hpp"
+#include "runtime/runtime.hpp"
+#include "runtime/tools.hpp"
+#include "sdk/entry.hpp"
+#include "sdk/lasting_text.hpp"
+#include "sdk/payloads.hpp"
+
+namespace warpwave::sdk {
+namespace {
+
+struct Agents {
+    struct Entry {
+        rocprofiler_agent_v0_t agent;
+        rocprofiler_agent_mem_bank_t memory;
+    };
+
+    std::mutex mutex;
+    std::deque<Entry> entries;  // which never move
+};
+
+// No runtime tells how a compute unit is divided, so each counts as one SIMD, which runs at least
+// one wave.
+void describe_device(const records::Agent& known, rocprofiler_agent_v0_t& agent) {
+    agent.type = ROCPROFILER_AGENT_TYPE_GPU;
+    agent.simd_count = known.compute_units;
+    agent.simd_per_cu = 1;
+    agent.max_waves_per_simd = std::max(known.max_waves_per_unit, 1U);
+    agent.max_waves_per_cu = known.max_waves_per_unit;
+    agent.wave_front_size = known.wave_size;
+    agent.lds_size_in_kb = to_32_bits(known.shared_memory_bytes / 1024);
+    agent.local_mem_size = known.global_memory_bytes;
+    agent.max_engine_clk_fcompute = known.clock_mhz;
+    agent.workgroup_max_size = to_32_bits(known.max_workgroup_size);
+    agent.workgroup_max_dim = to_dim3(known.max_workgroup);
+    agent.grid_max_dim = to_dim3(known.max_grid);
+    agent.grid_max_size = agent.grid_max_dim.x;
+    agent.gpu_id = number(known.id);
+    agent.logical_node_type_id = agent.logical_node_id - 1;
+}
+
+void describe(const records::Agent& known, Agents::Entry& entry) {
+    rocprofiler_agent_v0_t& agent = entry.agent;
+    agent.size = sizeof agent;
+    agent.id = {number(known.id)};
+    agent.node_id = number(known.id) - number(AgentId::host);
+    agent.logical_node_id = static_cast<std::int32_t>(agent.node_id);
+    agent.name = lasting_text(known.name);
+    agent.vendor_name = lasting_text(known.vendor);
+    agent.product_name = agent.model_name = lasting_text(known.product);
+    agent.cu_count = known.compute_units;
+    // OpenCL also has ids for vendors who are not on the PCI bus.
+    agent.vendor_id = known.vendor_id <= 0xffff ? static_cast<std::uint16_t>(known.vendor_id) : 0;
+    agent.domain = known.pci_domain;
+    agent.location_id = known.pci_location;
+    known.uuid.copy(reinterpret_cast<char*>(agent.uuid.bytes), sizeof agent.uuid.bytes);
+    agent.runtime_visibility = {1, 1, 1, 1};
+    entry.memory.size_in_bytes = known.global_memory_bytes;
+    agent.mem_banks = &entry.memory;
+    agent.mem_banks_count = 1;
+    if (known.id != AgentId::host) return describe_device(known, agent);
+    agent.type = ROCPROFILER_AGENT_TYPE_CPU;
+    agent.cpu_cores_count = known.compute_units;
+}
+
+std::vector<const void*> list_agents() {
+    runtime::load_backends();
+    for (runtime::Backend* backend : runtime::backends()) {
+        runtime::guarded([backend] { backend->define_agents(); });
+    }
+    const std::vector<records::Agent> known = runtime::defined_agents();
+    auto& [mutex, entries] = immortal<Agents>();
+    const std::lock_guard lock(mutex);
+    for (std::size_t index = entries.size(); index < known.size(); ++index) {
+        describe(known[index], entries.emplace_back());
+    }
+    std::vector<const void*> list;
+    for (const Agents::Entry& each : entries) list.push_back(&each.agent);
+    return list;
+}
+
+}  // namespace
+
+extern "C" Status rocprofiler_query_available_agents(
+    rocprofiler_agent_version_t version, rocprofiler_query_available_agents_cb_t callback,
+    size_t agent_size, void* user_data) {
+    return entry([&] {
+        if (version != ROCPROFILER_AGENT_INFO_VERSION_0 || callback == nullptr) {
+            return ROCPROFILER_STATUS_ERROR_INVALID_ARGUMENT;
+        }
+        if (agent_size > sizeof(rocprofiler_agent_v0_t)) {
+            return ROCPROFILER_STATUS_ERROR_INCOMPATIBLE_ABI;
+        }
+        std::vector<const void*> agents = list_agents();
+        return callback(version, agents.data(), agents.size(), user_data);
+    });
+}
+
+}  // namespace warpwave::sdk

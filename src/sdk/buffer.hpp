@@ -1,0 +1,71 @@
+#pragma once
+
+#include <rocprofiler-sdk/buffer.h>
+
+#include "runtime/ticks.hpp"
+#include "sdk/client.hpp"
+#include "sdk/record_store.hpp"
+#include "sdk/worker.hpp"
+
+namespace warpwave::sdk {
+
+// A tool's buffer: its records, its policy and their delivery.
+class Buffer {
+  public:
+    struct Settings {
+        rocprofiler_context_id_t context;
+        std::size_t size_bytes;
+        std::size_t watermark_bytes;
+        bool is_lossless;
+        rocprofiler_buffer_tracing_cb_t callback;
+        void* callback_data;
+    };
+
+    Buffer(std::uint64_t handle, Client& client, const Settings& settings);
+
+    rocprofiler_buffer_id_t id() const { return id_; }
+    rocprofiler_context_id_t context() const { return settings_.context; }
+    const Client& client() const { return client_; }
+    bool is_destroyed() const { return store_.is_closed(); }
+
+    // It may wait for room. `ticks_now` spares a reading of the ticks.
+    template <typename Record>
+    [[gnu::always_inline]] void add(const Record& record, std::uint64_t ticks_now = 0) noexcept {
+        const RecordStore::Label label(
+            ROCPROFILER_BUFFER_CATEGORY_TRACING, record.kind, sizeof record,
+            ticks_now != 0 ? ticks_now : read_ticks_in_order(runtime::tick_source));
+        if (!store_.try_add(label, record)) add_slowly(label, &record);
+    }
+
+    // False if the wait for the delivery could never end.
+    bool flush();
+
+    // False during a delivery.
+    bool destroy();
+
+    void assign(Worker& thread) { thread_ = &thread; }
+    void forget_records_in_child();
+
+  private:
+    void add_slowly(RecordStore::Label label, const void* record) noexcept;
+    void request_delivery();
+    void deliver();
+
+    const rocprofiler_buffer_id_t id_;
+    Client& client_;
+    const Settings settings_;
+    RecordStore store_;
+
+    std::atomic<Worker*> thread_;
+    std::atomic<bool> is_requested_{false};
+    std::atomic<bool> is_delivering_{false};
+    std::vector<rocprofiler_record_header_t> headers_;
+    std::vector<rocprofiler_record_header_t*> header_pointers_;
+};
+
+inline constinit HandleList<Buffer> buffers;
+
+// Null if unknown or destroyed.
+Buffer* find_buffer(rocprofiler_buffer_id_t id);
+
+}  // namespace warpwave::sdk

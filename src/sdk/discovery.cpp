@@ -1,0 +1,62 @@
+#include "sdk/discovery.hpp"
+
+#include <dlfcn.h>
+#include <link.h>
+
+#include <string>
+
+#include "base/process.hpp"
+#include "records/hooks.hpp"
+#include "runtime/definitions.hpp"
+
+namespace warpwave::sdk {
+namespace {
+
+using Functions = std::vector<rocprofiler_configure_func_t>;
+
+bool add_function(void* library, Functions& found) {
+    void* const function = dlsym(library, "rocprofiler_configure");
+    if (function != nullptr) found.push_back(reinterpret_cast<Functions::value_type>(function));
+    return function != nullptr;
+}
+
+void add_listed(Functions& found) {
+    const std::string variable = records::tool_libraries_variable;
+    for (const std::string& path : split(environment_variable(variable.c_str()), ':')) {
+        void* const library = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
+        if (library == nullptr) {
+            runtime::warn("a tool of " + variable + " is skipped: " + dlerror());
+        } else if (!add_function(library, found)) {
+            runtime::warn(std::string("'").append(path).append("' of ").append(variable).append(
+                " is skipped: it has no rocprofiler_configure"));
+        }
+    }
+}
+
+void add_loaded(Functions& found) {
+    std::vector<std::string> paths;
+    dl_iterate_phdr(
+        [](dl_phdr_info* library, std::size_t, void* out) {
+            static_cast<std::vector<std::string>*>(out)->emplace_back(library->dlpi_name);
+            return 0;
+        },
+        &paths);
+    for (const std::string& path : paths) {
+        void* const library =
+            path.empty() ? nullptr : dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+        if (library != nullptr && !add_function(library, found)) dlclose(library);
+    }
+}
+
+}  // namespace
+
+Functions discover_tools() {
+    Functions found;
+    add_listed(found);
+    add_function(RTLD_DEFAULT, found);
+    add_loaded(found);
+    dlerror();
+    return found;
+}
+
+}  // namespace warpwave::sdk

@@ -1,0 +1,62 @@
+// What this library does as it is loaded, and in a forked child.
+#include <pthread.h>
+#include <strings.h>
+
+#include "base/process.hpp"
+#include "records/hooks.hpp"
+#include "runtime/runtime.hpp"
+#include "runtime/tools.hpp"
+#include "sdk/api_table.hpp"
+#include "sdk/buffer.hpp"
+#include "sdk/life_cycle.hpp"
+#include "sdk/threads.hpp"
+#include "sdk/tool_context.hpp"
+
+namespace warpwave::sdk {
+namespace {
+
+class Host final : public runtime::ToolHost {
+  public:
+    void start_tools() noexcept override { runtime::guarded(sdk::start_tools); }
+
+    void on_operation(const records::Operation& operation) noexcept override {
+        runtime::guarded(
+            [&] { add_operation_name(number(operation.api), operation.id, operation.name); });
+    }
+
+    void before_new_thread() noexcept override { notify_before_new_thread(); }
+    void after_new_thread() noexcept override { notify_after_new_thread(); }
+};
+
+// Other threads may have been in the middle of anything, so the parent's state is built over.
+void start_afresh_in_child() {
+    forget_initialization_in_child();
+    forget_finalization_in_child();
+    forget_threads_in_child();
+    clients.for_each([](Client& client) {
+        client.callbacks.forget_other_threads();
+        client.deliveries.forget_other_threads();
+    });
+    buffers.for_each([](Buffer& buffer) { buffer.forget_records_in_child(); });
+    contexts.for_each([](ToolContext& context) { std::construct_at(&context.external_ids()); });
+}
+
+bool is_switched_on(const char* variable) {
+    const std::string value = environment_variable(variable);
+    return std::ranges::any_of(
+        std::array{"1", "y", "yes", "t", "true", "on"},
+        [&](const char* word) { return strcasecmp(value.c_str(), word) == 0; });
+}
+
+[[gnu::constructor]] void on_load() {
+    runtime::initialize();
+    runtime::guarded([] {
+        pthread_atfork(nullptr, nullptr, start_afresh_in_child);
+        runtime::set_tool_host(*new Host);
+        records::add_hooks_to_environment(runtime::library_folder());
+        if (is_switched_on("ROCPROFILER_LIBRARY_CTOR")) start_tools();
+    });
+}
+
+}  // namespace
+}  // namespace warpwave::sdk

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <vector>
+
+#include "runtime/context.hpp"
+#include "sdk/external_ids.hpp"
+#include "sdk/services.hpp"
+
+namespace warpwave::sdk {
+
+// A tool's context. It observes the runtime, and turns what it sees into callbacks and records
+// (tracing.cpp).
+class ToolContext final : public runtime::Observer {
+  public:
+    ToolContext(std::uint64_t handle, Client& client) : id_{handle}, client_(client) {}
+
+    rocprofiler_context_id_t id() const { return id_; }
+    const Client& client() const { return client_; }
+    ExternalIds& external_ids() { return external_ids_; }
+
+    // Call subscribe() after adding a tracing service.
+    Services& services() { return services_; }
+    void subscribe();
+
+    void start() { context_.start(); }
+    bool stop() { return context_.stop(); }  // false if it was not active
+    bool is_active() const { return context_.is_active(); }
+    bool hears_code_objects() const;
+
+    using Note = runtime::Note;
+    void on_enter(const runtime::ObservedCall& call, Note& note) noexcept override;
+    void on_entered(ThreadId thread, Note& note) noexcept override;
+    void on_exit(const runtime::ObservedCall& call, Note& note) noexcept override;
+    void on_submit(const runtime::ObservedWork& work, Note& note) noexcept override;
+    void on_enter(const runtime::ObservedWork& work, Note& note) noexcept override;
+    void on_enqueued(const runtime::ObservedWork& work, Note& note) noexcept override;
+    void on_complete(const runtime::ObservedWork& work, const Note& note) noexcept override;
+    void on_enter(const runtime::ObservedAllocation& allocation, Note& note) noexcept override;
+    void on_exit(const runtime::ObservedAllocation& allocation, Note& note) noexcept override;
+    void on_retire(CorrelationId id, bool was_borne_by_work) noexcept override;
+    void on_load(const runtime::CodeObject& object, std::uint64_t* user_data) noexcept override;
+    void on_unload(const runtime::CodeObject& object, std::uint64_t* user_data) noexcept override;
+    void on_runtime(const runtime::StartedRuntime& started) noexcept override;
+
+  private:
+    // One callback, less its payload.
+    struct Event {
+        rocprofiler_callback_tracing_kind_t kind;
+        unsigned operation;
+        rocprofiler_callback_phase_t phase;
+        runtime::Origin origin;
+    };
+
+    // These do nothing unless a service asks for it.
+    void request_external_id(const Feed& feed, unsigned operation, const runtime::Origin& origin,
+                             Note& note);
+    template <typename Payload>
+    void call_back(const Event& event, Note& note, Payload payload);
+    template <typename Record>
+    void add_to_buffer(const Record& record);
+
+    void call_back(const runtime::ObservedCall& call, rocprofiler_callback_phase_t phase,
+                   Note& note);
+    void call_back(const runtime::CodeObject& object, rocprofiler_callback_phase_t phase,
+                   std::uint64_t* user_data);
+    void report_completion(const runtime::ObservedWork& work, Note note);
+
+    const rocprofiler_context_id_t id_;
+    Client& client_;
+    Services services_;
+    ExternalIds external_ids_;
+    std::array<std::atomic<bool>, 256> knows_of_runtime_{};
+    runtime::Context context_{*this};
+};
+
+inline constinit HandleList<ToolContext> contexts;
+
+std::vector<ToolContext*> contexts_of(const Client& client);
+
+}  // namespace warpwave::sdk

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <rocprofiler-sdk/external_correlation.h>
+#include <warpwave/tracing.h>
+
+#include <array>
+
+#include "runtime/context.hpp"
+
+// Which of the tool API's kinds each of the runtime's topics feeds. Other kinds are silent.
+namespace warpwave::sdk {
+
+struct Feed {
+    runtime::Topic topic;
+    rocprofiler_callback_tracing_kind_t callback;
+    rocprofiler_buffer_tracing_kind_t buffer;
+    rocprofiler_external_correlation_id_request_kind_t request;
+};
+
+#define WARPWAVE_FEED(topic, PREFIX, KIND)                                                       \
+    Feed {                                                                                       \
+        runtime::Topic::topic, PREFIX##_CALLBACK_TRACING_##KIND, PREFIX##_BUFFER_TRACING_##KIND, \
+            PREFIX##_EXTERNAL_CORRELATION_REQUEST_##KIND                                         \
+    }
+
+// In the order of the topics.
+inline constexpr std::array<Feed, runtime::topic_count> feeds{
+    WARPWAVE_FEED(opencl_calls, WARPWAVE, OPENCL_API),
+    WARPWAVE_FEED(cuda_runtime_calls, WARPWAVE, CUDA_RUNTIME_API),
+    WARPWAVE_FEED(cuda_driver_calls, WARPWAVE, CUDA_DRIVER_API),
+    WARPWAVE_FEED(cuda_inner_driver_calls, WARPWAVE, CUDA_DRIVER_API),
+    WARPWAVE_FEED(marker_core_calls, ROCPROFILER, MARKER_CORE_API),
+    WARPWAVE_FEED(marker_control_calls, ROCPROFILER, MARKER_CONTROL_API),
+    WARPWAVE_FEED(marker_name_calls, ROCPROFILER, MARKER_NAME_API),
+    WARPWAVE_FEED(marker_ranges, ROCPROFILER, MARKER_CORE_RANGE_API),
+    WARPWAVE_FEED(openmp_events, ROCPROFILER, OMPT),
+    WARPWAVE_FEED(kernels, ROCPROFILER, KERNEL_DISPATCH),
+    WARPWAVE_FEED(copies, ROCPROFILER, MEMORY_COPY),
+    WARPWAVE_FEED(allocations, ROCPROFILER, MEMORY_ALLOCATION),
+    Feed{runtime::Topic::code_objects, ROCPROFILER_CALLBACK_TRACING_CODE_OBJECT},
+    Feed{runtime::Topic::runtime_starts, ROCPROFILER_CALLBACK_TRACING_RUNTIME_INITIALIZATION,
+         ROCPROFILER_BUFFER_TRACING_RUNTIME_INITIALIZATION},
+    Feed{runtime::Topic::retirements, ROCPROFILER_CALLBACK_TRACING_NONE,
+         ROCPROFILER_BUFFER_TRACING_CORRELATION_ID_RETIREMENT},
+};
+
+#undef WARPWAVE_FEED
+
+// Every kind, in all three numberings, is below this.
+constexpr std::size_t kind_limit = WARPWAVE_CALLBACK_TRACING_CUDA_DRIVER_API + 1;
+
+constexpr const Feed& feed_of(runtime::Topic topic) { return feeds[number(topic)]; }
+
+static_assert([] {
+    for (const Feed& feed : feeds) {
+        if (&feed_of(feed.topic) != &feed) return false;
+    }
+    return true;
+}());
+
+// An API is numbered as its callback kind.
+inline const Feed& feed_of(records::Api api) {
+    static constexpr auto by_callback_kind = [] {
+        std::array<Feed, kind_limit> table{};
+        for (const Feed& feed : feeds) table[feed.callback] = feed;
+        return table;
+    }();
+    return by_callback_kind[number(api)];
+}
+
+}  // namespace warpwave::sdk

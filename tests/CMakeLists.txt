@@ -35,7 +35,8 @@ add_test(NAME e2e COMMAND ${TEST_PYTHON} -m pytest ${CMAKE_CURRENT_SOURCE_DIR}/e
 set_tests_properties(e2e PROPERTIES ENVIRONMENT WARPWAVE_BUILD=${PROJECT_BINARY_DIR})
 
 if(WARPWAVE_HAS_CUDA)
-    target_sources(unit_tests PRIVATE unit/activity_decoder_test.cpp unit/launch_table_test.cpp)
+    target_sources(unit_tests PRIVATE
+        unit/activity_decoder_test.cpp unit/cubin_test.cpp unit/launch_table_test.cpp)
     target_link_libraries(unit_tests PRIVATE warpwave_cuda_core)
     add_subdirectory(gpu)
 

@@ -30,6 +30,13 @@ class Interval {
         }
     }
 
+    bool is_observed() const { return observed_.has_value(); }
+
+    // For a runtime that hands over the arguments anew at the end.
+    void set_arguments(Arguments arguments) {
+        if (observed_) observed_->call.arguments = arguments;
+    }
+
     void set_result(std::uint64_t result) {
         if (observed_) observed_->call.result = result;
     }

@@ -45,6 +45,8 @@ struct Origin {
 
 // A call's parameters, laid out as a struct of them would be.
 struct Arguments {
+    static constexpr std::size_t size_in_table = ~std::size_t{0};  // of the API's functions
+
     const void* bytes = nullptr;
     std::size_t size = 0;
 };

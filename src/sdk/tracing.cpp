@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "runtime/runtime.hpp"
+#include "sdk/api_table.hpp"
 #include "sdk/payloads.hpp"
 #include "sdk/threads.hpp"
 #include "sdk/tool_context.hpp"
@@ -23,10 +24,10 @@ template <typename Payload>
 Payload call_data(const runtime::ObservedCall& call) {
     Payload data{};
     data.size = sizeof data;
-    if (call.arguments.size > 0) {
-        std::memcpy(&data.args, call.arguments.bytes,
-                    std::min(call.arguments.size, sizeof data.args));
-    }
+    auto [bytes, size] = call.arguments;
+    if (size == runtime::Arguments::size_in_table)
+        size = argument_bytes(number(call.api), call.operation);
+    if (bytes != nullptr) std::memcpy(&data.args, bytes, std::min(size, sizeof data.args));
     if constexpr (requires { data.retval; }) std::memcpy(&data.retval, &call.result, 8);
     return data;
 }

@@ -36,11 +36,11 @@ class ActivityDecoderTest : public ::testing::Test {
                 last_kernel->name = names + reinterpret_cast<std::uintptr_t>(last_kernel->name);
             }
             const Activity activity = decoder.decode(*record).value();
-            if (const auto* kernel = std::get_if<records::KernelDispatch>(&activity.event)) {
+            if (const auto* kernel = std::get_if<records::KernelDispatch>(&activity.what.event)) {
                 kernels.push_back(*kernel);
                 kernel_calls.push_back(activity.cupti_correlation);
             } else {
-                copies.push_back(std::get<records::MemoryCopy>(activity.event));
+                copies.push_back(std::get<records::MemoryCopy>(activity.what.event));
             }
         }
         ASSERT_EQ(kernels.size(), 8);

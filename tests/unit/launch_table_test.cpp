@@ -17,7 +17,7 @@ class LaunchTableTest : public ::testing::Test {
 
     template <typename Event = records::KernelDispatch>
     void deliver(std::uint32_t call) {
-        table.deliver(std::array{Activity{call, Event{}}}, boottime_ns());
+        table.deliver(std::array{Activity{call, {Event{}}}}, boottime_ns());
     }
 
     testing::Listener listener{runtime::Topic::kernels, runtime::Topic::copies};

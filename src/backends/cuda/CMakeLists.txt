@@ -1,10 +1,12 @@
 # The parts that need no GPU, and are tested without one.
-add_library(warpwave_cuda_core OBJECT activity_decoder.cpp cupti.cpp functions.cpp launch_table.cpp)
+add_library(warpwave_cuda_core OBJECT
+    activity_decoder.cpp cubin.cpp cupti.cpp functions.cpp launch_table.cpp)
 target_link_libraries(warpwave_cuda_core PUBLIC warpwave_common cuda_headers)
 target_compile_definitions(warpwave_cuda_core PRIVATE
     WARPWAVE_CUDA_ROOT="${CUDAToolkit_BIN_DIR}/..")
 
 add_library(warpwave-cuda MODULE
-    activity_buffers.cpp allocations.cpp callbacks.cpp devices.cpp injection.cpp)
+    activity_buffers.cpp allocations.cpp callbacks.cpp descriptions.cpp devices.cpp injection.cpp
+    modules.cpp)
 target_link_libraries(warpwave-cuda PRIVATE warpwave-runtime warpwave_cuda_core)
 link_as_injected(warpwave-cuda exports.map)

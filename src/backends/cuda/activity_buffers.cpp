@@ -1,6 +1,7 @@
 // Lends CUPTI the buffers for its kernel and copy records, and gets them back in good time.
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstdlib>
 #include <cstring>
@@ -8,9 +9,11 @@
 
 #include "backends/cuda/backend.hpp"
 #include "backends/cuda/cupti.hpp"
+#include "backends/cuda/driver.hpp"
 #include "base/clock.hpp"
 #include "base/thread.hpp"
 #include "runtime/runtime.hpp"
+#include "runtime/tools.hpp"
 
 namespace warpwave::cuda {
 namespace {
@@ -64,9 +67,12 @@ struct State {
     BufferPool pool;
     std::mutex reading;  // held while a buffer's records are delivered
     std::vector<Activity> activities;
-    std::mutex flushing;
+    std::timed_mutex flushing;
+    std::atomic<bool> has_callbacks{false};
+    std::atomic<bool> has_kernels{false};
+    std::atomic<bool> has_copies{false};
     std::atomic<bool> is_started{false};
-    bool is_exiting = false;
+    std::atomic<bool> is_exiting{false};
     pid_t owner = getpid();
 };
 
@@ -86,6 +92,13 @@ void settle_launches() {
     launches().retire(state().pool.oldest_out());
 }
 
+void add_details_for_tools(Activity& activity) {
+    const auto* kernel = std::get_if<records::KernelDispatch>(&activity.what.event);
+    if (kernel == nullptr) return;
+    activity.what.symbol = find_symbol(kernel->agent, activity.kernel_name);
+    activity.what.queue = decoder().queue_of_stream(activity.cupti_stream);
+}
+
 void read_buffer(CUcontext /*context*/, std::uint32_t /*stream*/, std::uint8_t* buffer,
                  std::size_t /*size*/, std::size_t used) {
     if (buffer == nullptr) return;
@@ -97,6 +110,7 @@ void read_buffer(CUcontext /*context*/, std::uint32_t /*stream*/, std::uint8_t* 
         while (cupti.cuptiActivityGetNextRecord(buffer, used, &record) == CUPTI_SUCCESS) {
             if (const auto activity = decoder().decode(*record)) activities.push_back(*activity);
         }
+        if (runtime::expects_tools()) std::ranges::for_each(activities, add_details_for_tools);
         launches().deliver(activities, boottime_ns());
     });
     runtime::guarded([&] {
@@ -107,6 +121,7 @@ void read_buffer(CUcontext /*context*/, std::uint32_t /*stream*/, std::uint8_t* 
 
 // Without flags, CUPTI hands over only the buffers whose work has finished.
 void flush(std::uint32_t flags = 0) {
+    const OwnCalls own;
     cupti.cuptiActivityFlushAll(flags);
     settle_launches();
 }
@@ -121,18 +136,24 @@ void flush_until_exit() {
 }
 
 // Polls instead of synchronizing, because a kernel may never end.
+void drain() {
+    const std::uint64_t last_buffer = newest_buffer();  // other threads may go on launching
+    runtime::wait_until([&] {
+        flush();
+        return state().pool.oldest_out() > last_buffer;
+    });
+}
+
+// In a forked child a flush hangs.
+bool may_flush() { return state().is_started && !state().is_exiting && getpid() == state().owner; }
+
 void drain_at_exit() {
-    if (getpid() != state().owner) return;  // in a forked child a flush hangs
+    if (!may_flush()) return;
     const NoCancellation no_cancellation;
     runtime::guarded([] {
         const std::lock_guard lock(state().flushing);
         state().is_exiting = true;
-        const std::uint64_t deadline_ns = boottime_ns() + runtime::settings().max_stall_ns;
-        const std::uint64_t last_buffer = newest_buffer();  // other threads may go on launching
-        for (flush(); state().pool.oldest_out() <= last_buffer && boottime_ns() < deadline_ns;
-             flush()) {
-            sleep_ns(ns_per_ms);
-        }
+        drain();
         flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
     });
 }
@@ -151,23 +172,45 @@ void wait_for_buffer_room() {
     const std::lock_guard lock(state().reading);
 }
 
-void start_activity_buffers() {
-    const bool kernels = runtime::audience_of(runtime::Topic::kernels) != nullptr;
-    const bool copies = runtime::audience_of(runtime::Topic::copies) != nullptr;
+// A tool may ask from inside a driver call that our own thread's flush is waiting for, so the
+// wait for that flush is bounded.
+void collect_activity() {
+    if (!may_flush()) return;
+    const std::unique_lock lock(state().flushing, std::chrono::seconds(1));
+    if (may_flush()) flush();
+}
+
+void await_activity(bool is_at_exit) {
+    if (is_at_exit) return drain_at_exit();
+    if (!may_flush()) return;
+    drain();
+    collect_activity();
+}
+
+void enable_wanted_activity() {
+    const bool kernels = runtime::may_be_wanted(runtime::Topic::kernels);
+    const bool copies = runtime::may_be_wanted(runtime::Topic::copies);
     if (!kernels && !copies) return;
 
-    std::uint8_t zeroed = 1;
-    std::size_t size = sizeof zeroed;
-    cupti.cuptiActivitySetAttribute(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size, &zeroed);
-    check(cupti.cuptiActivityRegisterTimestampCallback(boottime_ns), "take our clock");
-    check(cupti.cuptiActivityRegisterCallbacks(lend_buffer, read_buffer), "take our buffers");
-    if (kernels) enable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
-    if (copies) {
+    const OwnCalls own;
+    const bool is_first = !state().has_callbacks.exchange(true);
+    if (is_first) {
+        std::uint8_t zeroed = 1;
+        std::size_t size = sizeof zeroed;
+        cupti.cuptiActivitySetAttribute(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size,
+                                        &zeroed);
+        check(cupti.cuptiActivityRegisterTimestampCallback(boottime_ns), "take our clock");
+        check(cupti.cuptiActivityRegisterCallbacks(lend_buffer, read_buffer), "take our buffers");
+    }
+    if (kernels && !state().has_kernels.exchange(true))
+        enable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+    if (copies && !state().has_copies.exchange(true)) {
         enable(CUPTI_ACTIVITY_KIND_MEMCPY);
         enable(CUPTI_ACTIVITY_KIND_MEMCPY2);
         enable(CUPTI_ACTIVITY_KIND_MEMSET);
     }
-    start_background_thread("warpwave-cuda", flush_until_exit);
+    if (!is_first) return;
+    runtime::start_thread("warpwave-cuda", flush_until_exit);
     // Last, so that it runs before the handlers that CUPTI has registered.
     std::atexit(drain_at_exit);
     state().is_started = true;

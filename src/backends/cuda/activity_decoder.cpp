@@ -44,6 +44,13 @@ AgentId ActivityDecoder::agent_of(std::uint32_t device) {
     return found != agents_.end() ? found->second : AgentId::none;
 }
 
+QueueId ActivityDecoder::queue_of_stream(std::uint32_t stream) {
+    const std::lock_guard lock(mutex_);
+    QueueId& queue = stream_queues_[stream];
+    if (queue == QueueId::none) queue = runtime::new_queue_id();
+    return queue;
+}
+
 template <typename Record>
 records::DeviceWork ActivityDecoder::decode_work(const Record& record) {
     const std::uint32_t stream = record.streamId;
@@ -70,19 +77,20 @@ Activity ActivityDecoder::decode_kernel(const CUpti_ActivityKernel9& record) {
     const records::Extent<std::uint32_t> block{static_cast<std::uint32_t>(record.blockX),
                                                static_cast<std::uint32_t>(record.blockY),
                                                static_cast<std::uint32_t>(record.blockZ)};
-    return {record.correlationId,
-            records::KernelDispatch{
-                .work = decode_work(record),
-                .kernel = runtime::define_kernel({.agent = agent,
-                                                  .name = record.name != nullptr ? record.name : "",
-                                                  .static_shared_bytes = static_bytes,
-                                                  .registers = record.registersPerThread}),
-                .agent = agent,
-                .grid = {work_items(record.gridX, block.x), work_items(record.gridY, block.y),
-                         work_items(record.gridZ, block.z)},
-                .workgroup = block,
-                .shared_bytes = static_bytes + record.dynamicSharedMemory,
-                .private_bytes = record.localMemoryPerThread}};
+    const char* const name = record.name != nullptr ? record.name : "";
+    const records::KernelDispatch dispatch{
+        .work = decode_work(record),
+        .kernel = runtime::define_kernel({.agent = agent,
+                                          .name = name,
+                                          .static_shared_bytes = static_bytes,
+                                          .registers = record.registersPerThread}),
+        .agent = agent,
+        .grid = {work_items(record.gridX, block.x), work_items(record.gridY, block.y),
+                 work_items(record.gridZ, block.z)},
+        .workgroup = block,
+        .shared_bytes = static_bytes + record.dynamicSharedMemory,
+        .private_bytes = record.localMemoryPerThread};
+    return {record.correlationId, {dispatch}, name, record.streamId};
 }
 
 template <typename Record>
@@ -94,17 +102,18 @@ Activity ActivityDecoder::decode_copy(const Record& record, std::uint32_t source
     copy.operation = records::copy_direction(copy.source, copy.destination);
     copy.pageable = record.srcKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE ||
                     record.dstKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE;
-    return {record.correlationId, copy};
+    return {record.correlationId, {copy}};
 }
 
 Activity ActivityDecoder::decode_memset(const CUpti_ActivityMemset4& record) {
     const AgentId agent =
         is_host_memory(record.memoryKind) ? AgentId::host : agent_of(record.deviceId);
-    return {record.correlationId, records::MemoryCopy{.work = decode_work(record),
-                                                      .size_bytes = record.bytes,
-                                                      .source = agent,
-                                                      .destination = agent,
-                                                      .operation = records::CopyOperation::memset}};
+    const records::MemoryCopy fill{.work = decode_work(record),
+                                   .size_bytes = record.bytes,
+                                   .source = agent,
+                                   .destination = agent,
+                                   .operation = records::CopyOperation::memset};
+    return {record.correlationId, {fill}};
 }
 
 std::optional<Activity> ActivityDecoder::decode(const CUpti_Activity& record) {

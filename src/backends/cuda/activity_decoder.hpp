@@ -7,15 +7,17 @@
 #include <mutex>
 #include <optional>
 #include <set>
-#include <variant>
 
-#include "records/events.hpp"
+#include "runtime/observer.hpp"
 
 namespace warpwave::cuda {
 
 struct Activity {
     std::uint32_t cupti_correlation = 0;  // names the call that submitted the work
-    std::variant<records::KernelDispatch, records::MemoryCopy> event;
+    runtime::Description what;
+    // Of a kernel. The name lasts as long as CUPTI's record.
+    const char* kernel_name = "";
+    std::uint32_t cupti_stream = 0;
 };
 
 // Turns CUPTI's records into ours. Safe to use from any thread.
@@ -24,6 +26,9 @@ class ActivityDecoder {
     void add_device(std::uint32_t device, AgentId agent);
     void add_default_stream(std::uint32_t stream);
     AgentId agent_of(std::uint32_t device);
+
+    // Tools are told a launch's queue before its channel is chosen, so to them a stream is a queue.
+    QueueId queue_of_stream(std::uint32_t stream);
 
     // Gives nothing for a record that is not a kernel, a copy or a memset.
     std::optional<Activity> decode(const CUpti_Activity& record);
@@ -39,6 +44,7 @@ class ActivityDecoder {
     std::mutex mutex_;
     std::map<std::uint32_t, AgentId> agents_;
     std::set<std::uint32_t> default_streams_;
+    std::map<std::uint32_t, QueueId> stream_queues_;
     std::map<std::pair<std::uint32_t, std::uint32_t>, QueueId> queues_;  // by context and channel
 };
 

@@ -8,27 +8,26 @@ namespace {
 
 using records::AllocationOperation;
 
-struct Change {
-    AllocationOperation operation;
-    std::uint64_t address;
-    std::uint64_t size_bytes = 0;
-    AgentId agent = AgentId::none;  // where it is not the device of the current context
-};
+// Its agent is none where that is the device of the current context.
+using Change = runtime::Allocation::Change;
 
 std::uint64_t as_number(const void* address) { return reinterpret_cast<std::uintptr_t>(address); }
 
+// These two are also read before the driver has checked the arguments.
 template <typename Arguments>
 Change allocate_on_device(const Arguments& call) {
-    return {AllocationOperation::allocate, *call.dptr, call.bytesize};
+    return {
+        AllocationOperation::allocate, call.dptr != nullptr ? *call.dptr : 0, {}, call.bytesize};
 }
 
 template <typename Arguments>
 Change allocate_on_host(const Arguments& call) {
-    return {AllocationOperation::allocate, as_number(*call.pp), call.bytesize, AgentId::host};
+    return {AllocationOperation::allocate, call.pp != nullptr ? as_number(*call.pp) : 0,
+            AgentId::host, call.bytesize};
 }
 
 Change allocate_pitched(const cuMemAllocPitch_v2_params& call) {
-    return {AllocationOperation::allocate, *call.dptr, *call.pPitch * call.Height};
+    return {AllocationOperation::allocate, *call.dptr, {}, *call.pPitch * call.Height};
 }
 
 // Zero for the compressed and planar formats.
@@ -55,15 +54,17 @@ Change allocate_array(const Arguments& call) {
     const auto& array = *call.pAllocateArray;
     std::uint64_t elements = array.Width * std::max<std::size_t>(array.Height, 1);
     if constexpr (requires { array.Depth; }) elements *= std::max<std::size_t>(array.Depth, 1);
-    return {AllocationOperation::allocate, as_number(*call.pHandle),
+    return {AllocationOperation::allocate,
+            as_number(*call.pHandle),
+            {},
             elements * array.NumChannels * channel_bytes(array.Format)};
 }
 
 Change allocate_physical(const cuMemCreate_params& call) {
     const CUmemLocation& location = call.prop->location;
     const bool on_device = location.type == CU_MEM_LOCATION_TYPE_DEVICE;
-    return {AllocationOperation::vmem_allocate, *call.handle, call.size,
-            on_device ? decoder().agent_of(location.id) : AgentId::host};
+    return {AllocationOperation::vmem_allocate, *call.handle,
+            on_device ? decoder().agent_of(location.id) : AgentId::host, call.size};
 }
 
 template <typename Arguments>
@@ -115,19 +116,40 @@ ReadChange reader_for(CUpti_CallbackId function) {
     }
 }
 
+// The others take their sizes from memory that a bad call may lack.
+bool is_known_beforehand(CUpti_CallbackId function) {
+    return function != CUPTI_DRIVER_TRACE_CBID_cuMemAllocPitch_v2 &&
+           function != CUPTI_DRIVER_TRACE_CBID_cuArrayCreate_v2 &&
+           function != CUPTI_DRIVER_TRACE_CBID_cuArray3DCreate_v2 &&
+           function != CUPTI_DRIVER_TRACE_CBID_cuMemCreate;
+}
+
+Change with_agent(Change change, const CUpti_CallbackData& call) {
+    if (change.operation == AllocationOperation::allocate && change.agent == AgentId::none) {
+        change.agent = agent_of(call.context);
+    }
+    return change;
+}
+
 }  // namespace
 
 bool is_allocation_function(CUpti_CallbackId function) { return reader_for(function) != nullptr; }
 
+void begin_allocation(std::optional<runtime::Allocation>& allocation, CUpti_CallbackId function,
+                      const CUpti_CallbackData& call) {
+    if (!is_known_beforehand(function)) return (void)allocation.emplace();
+    Change change = reader_for(function)(call.functionParams);
+    const bool allocates = change.operation == AllocationOperation::allocate;
+    // cudaFree(0) is the customary way to start the runtime.
+    if ((allocates ? change.size_bytes : change.address) == 0) return;
+    if (allocates) change.address = 0;
+    allocation.emplace([&] { return with_agent(change, call); });
+}
+
 void report_allocation(runtime::Allocation& allocation, CUpti_CallbackId function,
                        const CUpti_CallbackData& call) {
     if (!allocation.is_wanted()) return;
-    Change change = reader_for(function)(call.functionParams);
-    if (change.address == 0) return;  // cudaFree(0) is the customary way to start the runtime
-    if (change.operation == AllocationOperation::allocate && change.agent == AgentId::none) {
-        change.agent = agent_of(call.context);
-    }
-    allocation.report({change.operation, change.address, change.agent, change.size_bytes});
+    allocation.report(with_agent(reader_for(function)(call.functionParams), call));
 }
 
 }  // namespace warpwave::cuda

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <string_view>
 
 #include "backends/cuda/activity_decoder.hpp"
 #include "backends/cuda/launch_table.hpp"
@@ -14,23 +16,53 @@ namespace warpwave::cuda {
 inline ActivityDecoder& decoder() { return immortal<ActivityDecoder>(); }
 inline LaunchTable& launches() { return immortal<LaunchTable>(); }
 
+// injection.cpp: the start of tracing, and what the back end does for tools.
+// Starts the tools. Call it where the driver can be used, on the program's behalf.
+void announce_runtime();
+
 // callbacks.cpp: API calls, and the submissions that they make.
 void start_callbacks();
+void enable_wanted_callbacks();
 
 // activity_buffers.cpp: the records of kernels and copies.
-void start_activity_buffers();
+void enable_wanted_activity();
 bool activity_buffers_are_started();
 std::uint64_t newest_buffer();
 // Holds up the caller while records come faster than they are stored.
 void wait_for_buffer_room();
+// Delivers the buffers whose work has finished.
+void collect_activity();
+void await_activity(bool is_at_exit);
 
 // devices.cpp
+// False while the driver is not initialized.
+bool add_devices();
 void add_context(CUcontext context);
 AgentId agent_of(CUcontext context);
 
 // allocations.cpp
 bool is_allocation_function(CUpti_CallbackId function);
+void begin_allocation(std::optional<runtime::Allocation>& allocation, CUpti_CallbackId function,
+                      const CUpti_CallbackData& call);
 void report_allocation(runtime::Allocation& allocation, CUpti_CallbackId function,
                        const CUpti_CallbackData& call);
+
+// descriptions.cpp: a launch or copy, from the arguments of its call. Nothing if they do not tell.
+std::optional<runtime::Description> describe_call(CUpti_CallbackId function,
+                                                  const CUpti_CallbackData& call);
+
+// modules.cpp: code objects. They are followed only if tools are expected.
+struct Function {
+    SymbolId symbol{};
+    std::uint32_t shared_bytes = 0;
+    std::uint32_t private_bytes = 0;
+};
+void add_module(CUcontext context, const CUpti_ModuleResourceData& data);
+void remove_module(CUcontext context, const CUpti_ModuleResourceData& data);
+void begin_loading_module();
+void end_loading_module(CUmodule handle);
+Function find_function(CUcontext context, CUfunction handle, const char* name);
+// For a kernel of which only the record is known.
+SymbolId find_symbol(AgentId agent, std::string_view name);
 
 }  // namespace warpwave::cuda

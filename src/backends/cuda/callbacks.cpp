@@ -5,10 +5,12 @@
 
 #include "backends/cuda/backend.hpp"
 #include "backends/cuda/cupti.hpp"
+#include "backends/cuda/driver.hpp"
 #include "backends/cuda/functions.hpp"
 #include "runtime/call.hpp"
 #include "runtime/definitions.hpp"
 #include "runtime/runtime.hpp"
+#include "runtime/tools.hpp"
 
 namespace warpwave::cuda {
 namespace {
@@ -23,6 +25,7 @@ struct Frame {
     CUpti_CallbackId function = 0;
     std::optional<runtime::Call> call;
     std::optional<runtime::Allocation> allocation;
+    std::unique_ptr<runtime::Enqueuing> enqueuing;
     bool has_submission = false;
 };
 
@@ -32,38 +35,66 @@ struct ThreadCalls {
     // Raw storage, so that the object has no destructor and is usable until the very end of exit.
     alignas(Frame) std::array<std::array<std::byte, sizeof(Frame)>, max_depth> frames;
     std::size_t depth;
-    bool is_in_callback;  // our own calls to the driver are reported too
 
     Frame* slot(std::size_t index) { return reinterpret_cast<Frame*>(frames[index].data()); }
 };
 constinit thread_local ThreadCalls thread_calls{};
 
+CUpti_SubscriberHandle subscriber = nullptr;
 std::array<Role, runtime::max_operations> driver_roles{};
 std::atomic<int> captures_in_progress{0};
+
+std::vector<records::Operation>& functions() { return immortal<std::vector<records::Operation>>(); }
+
+runtime::Arguments arguments_of(const CUpti_CallbackData& data) {
+    return {data.functionParams, runtime::Arguments::size_in_table};
+}
+
+// All results are statuses but these few.
+std::uint64_t result_of(const CUpti_CallbackData& data) {
+    const std::string_view name = data.functionName;
+    if (data.functionReturnValue == nullptr || name.starts_with("cudaCreateChannelDesc")) return 0;
+    if (name.starts_with("cudaGetError"))
+        return *static_cast<std::uintptr_t*>(data.functionReturnValue);
+    return *static_cast<std::uint32_t*>(data.functionReturnValue);
+}
 
 Topic topic_of(CUpti_CallbackDomain domain, std::size_t depth) {
     if (domain == CUPTI_CB_DOMAIN_RUNTIME_API) return Topic::cuda_runtime_calls;
     return depth == 0 ? Topic::cuda_driver_calls : Topic::cuda_inner_driver_calls;
 }
 
-bool submit(Role role, std::uint32_t call) {
-    if (!activity_buffers_are_started()) return false;
+// What is captured into a graph does not run, and we do not know which streams are capturing.
+std::optional<runtime::Description> describe(const Frame& frame, const CUpti_CallbackData& data) {
+    std::optional<runtime::Description> what;
+    if (driver_roles[frame.function] == Role::fills) {
+        what = {records::MemoryCopy{.operation = records::CopyOperation::memset}};
+    } else if (captures_in_progress == 0) {
+        runtime::guarded([&] { what = describe_call(frame.function, data); });
+    }
+    return what;
+}
+
+void submit(Frame& frame, const CUpti_CallbackData& data) {
+    if (!activity_buffers_are_started()) return;
+    const Role role = driver_roles[frame.function];
     Work work = Work::nothing;
     Expect expect = Expect::anything;
     if (role == Role::launches_kernel) {
         work = Work::kernel;
         if (captures_in_progress == 0) expect = Expect::one_kernel;
-    } else if (role == Role::copies) {
+    } else if (role == Role::copies || role == Role::fills) {
         work = Work::copy;
         expect = Expect::any_copies;
     } else if (role == Role::launches_graph) {
         work = {.kernels = 1, .copies = 1};  // the least that is at stake; its nodes are not known
     }
-    runtime::Submission submission(work);
-    if (!submission.is_wanted()) return false;
+    runtime::Submission submission(
+        work, [&] { return describe(frame, data); }, frame.enqueuing);
+    if (!submission.is_wanted()) return;
     wait_for_buffer_room();
-    launches().open(call, std::move(submission), expect);
-    return true;
+    launches().open(data.correlationId, std::move(submission), expect);
+    frame.has_submission = true;
 }
 
 void enter(ThreadCalls& calls, CUpti_CallbackDomain domain, CUpti_CallbackId function,
@@ -73,11 +104,12 @@ void enter(ThreadCalls& calls, CUpti_CallbackDomain domain, CUpti_CallbackId fun
     Frame& frame = *new (calls.slot(calls.depth++)) Frame{domain, function};
     const auto operation = static_cast<std::uint16_t>(function);
     if (const runtime::Audience* audience = runtime::audience_of(topic, operation)) {
-        frame.call.emplace(*audience, runtime::api_of(topic), operation);
+        frame.call.emplace(*audience, runtime::api_of(topic), operation, arguments_of(data));
     }
     if (domain != CUPTI_CB_DOMAIN_DRIVER_API) return;
-    if (is_allocation_function(function)) frame.allocation.emplace();
-    frame.has_submission = submit(driver_roles[function], data.correlationId);
+    if (is_allocation_function(function)) begin_allocation(frame.allocation, function, data);
+    if (driver_roles[function] == Role::loads_module) begin_loading_module();
+    submit(frame, data);
 }
 
 void finish_driver_call(Frame& frame, const CUpti_CallbackData& data) {
@@ -94,6 +126,10 @@ void finish_driver_call(Frame& frame, const CUpti_CallbackData& data) {
         return;
     }
     if (frame.has_submission) launches().call_returned(data.correlationId, newest_buffer());
+    if (role == Role::loads_module) {
+        // Each of these functions takes the place for the handle first.
+        end_loading_module(**static_cast<CUmodule* const*>(data.functionParams));
+    }
     if (frame.allocation) report_allocation(*frame.allocation, frame.function, data);
 }
 
@@ -107,58 +143,85 @@ void leave(ThreadCalls& calls, CUpti_CallbackDomain domain, CUpti_CallbackId fun
     if (domain == CUPTI_CB_DOMAIN_DRIVER_API) {
         runtime::guarded([&] { finish_driver_call(frame, data); });
     }
-    --calls.depth;
+    if (frame.call && frame.call->is_observed()) {
+        frame.call->set_arguments(arguments_of(data));
+        frame.call->set_result(result_of(data));
+    }
+    // Before the slot is free, because tools' callbacks may make calls.
     frame.~Frame();
+    --calls.depth;
+}
+
+void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data) {
+    if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) return add_context(data.context);
+    const auto& module = *static_cast<const CUpti_ModuleResourceData*>(data.resourceDescriptor);
+    (id == CUPTI_CBID_RESOURCE_MODULE_LOADED ? add_module : remove_module)(data.context, module);
 }
 
 void on_callback(void* /*user_data*/, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                  const void* data) {
-    ThreadCalls& calls = thread_calls;
-    if (std::exchange(calls.is_in_callback, true)) return;
     runtime::guarded([&] {
+        const bool is_ours = own_call_depth > 0;
+        if (!is_ours) announce_runtime();
         if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
-            return add_context(static_cast<const CUpti_ResourceData*>(data)->context);
+            if (id == CUPTI_CBID_RESOURCE_CU_INIT_FINISHED || data == nullptr) return;
+            return on_resource(id, *static_cast<const CUpti_ResourceData*>(data));
         }
         if (domain != CUPTI_CB_DOMAIN_RUNTIME_API && domain != CUPTI_CB_DOMAIN_DRIVER_API) return;
+        if (is_ours) return;
         const auto& call = *static_cast<const CUpti_CallbackData*>(data);
-        (call.callbackSite == CUPTI_API_ENTER ? enter : leave)(calls, domain, id, call);
+        (call.callbackSite == CUPTI_API_ENTER ? enter : leave)(thread_calls, domain, id, call);
     });
-    calls.is_in_callback = false;
+}
+
+void enable(CUpti_CallbackDomain domain, CUpti_CallbackId id) {
+    check(cupti.cuptiEnableCallback(1, subscriber, domain, id), "enable a callback");
 }
 
 // CUPTI's numbers for the functions serve as operation ids; it only ever appends to them.
-void enable_functions(CUpti_SubscriberHandle subscriber, CUpti_CallbackDomain domain) {
-    const bool is_driver = domain == CUPTI_CB_DOMAIN_DRIVER_API;
+void define_functions(CUpti_CallbackDomain domain) {
     for (std::uint16_t id = 1; id < runtime::max_operations; ++id) {
         const char* cupti_name = nullptr;
         if (cupti.cuptiGetCallbackName(domain, id, &cupti_name) != CUPTI_SUCCESS) continue;
         if (cupti_name == nullptr || !std::string_view(cupti_name).starts_with("cu")) continue;
         const std::string name = public_name(cupti_name);
-        const Topic topic = topic_of(domain, 0);
-        runtime::define_operation({runtime::api_of(topic), id, name, is_getter(name)});
-
-        bool is_needed = runtime::audience_of(topic, id) != nullptr;
-        if (is_driver) {
-            driver_roles[id] = role_of(name);
-            is_needed = is_needed || driver_roles[id] != Role::none || is_allocation_function(id);
-        }
-        if (is_needed) {
-            check(cupti.cuptiEnableCallback(1, subscriber, domain, id), "enable a callback");
-        }
+        functions().push_back({runtime::api_of(topic_of(domain, 0)), id, name, is_getter(name)});
+        runtime::define_operation(functions().back());
+        if (domain == CUPTI_CB_DOMAIN_DRIVER_API) driver_roles[id] = role_of(name);
     }
+}
+
+bool is_needed(const records::Operation& function) {
+    if (function.api == records::Api::cuda_runtime) {
+        return runtime::may_be_wanted(Topic::cuda_runtime_calls, function);
+    }
+    return runtime::may_be_wanted(Topic::cuda_driver_calls, function) ||
+           driver_roles[function.id] != Role::none || is_allocation_function(function.id);
 }
 
 }  // namespace
 
 void start_callbacks() {
     // Needed even where no call is traced: it keeps a later profiler from taking our buffers.
-    CUpti_SubscriberHandle subscriber = nullptr;
     check(cupti.cuptiSubscribe(&subscriber, on_callback, nullptr), "subscribe");
-    check(cupti.cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
-                                    CUPTI_CBID_RESOURCE_CONTEXT_CREATED),
-          "enable a callback");
-    enable_functions(subscriber, CUPTI_CB_DOMAIN_RUNTIME_API);
-    enable_functions(subscriber, CUPTI_CB_DOMAIN_DRIVER_API);
+    define_functions(CUPTI_CB_DOMAIN_RUNTIME_API);
+    define_functions(CUPTI_CB_DOMAIN_DRIVER_API);
+    enable(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_CREATED);
+}
+
+void enable_wanted_callbacks() {
+    if (runtime::expects_tools()) {
+        // Tools start at the first of these two that the program causes.
+        enable(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CU_INIT_FINISHED);
+        enable(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuInit);
+        enable(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED);
+        enable(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING);
+    }
+    for (const records::Operation& function : functions()) {
+        if (!is_needed(function)) continue;
+        const bool is_driver = function.api == records::Api::cuda_driver;
+        enable(is_driver ? CUPTI_CB_DOMAIN_DRIVER_API : CUPTI_CB_DOMAIN_RUNTIME_API, function.id);
+    }
 }
 
 }  // namespace warpwave::cuda

@@ -1,36 +1,28 @@
 #include <dlfcn.h>
 
+#include <atomic>
+
 #include "backends/cuda/backend.hpp"
 #include "backends/cuda/cupti.hpp"
+#include "backends/cuda/driver.hpp"
 #include "runtime/definitions.hpp"
 #include "runtime/runtime.hpp"
 
 namespace warpwave::cuda {
 namespace {
 
-// Only the driver can have loaded us, so it is there; but it may not be in the global scope.
-template <typename Function>
-Function* driver_function(const char* name) {
-    static void* const driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
-    void* function = driver != nullptr ? dlsym(driver, name) : nullptr;
-    if (function == nullptr) throw Error(std::string("the CUDA driver lacks ") + name);
-    return reinterpret_cast<Function*>(function);
-}
-
 records::Agent describe(CUdevice device) {
     const auto attribute = [device](CUdevice_attribute name) {
         int value = 0;
-        driver_function<decltype(cuDeviceGetAttribute)>("cuDeviceGetAttribute")(&value, name,
-                                                                                device);
+        WARPWAVE_DRIVER(cuDeviceGetAttribute, &value, name, device);
         return static_cast<std::uint32_t>(value);
     };
     char product[256] = {};
     CUuuid uuid{};
     std::size_t memory_bytes = 0;
-    driver_function<decltype(cuDeviceGetName)>("cuDeviceGetName")(product, sizeof product - 1,
-                                                                  device);
-    driver_function<decltype(cuDeviceGetUuid)>("cuDeviceGetUuid_v2")(&uuid, device);
-    driver_function<decltype(cuDeviceTotalMem)>("cuDeviceTotalMem_v2")(&memory_bytes, device);
+    WARPWAVE_DRIVER(cuDeviceGetName, product, static_cast<int>(sizeof product - 1), device);
+    WARPWAVE_DRIVER(cuDeviceGetUuid_v2, &uuid, device);
+    WARPWAVE_DRIVER(cuDeviceTotalMem_v2, &memory_bytes, device);
 
     constexpr std::uint32_t nvidia_pci_vendor = 0x10de;
     const std::uint32_t warp_size = attribute(CU_DEVICE_ATTRIBUTE_WARP_SIZE);
@@ -63,21 +55,34 @@ records::Agent describe(CUdevice device) {
     };
 }
 
-// All at once, so that agents are numbered as the devices are.
-void add_devices() {
-    int count = 0;
-    driver_function<decltype(cuDeviceGetCount)>("cuDeviceGetCount")(&count);
-    for (int ordinal = 0; ordinal < count; ++ordinal) {
-        CUdevice device = 0;
-        if (driver_function<decltype(cuDeviceGet)>("cuDeviceGet")(&device, ordinal) != 0) continue;
-        decoder().add_device(ordinal, runtime::define_agent(describe(device)));
-    }
-}
-
 }  // namespace
 
+// The driver may not be in the global scope.
+void* find_in_driver(const char* name) {
+    void* const driver = dlopen(driver_library, RTLD_NOW | RTLD_NOLOAD);
+    void* const function = driver != nullptr ? dlsym(driver, name) : nullptr;
+    dlerror();
+    return function;
+}
+
+// All at once, so that agents are numbered as the devices are.
+bool add_devices() {
+    static std::atomic<bool> has_devices{false};
+    if (has_devices) return true;
+    int count = 0;
+    if (find_in_driver("cuInit") == nullptr || WARPWAVE_DRIVER(cuDeviceGetCount, &count) != 0)
+        return false;
+    for (int ordinal = 0; ordinal < count; ++ordinal) {
+        CUdevice device = 0;
+        if (WARPWAVE_DRIVER(cuDeviceGet, &device, ordinal) != CUDA_SUCCESS) continue;
+        decoder().add_device(ordinal, runtime::define_agent(describe(device)));
+    }
+    return has_devices = true;
+}
+
 void add_context(CUcontext context) {
-    [[maybe_unused]] static const bool has_devices = (add_devices(), true);
+    const OwnCalls own;
+    add_devices();
     if (runtime::settings().cuda_calls && !runtime::settings().cuda_getters) {
         runtime::notify(records::Notice::Level::note,
                         "trivial CUDA getters such as cudaGetDevice are left out; "
@@ -90,6 +95,7 @@ void add_context(CUcontext context) {
 }
 
 AgentId agent_of(CUcontext context) {
+    add_devices();
     std::uint32_t device = 0;
     const bool is_known = cupti.cuptiGetDeviceId(context, &device) == CUPTI_SUCCESS;
     return is_known ? decoder().agent_of(device) : AgentId::none;

@@ -16,7 +16,9 @@ bool starts_with_any(std::string_view name, std::initializer_list<std::string_vi
 Role role_of(std::string_view name) {
     if (name.starts_with("cuLaunchHostFunc")) return Role::none;
     if (name.starts_with("cuLaunch")) return Role::launches_kernel;
-    if (starts_with_any(name, {"cuMemcpy", "cuMemset"})) return Role::copies;
+    if (name.starts_with("cuMemcpy")) return Role::copies;
+    if (name.starts_with("cuMemset")) return Role::fills;
+    if (name.starts_with("cuModuleLoad")) return Role::loads_module;
     if (name.starts_with("cuGraphLaunch")) return Role::launches_graph;
     if (name.starts_with("cuStreamBeginCapture")) return Role::begins_capture;
     if (name.starts_with("cuStreamEndCapture")) return Role::ends_capture;

@@ -13,7 +13,9 @@ enum class Role : std::uint8_t {
     none,
     launches_kernel,
     copies,
+    fills,
     launches_graph,
+    loads_module,
     begins_capture,
     ends_capture,
 };

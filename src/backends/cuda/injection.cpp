@@ -6,30 +6,78 @@
 
 #include "backends/cuda/backend.hpp"
 #include "backends/cuda/cupti.hpp"
+#include "backends/cuda/driver.hpp"
 #include "base/process.hpp"
 #include "records/hooks.hpp"
 #include "runtime/definitions.hpp"
 #include "runtime/runtime.hpp"
+#include "runtime/tools.hpp"
 
 namespace warpwave::cuda {
 namespace {
 
+std::atomic<bool> is_started{false};
+std::atomic<bool> has_callbacks{false};
+
+// The driver cannot be used until the injection has returned.
+thread_local bool is_in_injection = false;
+
 bool anything_is_wanted() {
     const records::Settings& settings = runtime::settings();
-    return settings.cuda_calls || settings.kernels || settings.copies || settings.allocations;
+    return settings.cuda_calls || settings.kernels || settings.copies || settings.allocations ||
+           runtime::expects_tools();
+}
+
+void follow_subscriptions() {
+    std::string consequence = "CUDA is not traced: ";
+    try {
+        if (!is_started.exchange(true)) {
+            load_cupti();
+            start_callbacks();
+            has_callbacks = true;
+        }
+        if (!has_callbacks) return;
+        enable_wanted_callbacks();
+        consequence = "CUDA kernels and copies are not traced: ";
+        enable_wanted_activity();
+    } catch (const Error& error) {
+        runtime::warn(consequence + error.what());
+    }
 }
 
 void start() {
     if (!anything_is_wanted()) return;
-    std::string consequence = "CUDA is not traced: ";
-    try {
-        load_cupti();
-        start_callbacks();
-        consequence = "CUDA kernels and copies are not traced: ";
-        start_activity_buffers();
-    } catch (const Error& error) {
-        runtime::warn(consequence + error.what());
+    is_in_injection = true;
+    runtime::guarded(follow_subscriptions);
+    // With no callback to come, this is the tools' only chance.
+    if (!has_callbacks && own_call_depth == 0) runtime::start_tools();
+    is_in_injection = false;
+}
+
+class Backend final : public runtime::Backend {
+  public:
+    void define_agents() override {
+        if (is_in_injection || add_devices()) return;
+        if (dlopen(driver_library, RTLD_NOW) == nullptr) return (void)dlerror();
+        if (WARPWAVE_DRIVER(cuInit, 0U) == CUDA_SUCCESS) add_devices();
     }
+
+    // CUPTI can also join a driver that was initialized before we were loaded.
+    void follow_subscriptions() override {
+        const bool joins_late = !is_started && add_devices();
+        if (is_started || joins_late) cuda::follow_subscriptions();
+        if (joins_late && has_callbacks) announce_runtime();
+    }
+
+    // A thread of this module fetches the records.
+    void poll() override {}
+
+    void collect() override { collect_activity(); }
+    void await_work(bool is_at_exit) override { await_activity(is_at_exit); }
+};
+
+[[gnu::constructor]] void add_backend() {
+    runtime::guarded([] { runtime::add_backend(runtime::Runtime::cuda, *new Backend); });
 }
 
 void start_other_injection() {
@@ -44,14 +92,31 @@ void start_other_injection() {
 }
 
 }  // namespace
+
+void announce_runtime() {
+    static std::atomic<bool> is_announced{false};
+    static std::atomic<bool> is_done{false};
+    if (is_done) return;
+    // Other threads wait in here until the tools are ready.
+    runtime::start_tools();
+    if (!is_announced.exchange(true)) {
+        int version = 0;  // 1000 * major + 10 * minor
+        WARPWAVE_DRIVER(cuDriverGetVersion, &version);
+        runtime::announce({runtime::Runtime::cuda, static_cast<std::uint64_t>(version) * 10});
+    }
+    is_done = true;
+}
+
 }  // namespace warpwave::cuda
 
 extern "C" int InitializeInjection() {
     using namespace warpwave;
-    static std::atomic<bool> started{false};
-    if (started.exchange(true)) return 1;
+    const void* const caller = __builtin_return_address(0);
     runtime::initialize();
-    runtime::guarded(cuda::start);
+    runtime::guarded([caller] {
+        // NVIDIA's OpenCL driver calls this too, and CUPTI has nothing to say of it.
+        if (library_holding(caller).find("libnvidia-opencl") == std::string::npos) cuda::start();
+    });
     runtime::guarded(cuda::start_other_injection);
     return 1;
 }

@@ -55,18 +55,14 @@ void LaunchTable::deliver(std::span<const Activity> activities, std::uint64_t no
 }
 
 void LaunchTable::deliver(const Activity& activity, std::uint64_t noticed_ns) {
-    const auto deliver_to = [&](runtime::Submission& submission) {
-        submission.deliver({activity.event}, noticed_ns);
-    };
     const auto entry = launches_.find(activity.cupti_correlation);
     if (entry == launches_.end()) {
-        auto unclaimed = runtime::Submission::unclaimed();
-        return deliver_to(unclaimed);
+        return runtime::Submission::unclaimed().deliver(activity.what, noticed_ns);
     }
     Launch& launch = entry->second;
-    deliver_to(launch.submission);
+    launch.submission.deliver(activity.what, noticed_ns);
     if (launch.expect == Expect::any_copies) launch.submission.close();
-    const bool is_kernel = std::holds_alternative<records::KernelDispatch>(activity.event);
+    const bool is_kernel = std::holds_alternative<records::KernelDispatch>(activity.what.event);
     if (launch.expect == Expect::one_kernel && is_kernel) launches_.erase(entry);
 }
 

@@ -1,0 +1,130 @@
+#include "backends/cuda/cubin.hpp"
+
+#include <elf.h>
+
+#include <cstring>
+#include <map>
+#include <string>
+
+#include "base/error.hpp"
+
+namespace warpwave::cuda {
+namespace {
+
+constexpr unsigned char entry_point_flag = 0x10;  // in a symbol's st_other
+
+// Attributes in the .nv.info sections.
+constexpr std::uint8_t stack_bytes_attribute = 0x12;
+constexpr std::uint8_t argument_bytes_attribute = 0x19;
+constexpr std::uint8_t registers_attribute = 0x2f;
+
+// From sm_90 on, a kernel's shared section begins with this much for the system's use.
+constexpr std::uint64_t reserved_shared_bytes = 1024;
+
+std::string_view part(std::string_view bytes, std::uint64_t offset, std::uint64_t size) {
+    if (offset > bytes.size() || size > bytes.size() - offset) throw Error("a cubin is cut short");
+    return bytes.substr(offset, size);
+}
+
+template <typename Value>
+Value read(std::string_view bytes, std::uint64_t offset) {
+    Value value;
+    std::memcpy(&value, part(bytes, offset, sizeof value).data(), sizeof value);
+    return value;
+}
+
+std::string_view text_at(std::string_view strings, std::uint64_t offset) {
+    const std::string_view rest = strings.substr(std::min<std::uint64_t>(offset, strings.size()));
+    return rest.substr(0, rest.find('\0'));
+}
+
+class Sections {
+  public:
+    explicit Sections(std::string_view file) : file_(file) {
+        const auto header = read<Elf64_Ehdr>(file, 0);
+        if (!file.starts_with(ELFMAG) || header.e_ident[EI_CLASS] != ELFCLASS64) {
+            throw Error("a cubin is not a 64-bit ELF file");
+        }
+        const auto section = [&](std::uint64_t index) {
+            return read<Elf64_Shdr>(file, header.e_shoff + index * sizeof(Elf64_Shdr));
+        };
+        // Numbers that do not fit the file's header are in the first section's.
+        const std::uint64_t count = header.e_shnum != 0 ? header.e_shnum : section(0).sh_size;
+        const auto names =
+            section(header.e_shstrndx != SHN_XINDEX ? header.e_shstrndx : section(0).sh_link);
+        for (std::uint64_t index = 0; index < count; ++index) {
+            const Elf64_Shdr each = section(index);
+            by_name_.emplace(text_at(part(file, names.sh_offset, names.sh_size), each.sh_name),
+                             each);
+        }
+    }
+
+    bool has(std::string_view name) const { return by_name_.contains(name); }
+    std::uint64_t size(std::string_view name) const {
+        return has(name) ? by_name_.at(name).sh_size : 0;
+    }
+
+    std::string_view contents(std::string_view name) const {
+        return has(name) ? part(file_, by_name_.at(name).sh_offset, size(name)) : "";
+    }
+
+  private:
+    std::string_view file_;
+    std::map<std::string_view, Elf64_Shdr> by_name_;
+};
+
+// Calls `visit(attribute, value)`. A value is two bytes, or has its length in those.
+void for_each_attribute(std::string_view section, const auto& visit) {
+    constexpr std::uint8_t sized_format = 4;
+    for (std::uint64_t at = 0; at < section.size();) {
+        const bool is_sized = read<std::uint8_t>(section, at) == sized_format;
+        const std::uint64_t size = is_sized ? read<std::uint16_t>(section, at + 2) : 0;
+        visit(read<std::uint8_t>(section, at + 1),
+              is_sized ? part(section, at + 4, size) : part(section, at + 2, 2));
+        at += 4 + size;
+    }
+}
+
+runtime::Symbol describe(const Sections& sections, std::string_view name) {
+    runtime::Symbol kernel{.name = std::string(name)};
+    std::uint64_t shared_bytes = sections.size(".nv.shared." + kernel.name);
+    if (sections.has(".nv.shared.reserved.0") && shared_bytes >= reserved_shared_bytes) {
+        shared_bytes -= reserved_shared_bytes;
+    }
+    kernel.shared_bytes = static_cast<std::uint32_t>(shared_bytes);
+    for_each_attribute(sections.contents(".nv.info." + kernel.name),
+                       [&](auto attribute, auto value) {
+                           if (attribute == argument_bytes_attribute)
+                               kernel.argument_bytes = read<std::uint16_t>(value, 0);
+                       });
+    return kernel;
+}
+
+}  // namespace
+
+std::vector<runtime::Symbol> read_kernels(std::string_view cubin) {
+    const Sections sections(cubin);
+    const std::string_view symbols = sections.contents(".symtab");
+    const std::string_view names = sections.contents(".strtab");
+    std::map<std::uint64_t, runtime::Symbol> by_index;
+    for (std::uint64_t index = 0; index < symbols.size() / sizeof(Elf64_Sym); ++index) {
+        const auto symbol = read<Elf64_Sym>(symbols, index * sizeof(Elf64_Sym));
+        if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF) continue;
+        if ((symbol.st_other & entry_point_flag) == 0) continue;
+        by_index[index] = describe(sections, text_at(names, symbol.st_name));
+    }
+    for_each_attribute(sections.contents(".nv.info"), [&](auto attribute, auto value) {
+        if (attribute != registers_attribute && attribute != stack_bytes_attribute) return;
+        const auto kernel = by_index.find(read<std::uint32_t>(value, 0));
+        if (kernel == by_index.end()) return;
+        auto& field = attribute == registers_attribute ? kernel->second.registers
+                                                       : kernel->second.private_bytes;
+        field = read<std::uint32_t>(value, 4);
+    });
+    std::vector<runtime::Symbol> kernels;
+    kernels.reserve(by_index.size());
+    for (auto& [index, kernel] : by_index) kernels.push_back(std::move(kernel));
+    return kernels;
+}
+
+}  // namespace warpwave::cuda

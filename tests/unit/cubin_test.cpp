@@ -1,0 +1,50 @@
+#include "backends/cuda/cubin.hpp"
+
+#include <random>
+
+#include "base/file.hpp"
+#include "unit/support.hpp"
+
+namespace warpwave::cuda {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::FieldsAre;
+
+// What CUPTI handed over for the kernels of tests/gpu/programs/cuda_work.cu.
+std::string captured_cubin() { return read_small_file(TEST_DATA "/cuda_work_sm_90.cubin").value(); }
+
+// The numbers are those that nvcc -Xptxas -v prints.
+TEST(CubinTest, KernelsHaveTheirNamesAndSizes) {
+    EXPECT_THAT(read_kernels(captured_cubin()),
+                ElementsAre(FieldsAre(SymbolId::none, "_Z5stageIfEvPT_", 8, 800, 0, 10),
+                            FieldsAre(SymbolId::none, "spin", 8, 0, 0, 8),
+                            FieldsAre(SymbolId::none, "empty", 0, 0, 0, 4)));
+}
+
+TEST(CubinTest, WhatIsNoCubinIsRefused) {
+    EXPECT_THAT([] { read_kernels(std::string(100, 'x')); }, testing::throws_error_with("ELF"));
+    EXPECT_THAT([] { read_kernels(captured_cubin().substr(0, 3000)); },
+                testing::throws_error_with("cut short"));
+}
+
+TEST(CubinTest, DamageIsReadOrRefusedWithAnError) {
+    const std::string whole = captured_cubin();
+    std::mt19937 random(1);
+    int refused = 0;
+    for (int round = 0; round < 300; ++round) {
+        std::string damaged = whole;
+        for (int byte = 0; byte < 40; ++byte)
+            damaged[random() % damaged.size()] = static_cast<char>(random());
+        try {
+            read_kernels(damaged);
+        } catch (const Error&) {
+            ++refused;
+        }
+    }
+    EXPECT_GT(refused, 0);
+    EXPECT_LT(refused, 300);
+}
+
+}  // namespace
+}  // namespace warpwave::cuda

@@ -33,6 +33,7 @@ include(cmake/injected_library.cmake)
 include(cmake/api_tables.cmake)
 
 add_subdirectory(src)
+add_subdirectory(examples)
 if(WARPWAVE_TESTS)
     enable_testing()
     add_subdirectory(tests)

@@ -112,7 +112,7 @@ TEST_F(ActivityDecoderTest, ARecordWithoutTimesIsMarkedAndOtherKindsAreSkipped) 
     auto& record = *reinterpret_cast<CUpti_Activity*>(last_kernel);
     last_kernel->end = 0;
     const Activity unfinished = decoder.decode(record).value();
-    EXPECT_EQ(std::get<0>(unfinished.event).work.timing, records::Timing::missing);
+    EXPECT_EQ(std::get<0>(unfinished.what.event).work.timing, records::Timing::missing);
     record.kind = CUPTI_ACTIVITY_KIND_OVERHEAD;
     EXPECT_FALSE(decoder.decode(record));
 }

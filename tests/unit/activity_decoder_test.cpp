@@ -126,7 +126,7 @@ TEST(CudaFunctions, NamesLoseCuptisVersionButNotTheirOwn) {
 TEST(CudaFunctions, RolesAndGetters) {
     EXPECT_EQ(role_of("cuLaunchKernelEx_ptsz"), Role::launches_kernel);
     EXPECT_EQ(role_of("cuLaunchHostFunc"), Role::none);
-    EXPECT_EQ(role_of("cuMemsetD8Async"), Role::copies);
+    EXPECT_EQ(role_of("cuMemsetD8Async"), Role::fills);
     EXPECT_TRUE(is_getter("cudaGetDevice"));
     EXPECT_FALSE(is_getter("cudaGetDeviceProperties"));
     EXPECT_FALSE(is_getter("cudaStreamSynchronize"));

@@ -17,6 +17,7 @@ add_library(warpwave_runtime_objects OBJECT
     runtime/runtime.cpp runtime/submission.cpp runtime/thread_state.cpp runtime/ticks.cpp
     runtime/tools.cpp runtime/watch.cpp)
 target_link_libraries(warpwave_runtime_objects PUBLIC warpwave_common)
+target_compile_options(warpwave_runtime_objects PRIVATE ${HOT_PATH_OPTIONS})
 
 add_library(warpwave-runtime SHARED)
 target_link_libraries(warpwave-runtime PRIVATE warpwave_runtime_objects)

@@ -54,7 +54,7 @@ struct Arguments {
 struct ObservedCall {
     Origin origin;
     records::Api api{};
-    std::uint16_t operation = 0;
+    std::uint32_t operation = 0;
     Arguments arguments;
     std::uint64_t result = 0;
     std::uint64_t start_ns = 0;

@@ -32,9 +32,16 @@ void measure_tick_rate() {
     const Anchor last = read_anchor(16);
     const double ns_per_tick =
         static_cast<double>(last.ns - first.ns) / static_cast<double>(last.ticks - first.ticks);
-    tick_rate = {ns_per_tick, static_cast<std::uint64_t>(anchor_lifetime_ns / ns_per_tick)};
+    tick_rate = {static_cast<std::uint64_t>(ns_per_tick * (1ULL << TickRate::fraction_bits)),
+                 static_cast<std::uint64_t>(anchor_lifetime_ns / ns_per_tick)};
 }
 
-void renew_anchor() { this_thread.anchor = read_anchor(3); }
+std::uint64_t convert_with_new_anchor(std::uint64_t ticks) {
+    if (tick_source == TickSource::boottime) return ticks;
+    const Anchor anchor = this_thread.anchor = read_anchor(3);
+    const __int128_t ago = static_cast<std::int64_t>(anchor.ticks - ticks);
+    return anchor.ns -
+           static_cast<std::uint64_t>(ago * tick_rate.ns_per_tick >> TickRate::fraction_bits);
+}
 
 }  // namespace warpwave::runtime

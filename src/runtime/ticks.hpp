@@ -13,7 +13,9 @@ namespace warpwave::runtime {
 extern TickSource tick_source;
 
 struct TickRate {
-    double ns_per_tick = 1;
+    static constexpr int fraction_bits = 32;
+
+    std::uint64_t ns_per_tick = 0;  // in fixed point
     std::uint64_t anchor_lifetime_ticks = 0;
 };
 extern TickRate tick_rate;
@@ -21,17 +23,16 @@ extern TickRate tick_rate;
 // Takes a millisecond. Call it before the first conversion.
 void measure_tick_rate();
 
-void renew_anchor();
+// Reads both clocks anew.
+std::uint64_t convert_with_new_anchor(std::uint64_t ticks);
 
 // For ticks that this thread has just read. Good to about 10 ns.
 inline std::uint64_t to_boottime_ns(std::uint64_t ticks) {
-    if (ticks - this_thread.anchor.ticks >= tick_rate.anchor_lifetime_ticks) [[unlikely]] {
-        if (tick_source == TickSource::boottime) return ticks;
-        renew_anchor();
+    const std::uint64_t since = ticks - this_thread.anchor.ticks;
+    if (since >= tick_rate.anchor_lifetime_ticks) [[unlikely]] {
+        return convert_with_new_anchor(ticks);
     }
-    const auto since = static_cast<std::int64_t>(ticks - this_thread.anchor.ticks);
-    return this_thread.anchor.ns +
-           static_cast<std::int64_t>(static_cast<double>(since) * tick_rate.ns_per_tick);
+    return this_thread.anchor.ns + (since * tick_rate.ns_per_tick >> TickRate::fraction_bits);
 }
 
 }  // namespace warpwave::runtime

@@ -7,3 +7,4 @@ target_link_libraries(rocprofiler-sdk
 set_target_properties(rocprofiler-sdk PROPERTIES
     SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 link_as_injected(rocprofiler-sdk exports.map)
+target_compile_options(rocprofiler-sdk PRIVATE ${HOT_PATH_OPTIONS})

@@ -28,13 +28,22 @@ class Buffer {
     const Client& client() const { return client_; }
     bool is_destroyed() const { return store_.is_closed(); }
 
-    // It may wait for room. `ticks_now` spares a reading of the ticks.
-    template <typename Record>
-    [[gnu::always_inline]] void add(const Record& record, std::uint64_t ticks_now = 0) noexcept {
+    // Adds the tracing record that `make()` gives, and may wait for room. `ticks_now` spares a
+    // reading of the ticks.
+    [[gnu::always_inline]] void add(rocprofiler_buffer_tracing_kind_t kind, const auto& make,
+                                    std::uint64_t ticks_now = 0) noexcept {
         const RecordStore::Label label(
-            ROCPROFILER_BUFFER_CATEGORY_TRACING, record.kind, sizeof record,
+            ROCPROFILER_BUFFER_CATEGORY_TRACING, kind, sizeof make(),
             ticks_now != 0 ? ticks_now : read_ticks_in_order(runtime::tick_source));
-        if (!store_.try_add(label, record)) add_slowly(label, &record);
+        if (store_.try_add(label, make)) [[likely]] {
+            return;
+        }
+        const auto record = make();
+        add_slowly(label, &record);
+    }
+
+    void add(const auto& record) noexcept {
+        add(record.kind, [&] { return record; });
     }
 
     // False if the wait for the delivery could never end.

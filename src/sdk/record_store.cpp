@@ -73,7 +73,7 @@ RecordStore::Outcome RecordStore::add(Label label, const void* payload, bool may
 
     const std::lock_guard lane_lock(lane.lock);
     if (!lane.has_room(size_bytes)) add_block(lane);
-    lane.append(label, payload, size_bytes);
+    std::memcpy(lane.append(label, size_bytes), payload, size_bytes);
     granted_bytes_ += size_bytes;
     const bool is_at_watermark = !has_reached_watermark_ && granted_bytes_ >= watermark_bytes_ &&
                                  watermark_bytes_ <= capacity_bytes_;

@@ -52,15 +52,15 @@ class RecordStore {
     RecordStore& operator=(const RecordStore&) = delete;
     ~RecordStore();
 
-    // False if it takes add() to decide.
-    template <typename Payload>
-    [[gnu::always_inline]] bool try_add(Label label, const Payload& payload) {
-        static_assert(sizeof payload % 8 == 0 && sizeof payload <= max_record_bytes);
+    // Builds `make()` in place. False if it takes add() to decide.
+    [[gnu::always_inline]] bool try_add(Label label, const auto& make) {
+        using Payload = decltype(make());
+        static_assert(sizeof(Payload) % 8 == 0 && sizeof(Payload) <= max_record_bytes);
         Lane& lane = own_lane();
         const std::lock_guard lock(lane.lock);
-        if (lane.quota_bytes < sizeof payload || !lane.has_room(sizeof payload)) return false;
-        lane.quota_bytes -= sizeof payload;
-        lane.append(label, &payload, sizeof payload);
+        if (lane.quota_bytes < sizeof(Payload) || !lane.has_room(sizeof(Payload))) return false;
+        lane.quota_bytes -= sizeof(Payload);
+        new (lane.append(label, sizeof(Payload))) Payload(make());
         return true;
     }
 
@@ -107,12 +107,14 @@ class RecordStore {
             return static_cast<std::size_t>(end - next) >= sizeof(Label) + size_bytes;
         }
 
-        [[gnu::always_inline]] void append(Label label, const void* payload,
-                                           std::size_t size_bytes) {
-            std::byte* const place = next;
+        // Gives the place for the record.
+        void* append(Label label, std::size_t size_bytes) {
+            Label* const place = new (next) Label(label);
             next += sizeof label + size_bytes;
-            std::memcpy(place, &label, sizeof label);
-            std::memcpy(place + sizeof label, payload, size_bytes);
+            // The memory was last read by the callback thread, so it is in another core's cache.
+            __builtin_prefetch(next + 128, 1);
+            __builtin_prefetch(next + 192, 1);
+            return place + 1;
         }
 
         SpinLock lock;

@@ -26,7 +26,7 @@ Payload call_data(const runtime::ObservedCall& call) {
     data.size = sizeof data;
     auto [bytes, size] = call.arguments;
     if (size == runtime::Arguments::size_in_table)
-        size = argument_bytes(number(call.api), call.operation);
+        size = argument_bytes(number(call.api), static_cast<int>(call.operation));
     if (bytes != nullptr) std::memcpy(&data.args, bytes, std::min(size, sizeof data.args));
     if constexpr (requires { data.retval; }) std::memcpy(&data.retval, &call.result, 8);
     return data;
@@ -36,7 +36,7 @@ template <typename Record>
 Record call_record(const runtime::ObservedCall& call, const runtime::Note& note) {
     return {.size = sizeof(Record),
             .kind = feed_of(call.api).buffer,
-            .operation = call.operation,
+            .operation = static_cast<int>(call.operation),
             .correlation_id = correlation_of(call.origin, note),
             .start_timestamp = call.start_ns,
             .end_timestamp = call.end_ns,
@@ -135,8 +135,10 @@ void ToolContext::on_exit(const runtime::ObservedCall& call, Note& note) noexcep
     if (call.api == records::Api::openmp) {
         service->buffer->add(call_record<rocprofiler_buffer_tracing_ompt_record_t>(call, note));
     } else {
-        service->buffer->add(call_record<warpwave_buffer_tracing_api_record_t>(call, note),
-                             ticks_now);
+        const auto make = [&] {
+            return call_record<warpwave_buffer_tracing_api_record_t>(call, note);
+        };
+        service->buffer->add(feed.buffer, make, ticks_now);
     }
 }
 

@@ -9,6 +9,9 @@
 #include "records/hooks.hpp"
 #include "runtime/definitions.hpp"
 
+// A linker exports a program's own definition only if one of its libraries refers to the symbol.
+#pragma weak rocprofiler_configure
+
 namespace warpwave::sdk {
 namespace {
 
@@ -53,7 +56,9 @@ void add_loaded(Functions& found) {
 Functions discover_tools() {
     Functions found;
     add_listed(found);
-    add_function(RTLD_DEFAULT, found);
+    if (!add_function(RTLD_DEFAULT, found) && &rocprofiler_configure != nullptr) {
+        found.push_back(rocprofiler_configure);
+    }
     add_loaded(found);
     dlerror();
     return found;

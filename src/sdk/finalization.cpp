@@ -35,6 +35,7 @@ void settle_up(const std::vector<Client*>& leaving, bool is_at_exit) {
             observers.push_back(context);
         }
     }
+    leave_completions_to_another_thread();
     for (runtime::Backend* backend : runtime::backends()) backend->await_work(is_at_exit);
     catch_up_with_completions();
     runtime::report_remaining_unloads(observers);

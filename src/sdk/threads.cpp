@@ -99,6 +99,8 @@ void post_completion(std::function<void()> task) { standard().completions.post(s
 
 void catch_up_with_completions() { standard().completions.catch_up(patience_ns()); }
 
+void leave_completions_to_another_thread() { standard().completions.step_aside(); }
+
 void catch_up_with_deliveries() {
     for_each_callback_thread([](Worker& worker) { worker.catch_up(patience_ns()); });
 }

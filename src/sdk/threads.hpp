@@ -21,6 +21,10 @@ void expect_completion();
 void post_completion(std::function<void()> task);
 
 void catch_up_with_completions();
+
+// Lets a completion callback wait for the completions behind it. Does nothing elsewhere.
+void leave_completions_to_another_thread();
+
 void catch_up_with_deliveries();
 
 void start_standard_threads();

@@ -53,6 +53,7 @@ void Worker::run() {
         tasks_.pop_front();
         lock.unlock();
         runtime::guarded(task);
+        if (this_worker != this) return;  // it has stepped aside
         lock.lock();
         ++done_;
         has_progressed_.notify_all();
@@ -70,6 +71,18 @@ bool Worker::catch_up(std::uint64_t patience_ns, std::uint64_t left) {
             return false;
     }
     return true;
+}
+
+void Worker::step_aside() {
+    if (this_worker != this) return;
+    this_worker = nullptr;
+    {
+        const std::lock_guard lock(mutex_);
+        ++done_;
+        has_thread_ = false;
+    }
+    has_progressed_.notify_all();
+    start();
 }
 
 void Worker::stop(std::uint64_t patience_ns) {

@@ -28,6 +28,10 @@ class Worker {
     // none has ended for `patience_ns`, or because this is the worker's own thread.
     bool catch_up(std::uint64_t patience_ns, std::uint64_t left = 0);
 
+    // For a task that is about to wait for other threads, which may be waiting for this worker: the
+    // task counts as done, and a new thread takes the rest. Does nothing on any other thread.
+    void step_aside();
+
     std::uint64_t backlog() const { return posted_ - done_; }
 
     // Ends the thread when it is idle. A later task starts another.

@@ -32,6 +32,12 @@ target_link_libraries(other_tool PRIVATE opencl_headers)
 add_library(old_cupti MODULE programs/old_cupti.cpp)
 add_library(agent_tool MODULE programs/agent_tool.cpp)
 target_link_libraries(agent_tool PRIVATE rocprofiler-sdk warpwave_public_headers)
+add_library(probe_tool MODULE programs/probe_tool.cpp)
+target_link_libraries(probe_tool PRIVATE warpwave_public_headers ${CMAKE_DL_LIBS})
+add_executable(tool_host programs/tool_host.cpp programs/probe_tool.cpp)
+target_link_libraries(tool_host PRIVATE
+    rocprofiler-sdk warpwave_public_headers opencl_headers OpenCL::OpenCL ${CMAKE_DL_LIBS})
+add_subdirectory(tool_api)
 
 add_test(NAME e2e COMMAND ${TEST_PYTHON} -m pytest ${CMAKE_CURRENT_SOURCE_DIR}/e2e)
 set_tests_properties(e2e PROPERTIES ENVIRONMENT WARPWAVE_BUILD=${PROJECT_BINARY_DIR})

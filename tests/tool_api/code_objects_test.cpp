@@ -1,0 +1,220 @@
+// Programs as code objects, and their kernels as symbols.
+#include <latch>
+#include <map>
+#include <set>
+
+#include "tool_api/workload.hpp"
+
+namespace {
+
+// Such as "load 2", "load first", "unload 2" and "unload first": objects by id, symbols by name.
+Names story(const Listener& listener) {
+    Names told;
+    for (const Event& event : listener.events()) {
+        const std::string verb = event.name.ends_with(" enter") ? "load " : "unload ";
+        if (event.name == object_load || event.name == object_unload) {
+            told.push_back(verb + std::to_string(event.as<ObjectData>().code_object_id));
+        } else if (event.name == symbol_load || event.name == symbol_unload) {
+            told.push_back(verb + event.as<SymbolData>().kernel_name);
+        }
+    }
+    return told;
+}
+
+TEST(CodeObjects, ABuildLoadsTheObjectAndThenItsSymbolsOnThatThread) {
+    Listener listener;
+    const Tool tool([&] { listener.callbacks(code_callbacks).start(); });
+    const Device device;
+    ASSERT_EQ(listener.names(), (Names{object_load, symbol_load, symbol_load, symbol_load}));
+    EXPECT_EQ(values(listener.events(), &Event::heard_on), Values(4, this_thread()));
+    EXPECT_EQ(values(listener.events(), &Event::id), Values(4, 0));
+
+    const auto object = listener.only(object_load).as<ObjectData>();
+    EXPECT_EQ(object.code_object_id, 1U);
+    EXPECT_EQ(object.agent_id.handle, agent_of(device).id.handle);
+    EXPECT_STRNE(object.uri, nullptr);
+    ASSERT_EQ(object.storage_type, ROCPROFILER_CODE_OBJECT_STORAGE_TYPE_MEMORY);
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the interface gives the address as a number
+    const std::string image(reinterpret_cast<const char*>(object.memory_base), object.memory_size);
+    EXPECT_NE(image.find("kernel void increment"), std::string::npos);
+
+    std::set<std::string> names;
+    Values ids;
+    for (const Event& event : listener.events(symbol_load)) {
+        EXPECT_EQ(event.as<SymbolData>().code_object_id, 1U);
+        names.insert(event.as<SymbolData>().kernel_name);
+        ids.push_back(event.as<SymbolData>().kernel_id);
+    }
+    EXPECT_EQ(names, (std::set<std::string>{"increment", "spin", "stage"}));
+    EXPECT_EQ(sorted(ids), (Values{1, 2, 3}));
+}
+
+TEST(CodeObjects, EachIsReportedOnceAndAtExitTheNewestIsUnloadedFirst) {
+    Listener listener;
+    const Names expected{"load 2",   "load first",    "load 3",   "load second",
+                         "unload 3", "unload second", "unload 2", "unload first"};
+    check_at_exit([&] { EXPECT_EQ(story(listener), expected); });
+    const Tool tool([&] { listener.callbacks(code_callbacks); },
+                    [&] { EXPECT_EQ(story(listener), expected); });
+    const Workload work;
+    listener.start();
+    work.build("first");
+    work.build("second");
+    std::exit(0);
+}
+
+TEST(CodeObjects, ReleasesThatRaceFinalizationUnloadOnce) {
+    constexpr size_t count = 6;
+    Listener listener;
+    size_t heard = 0;
+    const Tool tool([&] { listener.callbacks(code_callbacks); }, [&] { heard = listener.count(); });
+    const Workload work;
+    listener.start();
+    std::array<cl_program, count> programs{};
+    for (cl_program& program : programs) program = work.build("first");
+    std::latch ready(count + 1);
+    on_threads(count + 1, [&](size_t index) {
+        ready.arrive_and_wait();
+        if (index == count) return tool.finalize();
+        CHECK(clReleaseProgram(programs.at(index)));
+    });
+    Values unloaded;
+    for (const Event& event : listener.events(object_unload)) {
+        unloaded.push_back(event.as<ObjectData>().code_object_id);
+    }
+    EXPECT_EQ(sorted(unloaded), (Values{2, 3, 4, 5, 6, 7}));
+    EXPECT_EQ(listener.count(symbol_unload), count);
+    EXPECT_EQ(heard, 4 * count);
+}
+
+TEST(CodeObjects, TheUnloadGoesToExactlyThoseWhoSawTheLoadWithTheirUserData) {
+    Listener earlier;
+    Listener later;
+    uint64_t next_tag = 11;
+    const auto tag = [&](const Event& event) { *event.kept = next_tag++; };
+    const Tool tool([&] {
+        earlier.callbacks(code_callbacks, tag);
+        later.callbacks(code_callbacks, tag);
+    });
+    const Workload work;
+    earlier.start();
+    cl_program first = work.build("first");
+    earlier.stop();
+    later.start();
+    cl_program second = work.build("second");
+    CHECK(clReleaseProgram(first));
+    CHECK(clReleaseProgram(second));
+    work.release_program();
+    EXPECT_EQ(story(earlier), (Names{"load 2", "load first", "unload 2", "unload first"}));
+    EXPECT_EQ(story(later), (Names{"load 3", "load second", "unload 3", "unload second"}));
+    EXPECT_EQ(values(earlier.events(), &Event::user_data), (Values{0, 0, 11, 12}));
+    EXPECT_EQ(values(later.events(), &Event::user_data), (Values{0, 0, 13, 14}));
+}
+
+TEST(CodeObjects, StayLoadedWhileAKernelOrAReferenceRemains) {
+    Listener listener;
+    const Tool tool([&] { listener.callbacks(code_callbacks).start(); });
+    const Workload work;
+    cl_kernel clone = clCreateKernel(work.program, "spin", nullptr);
+    CHECK(clRetainProgram(work.program));
+    CHECK(clRetainKernel(clone));
+    work.release_program();
+    CHECK(clReleaseProgram(work.program));
+    CHECK(clReleaseKernel(clone));
+    EXPECT_EQ(listener.count(object_unload), 0U);
+    CHECK(clReleaseKernel(clone));
+    EXPECT_EQ(listener.count(object_unload), 1U);
+}
+
+TEST(CodeObjects, AFlushInTheUnloadDeliversKernelsThatOutlivedTheRelease) {
+    Listener listener;
+    const auto flush_at_unload = [&](const Event& event) {
+        if (event.name == object_unload) listener.flush();
+    };
+    const Tool tool([&] {
+        listener.callbacks(code_callbacks, flush_at_unload).records(kernel_records).start();
+    });
+    const Workload work;
+    cl_event gate = work.launch_held();
+    work.launch();
+    work.release_program();
+    EXPECT_EQ(listener.count(object_unload), 0U);
+    open_gate(gate);
+    listener.wait_for(symbol_unload, Workload::kernels_in_program);
+    EXPECT_EQ(listener.names(),
+              (Names{object_load, symbol_load, symbol_load, symbol_load, object_unload,
+                     kernel_record, kernel_record, symbol_unload, symbol_unload, symbol_unload}));
+}
+
+TEST(CodeObjects, RecycledHandlesGetNewIdsAndTheirDispatchesTheRightNames) {
+    Listener listener;
+    const Tool tool([&] { listener.callbacks(code_callbacks).records(kernel_records); });
+    const Workload work;
+    listener.start();
+    const Names run{"first", "second", "first", "second"};
+    for (const std::string& name : run) {
+        cl_program program = work.build(name);
+        cl_kernel kernel = clCreateKernel(program, name.c_str(), nullptr);
+        CHECK(launch(work.queue, kernel));
+        work.finish();
+        CHECK(clReleaseKernel(kernel));
+        CHECK(clReleaseProgram(program));
+    }
+    listener.flush();
+    listener.wait_for(symbol_unload, run.size());
+
+    std::map<uint64_t, std::string> names_by_id;  // read after the unloads, which names outlive
+    for (const Event& event : listener.events(symbol_load)) {
+        names_by_id[event.as<SymbolData>().kernel_id] = event.as<SymbolData>().kernel_name;
+    }
+    EXPECT_EQ(names_by_id.size(), run.size());
+    Names recorded;
+    for (const Event& event : listener.events(kernel_record)) {
+        recorded.push_back(names_by_id[event.as<KernelRecord>().dispatch_info.kernel_id]);
+    }
+    EXPECT_EQ(recorded, run);
+}
+
+TEST(CodeObjects, ARebuildReplacesTheObjectAndAFailedBuildLoadsNothing) {
+    Listener listener;
+    const Tool tool([&] { listener.callbacks(code_callbacks); });
+    const Workload work;
+    listener.start();
+    const char* text = "kernel void NAME() {}";
+    cl_program program = clCreateProgramWithSource(work.context, 1, &text, nullptr, nullptr);
+    const auto build = [&](const char* options) {
+        return clBuildProgram(program, 1, &work.id, options, nullptr, nullptr);
+    };
+    EXPECT_EQ(build("-DNAME=1"), CL_BUILD_PROGRAM_FAILURE);
+    EXPECT_EQ(listener.count(), 0U);
+    CHECK(build("-DNAME=first"));
+    CHECK(build("-DNAME=second"));
+    EXPECT_EQ(story(listener),
+              (Names{"load 2", "load first", "unload 2", "unload first", "load 3", "load second"}));
+}
+
+TEST(CodeObjects, ALinkedProgramIsOneAndItsCompiledPartIsNot) {
+    Listener listener;
+    const Tool tool([&] { listener.callbacks(code_callbacks); });
+    const Device device;
+    listener.start();
+    const char* text = "kernel void linked() {}";
+    cl_program part = clCreateProgramWithSource(device.context, 1, &text, nullptr, nullptr);
+    CHECK(clCompileProgram(part, 1, &device.id, "", 0, nullptr, nullptr, nullptr, nullptr));
+    clLinkProgram(device.context, 1, &device.id, "", 1, &part, nullptr, nullptr, nullptr);
+    EXPECT_EQ(story(listener), (Names{"load 2", "load linked"}));
+}
+
+TEST(CodeObjects, AFilterSelectsObjectsOrSymbols) {
+    Listener listener;
+    const Tool tool([&] {
+        listener.callbacks(code_callbacks, {},
+                           {ROCPROFILER_CODE_OBJECT_DEVICE_KERNEL_SYMBOL_REGISTER});
+    });
+    const Workload work;
+    listener.start();
+    CHECK(clReleaseProgram(work.build("first")));
+    EXPECT_EQ(story(listener), (Names{"load first", "unload first"}));
+}
+
+}  // namespace

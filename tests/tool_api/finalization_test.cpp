@@ -1,0 +1,237 @@
+// What a tool has been given when its finalize function runs, and what works from then on.
+#include <algorithm>
+
+#include "tool_api/workload.hpp"
+
+namespace {
+
+void listen_to_everything(Listener& listener) {
+    listener.callbacks(code_callbacks).callbacks(kernel_callbacks);
+    listener.records(kernel_records).records(retirement_records).start();
+}
+
+void expect_nothing_owed(Listener& listener, size_t kernel_count) {
+    listener.flush();
+    EXPECT_EQ(listener.count(kernel_complete), kernel_count);
+    EXPECT_EQ(listener.count(kernel_record), kernel_count);
+    EXPECT_EQ(listener.count(object_unload), 1U);
+    EXPECT_EQ(listener.count(symbol_unload), Workload::kernels_in_program);
+    const Values retired = values(listener.events(retirement), &Event::id);
+    for (const Event& kernel : listener.events(kernel_record)) {
+        EXPECT_EQ(std::count(retired.begin(), retired.end(), kernel.id), 1);
+    }
+}
+
+void launch_slow_kernels(const Workload& work, cl_command_queue queue, int count) {
+    cl_kernel spin = work.new_kernel("spin", work.new_buffer(4));
+    for (; count > 0; --count) CHECK(launch(queue, spin));
+}
+
+TEST(Finalization, AtExitFollowsTheResultsUnloadsAndRetirementsOfWorkInFlight) {
+    Listener listener;
+    int runs = 0;
+    check_at_exit([&] { EXPECT_EQ(runs, 1); });
+    const Tool tool([&] { listen_to_everything(listener); },
+                    [&] {
+                        ++runs;
+                        expect_nothing_owed(listener, 15);
+                    });
+    const Workload work;
+    on_threads(2, [&](int) { launch_slow_kernels(work, work.new_queue(), 5); });
+    launch_slow_kernels(work, work.queue, 5);
+    std::exit(0);
+}
+
+TEST(Finalization, OnRequestFollowsThemToo) {
+    Listener listener;
+    const Tool tool([&] { listen_to_everything(listener); },
+                    [&] { expect_nothing_owed(listener, 5); });
+    const Workload work;
+    launch_slow_kernels(work, work.queue, 5);
+    tool.finalize();
+    EXPECT_EQ(tool.finalize_count(), 1);
+    EXPECT_EQ(finalization_state(), 1);
+}
+
+TEST(Finalization, FromACompleteCallbackFollowsTheKernelsBehindThatOne) {
+    Listener listener;
+    const Tool* self = nullptr;
+    const auto finalize_at_first = [&](const Event& event) {
+        if (event.name == kernel_complete && event.id == 1) self->finalize();
+    };
+    check_at_exit([&] { EXPECT_EQ(self->finalize_count(), 1); });
+    const Tool tool([&] { listener.callbacks(kernel_callbacks, finalize_at_first).start(); },
+                    [&] { EXPECT_EQ(listener.count(kernel_complete), 5U); });
+    self = &tool;
+    const Workload work;
+    cl_event gate = work.launch_held();
+    work.launch(4);
+    open_gate(gate);
+    tool.wait_until_finalized();
+    std::exit(0);
+}
+
+TEST(Finalization, RetiresTheIdOfAKernelThatCanNeverRun) {
+    Listener listener;
+    check_at_exit([&] {
+        EXPECT_EQ(listener.count(kernel_record), 0U);
+        EXPECT_EQ(listener.count(object_unload), 1U);
+        EXPECT_EQ(listener.only(retirement).id, listener.only(enqueue_enter).id);
+    });
+    const Tool tool([&] { listen_to_everything(listener); }, [&] { listener.flush(); });
+    Workload().launch_held();
+    std::exit(0);
+}
+
+TEST(Finalization, FindsContextsStoppedAndBuffersStillUsable) {
+    Listener listener;
+    const Tool tool([&] { listener.records(call_records).start(); },
+                    [&] {
+                        int is_active = 1;
+                        const rocprofiler_context_id_t context = listener.context();
+                        EXPECT_EQ(finalization_state(), -1);
+                        EXPECT_OK(rocprofiler_context_is_active(context, &is_active));
+                        EXPECT_EQ(is_active, 0);
+                        EXPECT_ERROR(rocprofiler_stop_context(context), CONTEXT_NOT_FOUND);
+                        EXPECT_ERROR(rocprofiler_start_context(context), CONFIGURATION_LOCKED);
+                        ping();
+                        listener.flush();
+                        EXPECT_OK(rocprofiler_destroy_buffer(listener.buffer_id()));
+                    });
+    ping(2);
+    tool.finalize();
+    EXPECT_EQ(listener.count(ping_record), 2U);
+}
+
+TEST(Finalization, DoesNotFlushForTheTool) {
+    Listener listener;
+    check_at_exit([&] { EXPECT_EQ(listener.count(), 0U); });
+    const Tool tool([&] { listener.records(call_records).start(); });
+    ping();
+    std::exit(0);
+}
+
+TEST(Finalization, LeavesAnExitHandlerStatusesAndAWorkingRuntime) {
+    Listener listener;
+    check_at_exit([&] {
+        EXPECT_EQ(finalization_state(), 1);
+        EXPECT_ERROR(rocprofiler_flush_buffer(listener.buffer_id()), FINALIZED);
+        EXPECT_ERROR(rocprofiler_start_context(listener.context()), CONFIGURATION_LOCKED);
+        listener.stop();
+        ping();
+        EXPECT_EQ(listener.count(ping_enter), 1U);
+    });
+    const Tool tool([&] { listener.callbacks(call_callbacks).records(call_records).start(); });
+    ping();
+    std::exit(0);
+}
+
+TEST(Finalization, LeavesTheProgramRunningUntraced) {
+    Listener listener;
+    const Tool tool([&] { listen_to_everything(listener.callbacks(call_callbacks)); });
+    const Workload work;
+    tool.finalize();
+    const size_t heard = listener.count();
+    work.run(3);
+    work.release_program();
+    EXPECT_EQ(work.first_number(work.counter), 3);
+    EXPECT_EQ(listener.count(), heard);
+}
+
+TEST(Finalization, RunsOnceWhenRequestedFromInsideAgainAndAtExit) {
+    const Tool* self = nullptr;
+    check_at_exit([&] {
+        self->finalize();
+        EXPECT_EQ(self->finalize_count(), 1);
+    });
+    const Tool tool({}, [&] { self->finalize(); });
+    self = &tool;
+    tool.finalize();
+    tool.finalize();
+    std::exit(0);
+}
+
+TEST(Finalization, RunsOnceWhenThreadsRaceForIt) {
+    Listener listener;
+    const Tool tool([&] { listen_to_everything(listener); },
+                    [&] { expect_nothing_owed(listener, 1); });
+    Workload().run();
+    on_threads(4, [&](int) { tool.finalize(); });
+    EXPECT_EQ(tool.finalize_count(), 1);
+}
+
+TEST(Finalization, TakesToolsInTheOrderOfPriority) {
+    Values order;
+    check_at_exit([&] { EXPECT_EQ(order, (Values{0, 1, 2})); });
+    const Tool first({}, [&] { order.push_back(0); });
+    const Tool second({}, [&] { order.push_back(1); });
+    const Tool third({}, [&] { order.push_back(2); });
+    std::exit(0);
+}
+
+TEST(Finalization, OfOneToolSettlesWithItAndLeavesTheOtherWhole) {
+    Listener leaving;
+    Listener staying;
+    size_t heard = 0;
+    check_at_exit([&] {
+        EXPECT_EQ(leaving.count(), heard);
+        EXPECT_EQ(staying.count(object_unload), 1U);
+    });
+    const Tool first([&] { listen_to_everything(leaving); },
+                     [&] {
+                         EXPECT_EQ(finalization_state(), -1);
+                         expect_nothing_owed(leaving, 5);
+                     });
+    const Tool second([&] { listen_to_everything(staying); },
+                      [&] { expect_nothing_owed(staying, 7); });
+    const Workload work;
+    launch_slow_kernels(work, work.queue, 5);
+    first.finalize();
+    heard = leaving.count();
+    EXPECT_EQ(first.finalize_count(), 1);
+    EXPECT_EQ(finalization_state(), 0);
+    EXPECT_EQ(staying.count(object_unload), 0U);
+    work.run(2);
+    staying.stop();
+    std::exit(0);
+}
+
+TEST(Finalization, OfOneToolCostsTheOtherNoCalls) {
+    Listener staying;
+    const Tool* self = nullptr;
+    const Tool leaving({}, [&] {
+        self->finalize();
+        ping();
+        on_threads(1, [](int) { ping(); });
+    });
+    const Tool other([&] { staying.callbacks(call_callbacks).start(); });
+    self = &leaving;
+    leaving.finalize();
+    EXPECT_EQ(leaving.finalize_count(), 1);
+    EXPECT_EQ(staying.count(ping_exit), 2U);
+}
+
+TEST(Finalization, IsTheLastThatAToolHearsWhileThreadsKeepCalling) {
+    Listener listener;
+    size_t heard = 0;
+    const Tool tool(
+        [&] {
+            listener.callbacks(call_callbacks).buffer({.watermark_bytes = 0});
+            listener.records(call_records).start();
+        },
+        [&] {
+            listener.flush();
+            heard = listener.count();
+        });
+    on_threads(4, [&](int index) {
+        if (index == 0) {
+            listener.wait_for(ping_exit, 300);
+            tool.finalize();
+        }
+        while (tool.finalize_count() == 0) ping();
+        ping(100);
+    });
+    EXPECT_EQ(listener.count(), heard);
+}
+
+}  // namespace

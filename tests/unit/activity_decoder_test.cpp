@@ -36,11 +36,11 @@ class ActivityDecoderTest : public ::testing::Test {
                 last_kernel->name = names + reinterpret_cast<std::uintptr_t>(last_kernel->name);
             }
             const Activity activity = decoder.decode(*record).value();
-            if (const auto* kernel = std::get_if<records::KernelDispatch>(&activity.event)) {
+            if (const auto* kernel = std::get_if<records::KernelDispatch>(&activity.what.event)) {
                 kernels.push_back(*kernel);
                 kernel_calls.push_back(activity.cupti_correlation);
             } else {
-                copies.push_back(std::get<records::MemoryCopy>(activity.event));
+                copies.push_back(std::get<records::MemoryCopy>(activity.what.event));
             }
         }
         ASSERT_EQ(kernels.size(), 8);
@@ -112,7 +112,7 @@ TEST_F(ActivityDecoderTest, ARecordWithoutTimesIsMarkedAndOtherKindsAreSkipped) 
     auto& record = *reinterpret_cast<CUpti_Activity*>(last_kernel);
     last_kernel->end = 0;
     const Activity unfinished = decoder.decode(record).value();
-    EXPECT_EQ(std::get<0>(unfinished.event).work.timing, records::Timing::missing);
+    EXPECT_EQ(std::get<0>(unfinished.what.event).work.timing, records::Timing::missing);
     record.kind = CUPTI_ACTIVITY_KIND_OVERHEAD;
     EXPECT_FALSE(decoder.decode(record));
 }

@@ -17,7 +17,7 @@ static void check(rocprofiler_status_t status, const char* call) {
     fprintf(stderr, "call_log: %s: %s\n", call, rocprofiler_get_status_string(status));
 }
 
-enum { TEXT_SIZE = 1024 };
+enum { text_size = 1024 };
 
 // Appends one argument to the text in `data`, as far as it fits.
 static int append_argument(rocprofiler_callback_tracing_kind_t kind,
@@ -27,7 +27,7 @@ static int append_argument(rocprofiler_callback_tracing_kind_t kind,
     (void)kind, (void)operation, (void)address, (void)pointer_depth, (void)type, (void)dereferences;
     char* text = data;
     const size_t used = strlen(text);
-    snprintf(text + used, TEXT_SIZE - used, "%s%s=%s", index == 0 ? "" : ", ", name, value);
+    snprintf(text + used, text_size - used, "%s%s=%s", index == 0 ? "" : ", ", name, value);
     return 0;  // go on to the next argument
 }
 
@@ -47,7 +47,7 @@ static void on_call(rocprofiler_callback_tracing_record_t record,
                                                                  &name, NULL));
 
     // The call has written its outputs by now, so following one pointer shows them.
-    char arguments[TEXT_SIZE] = "";
+    char arguments[text_size] = "";
     CHECK(rocprofiler_iterate_callback_tracing_kind_operation_args(record, append_argument, 1,
                                                                    arguments));
 

@@ -5,6 +5,7 @@
 #include <__clang_cuda_builtin_vars.h>
 
 #include <cuda_runtime.h>
+#include <stdlib.h>  // clang's <new> for CUDA takes it for granted
 
 #undef __device__
 #undef __global__

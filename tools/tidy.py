@@ -17,9 +17,9 @@ def arguments_for(source: str, compile_commands: dict[str, str]) -> list[str]:
     if not source.endswith(".cu"):
         return ["-p", str(BUILD), "--extra-arg=-Wno-unknown-warning-option", source]
     # nvcc's flags mean nothing to clang, and clang's own CUDA prelude does not know this toolkit.
-    # The include folders are those of a C++ source from the same folder.
+    # The toolkit's include folders, which nvcc needs no flag for, come from a C++ source beside it.
     neighbour = next(str(path) for path in Path(source).parent.glob("*.cpp"))
-    words = shlex.split(compile_commands[neighbour])
+    words = shlex.split(compile_commands[source]) + shlex.split(compile_commands[neighbour])
     folders = [word for word in words if word.startswith("-I")]
     folders += [f"-isystem{words[at + 1]}" for at, word in enumerate(words) if word == "-isystem"]
     cuda_flags = ["-std=c++17", "-xcuda", "--cuda-host-only", "-nocudainc", "-nocudalib"]

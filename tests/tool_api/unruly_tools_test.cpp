@@ -41,9 +41,7 @@ class UnrulyTool : public testing::TestWithParam<std::string> {
     void SetUp() override {
         check_at_exit([] {});
     }
-    void TearDown() override {
-        if (!IsSkipped()) std::exit(0);
-    }
+    void TearDown() override { std::exit(0); }
 
     // The misdeed is done once, since most would otherwise provoke themselves for ever.
     void start(Action misdeed) {
@@ -167,7 +165,7 @@ TEST_P(UnrulyTool, CallsOpenCl) {
 }
 
 TEST_P(UnrulyTool, FinalizesTwiceBesideAnother) {
-    if (GetParam() == in_initialize) GTEST_SKIP() << "the tool is still alone then";
+    const Tool earlier;  // so that it is not alone in its initialize function either
     start([&] { finalize_twice(); });
     run_with_witness();
     EXPECT_EQ(listener_.count(), heard_before_finalize_);

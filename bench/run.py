@@ -15,6 +15,26 @@ ROUNDS = 15
 CALLS = 20_000_000
 LAUNCHES = 50_000
 MOST_FLOORS_PER_CALL = 2.5
+MOST_FLOORS_PER_BUFFERED_CALL = 70 / 24  # 70 ns where the floor is 24
+MOST_MEMORY_PER_BUFFER_BYTE = 1.5
+MIB = 1 << 20
+
+
+def printed(output: str, name: str) -> int:
+    return next(int(line.split()[1]) for line in output.splitlines() if line.startswith(name + " "))
+
+
+def run_with_tool(command: list[str], calls: int, buffer_bytes: int, watermark_bytes: int) -> str:
+    settings = {
+        "LD_PRELOAD": str(BUILD / "bench/libbuffer_tool.so"),
+        "BUFFER_BYTES": str(buffer_bytes),
+        "WATERMARK_BYTES": str(watermark_bytes),
+    }
+    env = os.environ | settings
+    output = subprocess.run(command, env=env, capture_output=True, text=True, check=True).stdout
+    if printed(output, "tool_records") < calls:
+        sys.exit(f"The tool did not get every record, so nothing was measured:\n{output}")
+    return output
 
 
 @dataclass
@@ -23,22 +43,32 @@ class Configuration:
     count: int
     flag: str = ""  # how to trace it, if at all
     pinned: bool = False
+    threads: int = 1
+    has_tool: bool = False
     each_ns: list[float] = field(default_factory=list)
+    each_cpu_ns: list[float] = field(default_factory=list)
     trace_bytes: int = 0
 
     def run_once(self, folder: Path) -> None:
-        command = [str(BUILD / "bench/storm"), self.mode, str(self.count)]
+        command = [str(BUILD / "bench/storm"), self.mode, str(self.count), str(self.threads)]
+        if self.has_tool:
+            self.add_round(run_with_tool(command, self.count * self.threads, MIB, MIB // 2))
+            return
         if self.pinned:
             command = ["taskset", "-c", str(min(os.sched_getaffinity(0))), *command]
         if self.flag:
             command = [str(BUILD / "bin/warpwave"), self.flag, "-o", "t", "--", *command]
         result = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True)
-        self.each_ns.append(int(result.stdout.split()[1]) / self.count)
+        self.add_round(result.stdout)
         if self.flag:
             whole = re.search(r"([\d,]+) records, none lost", result.stderr)
             if whole is None or int(whole[1].replace(",", "")) < self.count:
                 sys.exit(f"The trace is not whole, so nothing was measured:\n{result.stderr}")
             self.trace_bytes = (folder / "t_results.wwt").stat().st_size
+
+    def add_round(self, output: str) -> None:
+        self.each_ns.append(printed(output, "elapsed_ns") / self.count)
+        self.each_cpu_ns.append(printed(output, "cpu_ns") / self.count)
 
     @property
     def ns(self) -> float:
@@ -54,35 +84,91 @@ def processor() -> str:
     return f"{name[1] if name else 'unknown processor'}, {len(os.sched_getaffinity(0))} cores"
 
 
-def main() -> int:
-    floor = Configuration("floor", CALLS)
-    bare_call = Configuration("calls", CALLS)
-    traced_call = Configuration("calls", CALLS, "--runtime-trace")
-    bare_launch = Configuration("launches", LAUNCHES, pinned=True)
-    traced_launch = Configuration("launches", LAUNCHES, "--kernel-trace", pinned=True)
+def measure(*configurations: Configuration) -> None:
     with tempfile.TemporaryDirectory(dir=BUILD) as folder:
         for _ in range(ROUNDS):
-            for configuration in (floor, bare_call, traced_call, bare_launch, traced_launch):
+            for configuration in configurations:
                 configuration.run_once(Path(folder))
 
-    added_ns = traced_call.ns - bare_call.ns
-    floors = added_ns / floor.ns
-    print(f"""\
-{processor()}; medians of {ROUNDS} rounds; every trace written, nothing lost
 
+# Each of these prints its figures, and says whether they are within their limits.
+
+
+def recorded_calls() -> bool:
+    floor = Configuration("floor", CALLS)
+    bare = Configuration("calls", CALLS)
+    traced = Configuration("calls", CALLS, "--runtime-trace")
+    measure(floor, bare, traced)
+    added_ns = traced.ns - bare.ns
+    floors = added_ns / floor.ns
+    print(f"""
 An OpenCL call, {CALLS:,} times
 {floor.describe("floor: two TSC reads and a 64-byte store")}
-{bare_call.describe("bare")}
-{traced_call.describe(traced_call.flag)}
+{bare.describe("bare")}
+{traced.describe(traced.flag)}
   added: {added_ns:.1f} ns, {floors:.2f} times the floor (limit {MOST_FLOORS_PER_CALL})
-  trace: {traced_call.trace_bytes / CALLS:.1f} bytes a call
+  trace: {traced.trace_bytes / CALLS:.1f} bytes a call""")
+    return floors <= MOST_FLOORS_PER_CALL
 
+
+def recorded_launches() -> bool:
+    bare = Configuration("launches", LAUNCHES, pinned=True)
+    traced = Configuration("launches", LAUNCHES, "--kernel-trace", pinned=True)
+    measure(bare, traced)
+    print(f"""
 A launch on PoCL, {LAUNCHES:,} times, pinned to one core
-{bare_launch.describe("bare")}
-{traced_launch.describe(traced_launch.flag)}
-  traced: {traced_launch.ns / bare_launch.ns:.2f} times bare
-  trace: {traced_launch.trace_bytes / LAUNCHES:.1f} bytes a kernel""")
-    return 0 if floors <= MOST_FLOORS_PER_CALL else 1
+{bare.describe("bare")}
+{traced.describe(traced.flag)}
+  traced: {traced.ns / bare.ns:.2f} times bare
+  trace: {traced.trace_bytes / LAUNCHES:.1f} bytes a kernel""")
+    return True
+
+
+def buffered_calls(threads: int) -> bool:
+    calls = CALLS // 2
+    floor = Configuration("floor", calls)
+    bare = Configuration("calls", calls, threads=threads)
+    traced = Configuration("calls", calls, threads=threads, has_tool=True)
+    measure(floor, bare, traced)
+    added_ns = traced.ns - bare.ns
+    added_cpu_ns = median(traced.each_cpu_ns) - median(bare.each_cpu_ns)
+    floors = added_ns / floor.ns
+    print(f"""
+An OpenCL call into a tool's lossless buffer of 1 MiB, {calls:,} times on {threads} thread(s)
+{floor.describe("floor, on one thread")}
+{bare.describe("bare")}
+{traced.describe("with the tool")}
+  added: {added_ns:.1f} ns, {floors:.2f} times the floor (limit {MOST_FLOORS_PER_BUFFERED_CALL:.2f})
+  of the calling thread's CPU time: {added_cpu_ns:.1f} ns""")
+    return floors <= MOST_FLOORS_PER_BUFFERED_CALL
+
+
+def buffer_memory() -> bool:
+    """Compares a program whose buffer fills, with two threads, to one whose buffer is tiny."""
+    size_bytes = 256 * MIB
+    calls = size_bytes // 64
+    command = [str(BUILD / "bench/storm"), "calls", str(calls), "2"]
+    tiny, large = (
+        printed(run_with_tool(command, 2 * calls, size, size), "peak_kib") * 1024
+        for size in (MIB // 16, size_bytes)
+    )
+    ratio = (large - tiny) / size_bytes
+    print(f"""
+A tool's buffer of {size_bytes // MIB} MiB, filled and delivered
+  memory: {ratio:.2f} times its size (limit {MOST_MEMORY_PER_BUFFER_BYTE})""")
+    return ratio <= MOST_MEMORY_PER_BUFFER_BYTE
+
+
+def main() -> int:
+    print(f"{processor()}; medians of {ROUNDS} rounds; every trace written, nothing lost")
+    results = [
+        recorded_calls(),
+        recorded_launches(),
+        buffered_calls(threads=1),
+        buffered_calls(threads=2),
+        buffer_memory(),
+    ]
+    return 0 if all(results) else 1
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 #include "base/process.hpp"
 
 #include <dlfcn.h>
+#include <link.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -28,6 +29,18 @@ std::string host_name() {
 
 std::vector<std::string> command_line() {
     return split(read_small_file("/proc/self/cmdline").value_or(""), '\0');
+}
+
+std::vector<std::string> loaded_libraries() {
+    std::vector<std::string> paths;
+    dl_iterate_phdr(
+        [](dl_phdr_info* object, std::size_t, void* out) {
+            const bool is_program = object->dlpi_name[0] == '\0';
+            if (!is_program) static_cast<decltype(paths)*>(out)->emplace_back(object->dlpi_name);
+            return 0;
+        },
+        &paths);
+    return paths;
 }
 
 std::string library_holding(const void* address) {

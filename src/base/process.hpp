@@ -16,6 +16,9 @@ std::string host_name();
 // The words of this process's command line.
 std::vector<std::string> command_line();
 
+// Their paths, in the order of loading.
+std::vector<std::string> loaded_libraries();
+
 // The file of the loaded library that holds `address`, or "".
 std::string library_holding(const void* address);
 

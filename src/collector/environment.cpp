@@ -26,9 +26,7 @@ std::string opencl_loader_without_layers() {
     if (loader == nullptr) return "";
     std::string path = library_holding(dlsym(loader, "clGetPlatformIDs"));
     dlclose(loader);
-    // There is no way to ask, but a loader that reads the variable has its name inside.
-    const auto contents = read_small_file(path);
-    return contents && contents->find("OPENCL_LAYERS") == std::string::npos ? path : "";
+    return records::ignores_opencl_layers(path) ? path : "";
 }
 
 void stand_in_for_opencl_loader(const fs::path& libraries) {

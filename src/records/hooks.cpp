@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/error.hpp"
+#include "base/file.hpp"
 #include "base/process.hpp"
 
 namespace warpwave::records {
@@ -33,6 +34,12 @@ void hook_cuda(const std::string& folder) {
 }
 
 }  // namespace
+
+// There is no way to ask, but a loader that reads the variable has its name inside.
+bool ignores_opencl_layers(const std::string& loader_path) {
+    const auto contents = read_small_file(loader_path);
+    return contents && contents->find("OPENCL_LAYERS") == std::string::npos;
+}
 
 void add_hooks_to_environment(const std::string& folder) {
     if (folder.find(':') != std::string::npos) {

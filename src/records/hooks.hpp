@@ -24,6 +24,9 @@ constexpr const char* opencl_layers_variable = "WARPWAVE_OPENCL_LAYERS";
 // The OpenCL loader that our stand-in for it forwards to.
 constexpr const char* opencl_loader_variable = "WARPWAVE_OPENCL_LOADER";
 
+// Whether the OpenCL loader in this file knows nothing of layers, as the CUDA toolkit's does not.
+bool ignores_opencl_layers(const std::string& loader_path);
+
 // Names the modules of `folder` in this process's environment, keeping what the user has there.
 // Doing it again changes nothing. Throws an Error if the variables cannot hold the path.
 void add_hooks_to_environment(const std::string& folder);

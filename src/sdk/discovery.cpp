@@ -1,7 +1,6 @@
 #include "sdk/discovery.hpp"
 
 #include <dlfcn.h>
-#include <link.h>
 
 #include <string>
 
@@ -37,16 +36,8 @@ void add_listed(Functions& found) {
 }
 
 void add_loaded(Functions& found) {
-    std::vector<std::string> paths;
-    dl_iterate_phdr(
-        [](dl_phdr_info* library, std::size_t, void* out) {
-            static_cast<std::vector<std::string>*>(out)->emplace_back(library->dlpi_name);
-            return 0;
-        },
-        &paths);
-    for (const std::string& path : paths) {
-        void* const library =
-            path.empty() ? nullptr : dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+    for (const std::string& path : loaded_libraries()) {
+        void* const library = dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
         if (library != nullptr && !add_function(library, found)) dlclose(library);
     }
 }

@@ -9,6 +9,7 @@
 #include "sdk/api_table.hpp"
 #include "sdk/buffer.hpp"
 #include "sdk/life_cycle.hpp"
+#include "sdk/opencl_check.hpp"
 #include "sdk/threads.hpp"
 #include "sdk/tool_context.hpp"
 
@@ -53,6 +54,7 @@ bool is_switched_on(const char* variable) {
     runtime::guarded([] {
         pthread_atfork(nullptr, nullptr, start_afresh_in_child);
         runtime::set_tool_host(*new Host);
+        check_opencl_loader();
         records::add_hooks_to_environment(runtime::library_folder());
         if (is_switched_on("ROCPROFILER_LIBRARY_CTOR")) start_tools();
     });

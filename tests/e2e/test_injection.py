@@ -13,6 +13,7 @@ from harness import (
     OPENCL_LIFE,
     OPENCL_WORK,
     PROGRAMS,
+    copy_loader_without_layers,
     run,
     trace,
     warpwave,
@@ -54,9 +55,7 @@ def test_the_users_own_layers_are_kept_and_passed_on():
 
 
 def test_a_loader_without_layers_is_traced_all_the_same(tmp_path):
-    real = re.search(r"libOpenCL.so.1 => (\S+)", run("ldd", OPENCL_WORK).stdout)[1]
-    blind = Path(real).read_bytes().replace(b"OPENCL_LAYERS", b"OPENCL_UNREAD")
-    Path("libOpenCL.so.1").write_bytes(blind)
+    copy_loader_without_layers()
     made = trace(OPENCL_WORK, "command_buffer", env={"LD_LIBRARY_PATH": tmp_path})
     assert made.launching_functions() == {"clEnqueueCommandBufferKHR": 6}
     assert len(made.result.stderr.splitlines()) == 1

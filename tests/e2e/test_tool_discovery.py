@@ -1,12 +1,13 @@
 """Which tools are found, in what order, and when they start."""
 
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
 
 from example_tools import SDK, WORK_LOG, output_of, preloaded
-from harness import OPENCL_WORK, PROGRAMS, run, trace
+from harness import OPENCL_WORK, PROGRAMS, copy_loader_without_layers, run, trace
 
 TOOL_HOST = PROGRAMS / "tool_host"
 
@@ -99,3 +100,23 @@ def test_a_preloaded_tool_and_the_recorder_both_get_everything():
     made = trace("env", f"LD_PRELOAD={WORK_LOG}", OPENCL_WORK, "kernels")
     assert "kernels: 4, copies: 1\n" in made.result.stderr
     assert made.launching_functions() == {"clEnqueueNDRangeKernel": 3, "clEnqueueTask": 1}
+
+
+def test_a_loader_that_ignores_layers_gets_one_line(tmp_path):
+    copy_loader_without_layers()
+    env = {"LD_PRELOAD": WORK_LOG, "LD_LIBRARY_PATH": tmp_path}
+    (line,) = run(OPENCL_WORK, "kernels", env=env, check=True).stderr.splitlines()
+    assert f"tools will not see OpenCL, because '{tmp_path}/libOpenCL.so.1' ignores" in line
+
+
+@pytest.mark.parametrize("is_started", [False, True])
+def test_loading_the_library_after_opencl_has_started_gets_one_line(is_started):
+    script = f"""
+import ctypes
+loader = ctypes.CDLL("libOpenCL.so.1")
+if {is_started}:
+    loader.clGetPlatformIDs(0, None, ctypes.byref(ctypes.c_uint()))
+ctypes.CDLL("{SDK}")
+"""
+    lines = run(sys.executable, "-c", script, check=True).stderr.splitlines()
+    assert ["which started before" in line for line in lines] == [True] * is_started

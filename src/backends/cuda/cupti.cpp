@@ -19,16 +19,10 @@ constexpr std::uint32_t api_of_cuda_12 = 18;
 constexpr std::uint32_t api_of_cuda_14 = 140'000;
 
 std::string loaded_copy() {
-    std::string found;
-    dl_iterate_phdr(
-        [](dl_phdr_info* library, std::size_t, void* out) {
-            const std::string_view path = library->dlpi_name;
-            if (!path.substr(path.rfind('/') + 1).starts_with("libcupti")) return 0;
-            *static_cast<std::string*>(out) = path;
-            return 1;
-        },
-        &found);
-    return found;
+    for (const std::string& path : loaded_libraries()) {
+        if (path.substr(path.rfind('/') + 1).starts_with("libcupti")) return path;
+    }
+    return "";
 }
 
 std::vector<std::string> usual_places() {

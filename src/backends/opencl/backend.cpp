@@ -7,7 +7,6 @@
 
 #include "backends/opencl/queue.hpp"
 #include "backends/opencl/stragglers.hpp"
-#include "runtime/definitions.hpp"
 #include "runtime/runtime.hpp"
 #include "runtime/tools.hpp"
 
@@ -66,16 +65,7 @@ bool start_loader() {
 class Backend final : public runtime::Backend {
   public:
     void define_agents() override {
-        if (!layer_is_started && !is_loaded_by_us_ &&
-            dlopen(loader_name, RTLD_LAZY | RTLD_NOLOAD) == nullptr) {
-            is_loaded_by_us_ = true;
-        }
         if (!start_loader()) return;
-        if (!layer_is_started && !is_loaded_by_us_) {
-            runtime::warn(
-                "tools will not see OpenCL: it was started before the tool library was loaded, or "
-                "its loader ignores OPENCL_LAYERS; run the program with warpwave --tool");
-        }
         for (cl_platform_id platform : platforms()) {
             cl_device_id first = nullptr;
             const cl_int status =
@@ -90,9 +80,6 @@ class Backend final : public runtime::Backend {
     void poll() override { collect_stragglers(Queue::Effort::opportunistic); }
     void collect() override { collect_stragglers(Queue::Effort::after_wait); }
     void await_work(bool is_at_exit) override { await_stragglers(is_at_exit); }
-
-  private:
-    std::atomic<bool> is_loaded_by_us_{false};
 };
 
 [[gnu::constructor]] void add_backend() {

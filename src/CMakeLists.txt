@@ -23,7 +23,9 @@ target_link_libraries(warpwave-runtime PRIVATE warpwave_runtime_objects)
 link_as_injected(warpwave-runtime runtime/exports.map)
 
 add_subdirectory(sdk)
+add_subdirectory(backends/markers)
 add_subdirectory(backends/opencl)
+add_subdirectory(backends/openmp)
 if(WARPWAVE_HAS_CUDA)
     add_subdirectory(backends/cuda)
 endif()
@@ -40,7 +42,8 @@ add_library(warpwave_offline STATIC
 target_link_libraries(warpwave_offline PUBLIC warpwave_common fmt::fmt-header-only
                       PRIVATE ${ZSTD_LIBRARY})
 
-add_executable(warpwave cli/main.cpp cli/options.cpp cli/profile.cpp cli/summary.cpp)
+add_executable(warpwave
+    cli/main.cpp cli/options.cpp cli/profile.cpp cli/summary.cpp cli/tool_library.cpp)
 target_link_libraries(warpwave PRIVATE warpwave_offline CLI11::CLI11)
 target_link_options(warpwave PRIVATE -static-libstdc++)
 set_source_files_properties(cli/options.cpp PROPERTIES

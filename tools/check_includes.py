@@ -16,6 +16,8 @@ ALLOWED = {
     "sdk": {"base", "records", "runtime"},
     "backends/opencl": {"base", "records", "runtime"},
     "backends/cuda": {"base", "records", "runtime"},
+    "backends/markers": {"base", "records", "runtime"},
+    "backends/openmp": {"base", "records", "runtime"},
     # The offline half.
     "trace": {"base", "records"},
     "collector": SHARED | {"trace"},

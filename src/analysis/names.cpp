@@ -17,22 +17,41 @@ std::string_view pick(std::size_t index, std::initializer_list<std::string_view>
 }  // namespace
 
 Domain domain_of(records::Api api) {
+    if (api == records::Api::openmp) return Domain::openmp;
+    if (!records::drives_devices(api)) return Domain::marker_api;
     return api == records::Api::opencl ? Domain::opencl_api : Domain::cuda_api;
 }
 
 std::string_view name_of(Domain domain) {
     return pick(number(domain),
-                {"KERNEL_DISPATCH", "MEMORY_COPY", "MEMORY_ALLOCATION", "OPENCL_API", "CUDA_API"});
+                {"KERNEL_DISPATCH", "MEMORY_COPY", "MEMORY_ALLOCATION", "OPENCL_API", "CUDA_API", "MARKER_API", "OMPT"});
 }
 
 std::string_view file_stem(Domain domain) {
     return pick(number(domain),
-                {"kernel", "memory_copy", "memory_allocation", "opencl_api", "cuda_api"});
+                {"kernel", "memory_copy", "memory_allocation", "opencl_api", "cuda_api", "marker_api", "ompt"});
 }
 
 std::string_view name_of(records::Api api) {
-    return pick(number(api) - number(records::Api::opencl),
-                {"OPENCL_API", "CUDA_RUNTIME_API", "CUDA_DRIVER_API"});
+    switch (api) {
+        case records::Api::marker_core:
+            return "MARKER_CORE_API";
+        case records::Api::marker_control:
+            return "MARKER_CONTROL_API";
+        case records::Api::marker_name:
+            return "MARKER_NAME_API";
+        case records::Api::openmp:
+            return "OMPT";
+        case records::Api::marker_range:
+            return "MARKER_CORE_RANGE_API";
+        case records::Api::opencl:
+            return "OPENCL_API";
+        case records::Api::cuda_runtime:
+            return "CUDA_RUNTIME_API";
+        case records::Api::cuda_driver:
+            return "CUDA_DRIVER_API";
+    }
+    return "UNKNOWN";
 }
 
 std::string_view name_of(records::CopyOperation operation) {

@@ -16,8 +16,10 @@ enum class Domain : std::uint8_t {
     memory_allocation,
     opencl_api,
     cuda_api,
+    marker_api,
+    openmp,
 };
-constexpr std::size_t domain_count = 5;
+constexpr std::size_t domain_count = 7;
 
 Domain domain_of(records::Api api);
 

@@ -17,8 +17,14 @@ class Profiler {
                                                                                      call.start_ns);
     }
 
+    void operator()(const records::Marker& marker) {
+        markers_[marker.text].durations.add(marker.call.end_ns - marker.call.start_ns);
+    }
+
     void operator()(const records::KernelDispatch& dispatch) {
-        add_work(kernels_[dispatch.kernel], dispatch.work);
+        const bool is_renamed = dispatch.label != TextId::none;
+        add_work(is_renamed ? renamed_kernels_[dispatch.label] : kernels_[dispatch.kernel],
+                 dispatch.work);
         profile_.agents_used.insert(dispatch.agent);
     }
 
@@ -44,6 +50,10 @@ class Profiler {
         for (const auto& [id, row] : kernels_) {
             name(row, Domain::kernel_dispatch, demangled(catalog.kernel(id).name));
         }
+        for (const auto& [id, row] : renamed_kernels_) {
+            name(row, Domain::kernel_dispatch, catalog.text(id));
+        }
+        for (const auto& [id, row] : markers_) name(row, Domain::marker_api, catalog.text(id));
         for (const auto& [id, row] : copies_) name(row, Domain::memory_copy, name_of(id));
         for (const auto& [id, row] : allocations_)
             name(row, Domain::memory_allocation, name_of(id));
@@ -76,6 +86,8 @@ class Profiler {
 
     std::unordered_map<std::uint32_t, Row> calls_;
     std::unordered_map<KernelId, Row> kernels_;
+    std::unordered_map<TextId, Row> renamed_kernels_;
+    std::unordered_map<TextId, Row> markers_;
     std::map<records::CopyOperation, Row> copies_;
     std::map<records::AllocationOperation, Row> allocations_;
     std::map<std::pair<Domain, std::string>, Row> named_;

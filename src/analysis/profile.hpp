@@ -12,7 +12,7 @@
 
 namespace warpwave::analysis {
 
-// All the events of one name: a kernel, a function or an operation.
+// All the events of one name: a kernel, a function, an operation or a marker.
 struct Row {
     std::string name;
     Domain domain{};

@@ -13,6 +13,7 @@ enum class KernelId : std::uint32_t { none };
 enum class QueueId : std::uint32_t { none };
 enum class StreamId : std::uint32_t { default_stream };
 enum class SymbolId : std::uint64_t { none };  // a kernel in one load of one code object
+enum class TextId : std::uint32_t { none };
 enum class ThreadId : std::uint32_t { none };
 
 // The number behind an id or an enumerator.

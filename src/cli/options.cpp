@@ -7,6 +7,8 @@
 #include <optional>
 
 #include "base/process.hpp"
+#include "cli/tool_library.hpp"
+#include "records/openmp.hpp"
 
 namespace warpwave::cli {
 namespace {
@@ -18,17 +20,38 @@ using Switch = std::optional<bool>;
 
 struct Switches {
     Switch runtime, system, kernels, copies, allocations, opencl, cuda, cuda_getters;
+    Switch markers, kokkos, rename, regions, counted_regions;
     Switch statistics, table;
+    std::uint32_t openmp_operations = 0;
 };
 
-bool parse_switch(const std::string& flag, const std::string& text) {
+Switch as_switch(const std::string& text) {
     const std::string word = CLI::detail::to_lower(text);
     const auto is_among = [&](const Words& words) {
         return std::find(words.begin(), words.end(), word) != words.end();
     };
     if (is_among({"y", "yes", "t", "true", "on", "1"})) return true;
     if (is_among({"n", "no", "f", "false", "off", "0"})) return false;
+    return std::nullopt;
+}
+
+bool parse_switch(const std::string& flag, const std::string& text) {
+    if (const Switch value = as_switch(text)) return *value;
     throw UsageError(flag + " takes yes or no, not '" + text + "'; put -- before the program");
+}
+
+std::uint32_t parse_openmp_operations(const Words& words) {
+    std::uint32_t chosen = 0;
+    for (const std::string& word : words) {
+        const Switch value = as_switch(word);
+        const std::uint32_t named =
+            records::openmp_operations_in(value ? "all" : CLI::detail::to_lower(word));
+        if (named == 0) {
+            throw UsageError("--ompt-trace takes yes, no, or categories separated by spaces, not '" + word + "'");
+        }
+        chosen = value == false ? 0 : chosen | named;
+    }
+    return chosen;
 }
 
 void add_switch(CLI::App& app, const std::string& names, Switch& value, const std::string& help) {
@@ -46,7 +69,7 @@ void add_tracing_flags(CLI::App& app, Switches& switches) {
     app.option_defaults()->group(
         "What to trace (with none of these: --runtime-trace and a summary)");
     add_switch(app, "-r,--runtime-trace", switches.runtime,
-               "Calls, kernels, copies and allocations");
+               "Calls, kernels, copies, allocations and markers");
     add_switch(app, "-s,--sys-trace", switches.system,
                "The same, plus the driver calls that the CUDA runtime makes");
     add_switch(app, "--kernel-trace", switches.kernels, "Kernels");
@@ -54,9 +77,25 @@ void add_tracing_flags(CLI::App& app, Switches& switches) {
     add_switch(app, "--memory-allocation-trace", switches.allocations, "Allocations and frees");
     add_switch(app, "--opencl-trace", switches.opencl, "OpenCL calls");
     add_switch(app, "--cuda-trace", switches.cuda, "CUDA runtime and driver calls");
+    add_switch(app, "--marker-trace", switches.markers, "ROCTx and NVTX marks and ranges");
+    add_switch(app, "--kokkos-trace", switches.kokkos,
+               "Kokkos kernels and regions as markers, with --kernel-rename");
+    app.add_option_function<Words>(
+           "--ompt-trace",
+           [&](const Words& words) { switches.openmp_operations = parse_openmp_operations(words); },
+           "OpenMP: all thread parallel task sync mutex target device error")
+        ->expected(0, CLI::detail::expected_max_vector_size)
+        ->default_str("all")
+        ->option_text("[BOOL|CATEGORY...]");
     app.option_defaults()->group("Recording");
     add_switch(app, "--cuda-getter-trace", switches.cuda_getters,
                "Include trivial getters such as cudaGetDevice");
+    add_switch(app, "--kernel-rename", switches.rename,
+               "Name kernels after the innermost pushed range");
+    add_switch(app, "--selected-regions", switches.regions,
+               "Record only from roctxProfilerResume to roctxProfilerPause");
+    add_switch(app, "--selected-regions-ref-count", switches.counted_regions,
+               "The same, but such regions may nest and overlap");
 }
 
 void add_output_flags(CLI::App& app, Switches& switches, ProfileCommand& command, Words& formats) {
@@ -87,7 +126,7 @@ TickSource choose_tick_source() {
 bool resolve_tracing(const Switches& given, records::Settings& settings) {
     const std::initializer_list<Switch> flags{given.runtime,    given.system, given.kernels,
                                               given.copies,     given.opencl, given.cuda,
-                                              given.allocations};
+                                              given.allocations, given.markers, given.kokkos, given.openmp_operations != 0};
     const bool any_is_on = std::find(flags.begin(), flags.end(), true) != flags.end();
     // With nothing switched on, a "no" takes something away from the default.
     const bool all = given.system == true || given.runtime.value_or(!any_is_on);
@@ -98,7 +137,19 @@ bool resolve_tracing(const Switches& given, records::Settings& settings) {
     settings.cuda_getters = given.cuda_getters == true;
     settings.cuda_calls = given.cuda.value_or(all || settings.cuda_getters);
     settings.cuda_inner_calls = settings.cuda_calls && given.system == true;
+    settings.markers = given.markers.value_or(all || given.kokkos == true);
+    settings.openmp_operations = given.openmp_operations;
     return any_is_on;
+}
+
+void resolve_markers(const Switches& given, ProfileCommand& command) {
+    records::Settings& settings = command.settings;
+    settings.renames_kernels = given.rename.value_or(given.kokkos == true);
+    settings.starts_paused = given.regions.value_or(given.counted_regions == true);
+    settings.counts_resumes = settings.starts_paused && given.counted_regions == true;
+    command.injections.roctx = given.markers == true || given.rename == true || settings.starts_paused;
+    command.injections.openmp = given.openmp_operations != 0;
+    command.injections.kokkos = given.kokkos == true;
 }
 
 // Gives the text to print if help or the version was asked for.
@@ -141,6 +192,10 @@ Command parse_profile(const Words& words) {
                    "Longest wait that tracing may cause, before records count as lost (10)")
         ->take_last()
         ->option_text("SECONDS");
+    app.add_option("--tool", command.injections.tools,
+                   "Load a rocprofiler-sdk tool beside the recorder; may be repeated")
+        ->allow_extra_args(false)
+        ->option_text("LIBRARY");
     add_output_flags(app, switches, command, formats);
 
     const auto separator = std::find(words.begin(), words.end(), "--");
@@ -160,8 +215,10 @@ Command parse_profile(const Words& words) {
         throw UsageError("-d and -o need a value, and '" + value + "' looks like a flag");
     }
     if (command.output_prefix.empty()) throw UsageError("-o needs a prefix that is not empty");
+    for (std::string& tool : command.injections.tools) tool = checked_tool_library(tool);
 
     const bool chose_tracing = resolve_tracing(switches, command.settings);
+    resolve_markers(switches, command);
     const bool wants_statistics = switches.statistics == true;
     command.settings.max_stall_ns = static_cast<std::uint64_t>(max_stall_s * 1e9);
     command.settings.ticks = choose_tick_source();

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/error.hpp"
+#include "collector/environment.hpp"
 #include "records/run_folder.hpp"
 
 namespace warpwave::cli {
@@ -13,6 +14,7 @@ namespace warpwave::cli {
 struct ProfileCommand {
     std::vector<std::string> program;
     records::Settings settings;
+    collector::Injections injections;
     std::string output_folder;
     std::string output_prefix = "%hostname%/%pid%";
     bool writes_csv = false;

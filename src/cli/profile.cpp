@@ -29,7 +29,7 @@ Run record(const ProfileCommand& command, const collector::HeldSignals& signals,
     // First, so that it inherits none of the collector's files.
     const collector::SignalWitness witness;
     collector::Collector collector(command.settings, outputs);
-    collector::set_up_environment(collector.run_folder());
+    collector::set_up_environment(collector.run_folder(), command.injections);
     const collector::Program program(command.program, signals, witness);
     while (true) {
         if (const auto ending = program.wait(collector.poll(program.pid()))) {
@@ -45,12 +45,13 @@ bool drop_idle_processes(std::vector<Recording>& recordings) {
     const auto has_records = [](const Recording& made) {
         return made.events_written > 0 || !made.catalog.losses.empty();
     };
-    const bool any_did_work = std::any_of(recordings.begin(), recordings.end(), [&](auto& made) {
-        return has_records(made) && made.catalog.has_device();
-    });
+    const auto did_work = [&](const Recording& made) {
+        return has_records(made) && (made.catalog.has_device() || made.uses_markers_or_openmp);
+    };
+    const bool any_did_work = std::any_of(recordings.begin(), recordings.end(), did_work);
     std::set<std::string> warnings;
     std::erase_if(recordings, [&](const Recording& made) {
-        if (has_records(made) && (made.catalog.has_device() || !any_did_work)) return false;
+        if (any_did_work ? did_work(made) : has_records(made)) return false;
         for (const std::string& gap : exports::gaps(made.catalog)) warnings.insert(gap);
         unlink(made.path.c_str());
         return true;
@@ -61,7 +62,10 @@ bool drop_idle_processes(std::vector<Recording>& recordings) {
 
 void say_nothing_was_recorded(const ProfileCommand& command, bool started_a_runtime) {
     const std::string program = exports::printable(command.program.front());
-    if (started_a_runtime) {
+    if (started_a_runtime && command.settings.starts_paused) {
+        print_message(program + " did nothing to trace after a call of roctxProfilerResume, " +
+                      "so there is no trace");
+    } else if (started_a_runtime) {
         print_message(program + " did nothing that the given flags trace, so there is no trace");
     } else if (collector::has_cuda_backend()) {
         print_message(program + " used no OpenCL or CUDA device, so there is no trace");

@@ -1,12 +1,21 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 namespace warpwave::collector {
 
+// What is put into the program only on request.
+struct Injections {
+    std::vector<std::string> tools;
+    bool roctx = false;
+    bool openmp = false;
+    bool kokkos = false;
+};
+
 // Sets the variables through which the runtimes of our children load the back ends, keeping what
 // the user had in them. Throws an Error if our own libraries are missing.
-void set_up_environment(const std::string& run_folder);
+void set_up_environment(const std::string& run_folder, const Injections& injections);
 
 bool has_cuda_backend();
 

@@ -16,6 +16,9 @@ using records::LossCause;
 // Enough to compress well, and few enough to stay in the cache while their columns are made.
 constexpr std::size_t records_per_block = 8192;
 
+records::ApiCall& call_of(records::ApiCall& call) { return call; }
+records::ApiCall& call_of(records::Marker& marker) { return marker.call; }
+
 }  // namespace
 
 ProcessTrace::ProcessTrace(const std::string& stream_path, TickSource tick_source,
@@ -85,12 +88,18 @@ void ProcessTrace::drain_definitions() {
 
 void ProcessTrace::define(records::Definition definition) {
     try_to_write([&] { writer_->define(definition); });
-    const bool is_name = std::holds_alternative<records::Kernel>(definition) ||
-                         std::holds_alternative<records::Operation>(definition);
+    const auto* operation = std::get_if<records::Operation>(&definition);
+    if (operation != nullptr && !records::drives_devices(operation->api)) {
+        recording_.uses_markers_or_openmp = true;
+    }
+    const bool is_name = operation != nullptr ||
+                         std::holds_alternative<records::Kernel>(definition) ||
+                         std::holds_alternative<records::Text>(definition);
     if (!is_name) recording_.catalog.add(std::move(definition));
 }
 
-void ProcessTrace::convert_times(std::span<std::byte> calls) {
+template <typename Event>
+void ProcessTrace::convert_times(std::span<std::byte> events) {
     if (tick_source_ == TickSource::boottime) return;
     ticks_.add(TickConverter::read_clocks(tick_source_));
     TickConverter::Segment segment;
@@ -101,8 +110,8 @@ void ProcessTrace::convert_times(std::span<std::byte> calls) {
         segment = ticks_.segment_for(ticks);
         return segment.to_ns(ticks);
     };
-    for (auto& call : std::span(reinterpret_cast<records::ApiCall*>(calls.data()),
-                                calls.size() / sizeof(records::ApiCall))) {
+    for (Event& event : std::span(reinterpret_cast<Event*>(events.data()), events.size() / sizeof(Event))) {
+        records::ApiCall& call = call_of(event);
         call.start_ns = to_ns(call.start_ns);
         call.end_ns = std::max(to_ns(call.end_ns), call.start_ns);
     }
@@ -114,7 +123,8 @@ void ProcessTrace::write_block(EventKind kind) {
     if (events.empty()) return;
     // Whatever these events refer to was defined before them, so by now it is in the stream.
     drain_definitions();
-    if (kind == EventKind::api_call) convert_times(events);
+    if (kind == EventKind::api_call) convert_times<records::ApiCall>(events);
+    if (kind == EventKind::marker) convert_times<records::Marker>(events);
     const bool written = try_to_write([&] { writer_->write_events(kind, events); });
     (written ? recording_.events_written : unwritten_[number(kind)]) +=
         events.size() / records::schema_of(kind).record_bytes;

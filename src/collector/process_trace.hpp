@@ -18,8 +18,9 @@ namespace warpwave::collector {
 struct Recording {
     std::uint32_t pid = 0;
     std::string path;
-    trace::Catalog catalog;  // without the names of kernels and operations
+    trace::Catalog catalog;  // without texts, or the names of kernels and operations
     std::uint64_t events_written = 0;
+    bool uses_markers_or_openmp = false;
     bool write_failed = false;
 };
 
@@ -53,7 +54,8 @@ class ProcessTrace {
     void drain_definitions();
     void define(records::Definition definition);
     void write_block(records::EventKind kind);
-    void convert_times(std::span<std::byte> calls);
+    template <typename Event>
+    void convert_times(std::span<std::byte> events);
     void define_losses();
     void warn(std::string text);
     bool try_to_write(const auto& write);

@@ -26,11 +26,11 @@ class TraceFiles {
         : catalog_(catalog), prefix_(std::move(prefix)) {}
 
     void operator()(const records::ApiCall& call) {
-        file(analysis::domain_of(call.api),
-             "Domain,Function,Process_Id,Thread_Id,Correlation_Id,Start_Timestamp,End_Timestamp")
-            .row(name_of(call.api), catalog_.operation_name(call.api, call.operation),
-                 catalog_.process.pid, number(call.thread), number(call.correlation), call.start_ns,
-                 call.end_ns);
+        write_call(call, catalog_.operation_name(call.api, call.operation));
+    }
+
+    void operator()(const records::Marker& marker) {
+        write_call(marker.call, catalog_.text(marker.text));
     }
 
     void operator()(const records::KernelDispatch& dispatch) {
@@ -39,6 +39,7 @@ class TraceFiles {
         const records::Kernel& kernel = catalog_.kernel(dispatch.kernel);
         const auto [name, is_new] = kernel_names_.try_emplace(dispatch.kernel);
         if (is_new) name->second = analysis::demangled(kernel.name);
+        const bool is_renamed = dispatch.label != TextId::none;
         file(Domain::kernel_dispatch,
              "Kind,Agent_Id,Queue_Id,Stream_Id,Thread_Id,Dispatch_Id,Kernel_Id,Kernel_Name,"
              "Correlation_Id,Start_Timestamp,End_Timestamp,LDS_Block_Size,Scratch_Size,VGPR_Count,"
@@ -46,7 +47,7 @@ class TraceFiles {
              "Grid_Size_X,Grid_Size_Y,Grid_Size_Z")
             .row(name_of(Domain::kernel_dispatch), agent_label(dispatch.agent), number(work.queue),
                  number(work.stream), number(work.thread), number(dispatch.dispatch),
-                 number(dispatch.kernel), name->second, number(work.correlation), work.start_ns,
+                 number(dispatch.kernel), is_renamed ? catalog_.text(dispatch.label) : name->second, number(work.correlation), work.start_ns,
                  work.end_ns,
                  (kernel.static_shared_bytes + lds_granule - 1) / lds_granule * lds_granule,
                  dispatch.private_bytes, kernel.registers, 0, 0, dispatch.workgroup.x,
@@ -80,6 +81,14 @@ class TraceFiles {
     }
 
   private:
+    void write_call(const records::ApiCall& call, std::string_view function) {
+        file(analysis::domain_of(call.api),
+             "Domain,Function,Process_Id,Thread_Id,Correlation_Id,Start_Timestamp,End_Timestamp")
+            .row(name_of(call.api), function,
+                 catalog_.process.pid, number(call.thread), number(call.correlation), call.start_ns,
+                 call.end_ns);
+    }
+
     CsvFile& file(Domain domain, std::string_view columns) {
         std::optional<CsvFile>& file = files_[number(domain)];
         if (!file) {

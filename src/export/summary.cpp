@@ -17,12 +17,13 @@ using Reason = records::Ending::Reason;
 constexpr std::size_t line_width = 100;
 constexpr std::size_t name_width = 44;
 
-std::string_view explain(records::LossCause cause) {
-    switch (cause) {
+std::string_view explain(const records::Loss& loss) {
+    const bool is_range = loss.kind == records::EventKind::marker || loss.kind == records::EventKind::api_call;
+    switch (loss.cause) {
         case records::LossCause::collector_stalled:
             return "warpwave kept the program waiting for longer than --max-stall";
         case records::LossCause::unfinished:
-            return "the process ended before the device had reported back";
+            return is_range ? "still open when the thread or process ended" : "the process ended before the device had reported back";
         case records::LossCause::dropped_by_runtime:
             return "the runtime gave no record";
         case records::LossCause::write_failed:
@@ -36,9 +37,9 @@ std::string describe(const records::Loss& loss) {
                                      ? records::schema_of(loss.kind)
                                      : records::Schema{.singular = "record", .plural = "records"};
     if (loss.count == 1)
-        return fmt::format("1 {} was lost: {}", kind.singular, explain(loss.cause));
+        return fmt::format("1 {} was lost: {}", kind.singular, explain(loss));
     return fmt::format("{} {} were lost: {}", with_separators(loss.count), kind.plural,
-                       explain(loss.cause));
+                       explain(loss));
 }
 
 std::vector<std::string> notices(const trace::Catalog& catalog, Level level) {
@@ -155,6 +156,8 @@ std::string summary(const analysis::Profile& profile) {
     text += section("Allocations", profile.rows_of(Domain::memory_allocation), 4);
     text += section("OpenCL calls", profile.rows_of(Domain::opencl_api), 6);
     text += section("CUDA calls", profile.rows_of(Domain::cuda_api), 6);
+    text += section("Markers", profile.rows_of(Domain::marker_api), 10);
+    text += section("OpenMP", profile.rows_of(Domain::openmp), 6);
 
     const std::vector<std::string> warnings = gaps(profile.catalog);
     text += fmt::format("\n{} records{}.\n",

@@ -83,6 +83,14 @@ struct Operation {
     }
 };
 
+// The message of a marker. One text may have several ids.
+struct Text {
+    TextId id{};
+    std::string text;
+
+    static void fields(auto& self, auto& visit) { visit(self.id, self.text); }
+};
+
 // Something the user should know about this trace.
 struct Notice {
     enum class Level : std::uint8_t { note, warning };
@@ -122,7 +130,7 @@ struct Ending {
 };
 
 // A definition is stored under its index in this list.
-using Definition = std::variant<Process, Agent, Kernel, Operation, Notice, Loss, Ending>;
+using Definition = std::variant<Process, Agent, Kernel, Operation, Notice, Loss, Ending, Text>;
 
 std::string encode(const Definition& definition);
 

@@ -36,6 +36,8 @@ constexpr std::array kernel_dispatch_columns{
     COLUMN(KernelDispatch, workgroup.z, nothing),
     COLUMN(KernelDispatch, shared_bytes, nothing),
     COLUMN(KernelDispatch, private_bytes, nothing),
+    COLUMN(KernelDispatch, label, nothing),
+    COLUMN(KernelDispatch, reserved, nothing),
 };
 
 constexpr std::array memory_copy_columns{
@@ -56,12 +58,25 @@ constexpr std::array memory_allocation_columns{
     COLUMN(MemoryAllocation, reserved, nothing),
 };
 
+constexpr std::array marker_columns{
+    COLUMN(Marker, call.start_ns, previous_record),
+    COLUMN(Marker, call.end_ns, previous_column),
+    COLUMN(Marker, call.correlation, previous_record),
+    COLUMN(Marker, call.ancestor, previous_record),
+    COLUMN(Marker, call.thread, previous_record),
+    COLUMN(Marker, call.api, nothing),
+    COLUMN(Marker, call.operation, nothing),
+    COLUMN(Marker, text, previous_record),
+    COLUMN(Marker, reserved, nothing),
+};
+
 constexpr std::array<Schema, event_kind_count> schemas{{
     {sizeof(ApiCall), api_call_columns, "API call", "API calls"},
     {sizeof(KernelDispatch), kernel_dispatch_columns, "kernel", "kernels"},
     {sizeof(MemoryCopy), memory_copy_columns, "copy", "copies"},
     {sizeof(MemoryAllocation), memory_allocation_columns, "allocation or free",
      "allocations and frees"},
+    {sizeof(Marker), marker_columns, "marker", "markers"},
 }};
 
 constexpr bool columns_cover_every_field() {

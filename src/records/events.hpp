@@ -11,8 +11,14 @@
 // names. Enumerator values are stored in traces: append, and never renumber.
 namespace warpwave::records {
 
-enum class EventKind : std::uint8_t { api_call, kernel_dispatch, memory_copy, memory_allocation };
-constexpr std::size_t event_kind_count = 4;
+enum class EventKind : std::uint8_t {
+    api_call,
+    kernel_dispatch,
+    memory_copy,
+    memory_allocation,
+    marker,
+};
+constexpr std::size_t event_kind_count = 5;
 
 // Numbered as the tool API's callback tracing kinds.
 enum class Api : std::uint16_t {
@@ -26,6 +32,9 @@ enum class Api : std::uint16_t {
     cuda_driver = 66,
 };
 
+// False for the APIs through which a program describes what it does on the host.
+constexpr bool drives_devices(Api api) { return api >= Api::opencl; }
+
 struct ApiCall {
     static constexpr EventKind kind = EventKind::api_call;
 
@@ -37,6 +46,15 @@ struct ApiCall {
     ThreadId thread{};
     Api api{};
     std::uint16_t operation = 0;
+};
+
+// A range that the program has named, or a mark, which ends as it starts.
+struct Marker {
+    static constexpr EventKind kind = EventKind::marker;
+
+    ApiCall call;
+    TextId text{};
+    std::uint32_t reserved = 0;
 };
 
 // What the times of a piece of device work mean.
@@ -78,6 +96,8 @@ struct KernelDispatch {
     Extent<std::uint32_t> workgroup;  // zero where the program left the choice to the runtime
     std::uint32_t shared_bytes = 0;   // per work-group, static and dynamic
     std::uint64_t private_bytes = 0;  // per work-item
+    TextId label{};                   // the range that it is named after, with --kernel-rename
+    std::uint32_t reserved = 0;
 };
 
 enum class CopyOperation : std::uint32_t {

@@ -12,24 +12,24 @@ bool is_path_of(const std::string& path, const std::string& module) {
     return path == module || path.ends_with("/" + module);
 }
 
-void hook_opencl(const std::string& folder) {
-    // Ours goes first, which the loader puts nearest to the drivers.
-    std::string layers = folder + "/" + opencl_module;
-    for (const std::string& layer : split(environment_variable("OPENCL_LAYERS"), ':')) {
-        if (!is_path_of(layer, opencl_module)) layers += ":" + layer;
+// Gives the new list.
+std::string put_first(const char* variable, const std::string& folder, const char* module) {
+    std::string list = folder + "/" + module;
+    for (const std::string& path : split(environment_variable(variable), ':')) {
+        if (!is_path_of(path, module)) list += ":" + path;
     }
-    set_environment_variable("OPENCL_LAYERS", layers);
-    set_environment_variable(opencl_layers_variable, layers);
+    set_environment_variable(variable, list);
+    return list;
 }
 
-void hook_cuda(const std::string& folder) {
-    const std::string ours = folder + "/" + cuda_module;
+// For a variable that holds one path. The user's moves to `other_variable`.
+void take_place(const char* variable, const char* other_variable, const std::string& folder,
+                const char* module) {
+    const std::string ours = folder + "/" + module;
     if (access(ours.c_str(), R_OK) != 0) return;
-    const std::string other = environment_variable("CUDA_INJECTION64_PATH");
-    if (!other.empty() && !is_path_of(other, cuda_module)) {
-        set_environment_variable(other_cuda_injection_variable, other);
-    }
-    set_environment_variable("CUDA_INJECTION64_PATH", ours);
+    const std::string other = environment_variable(variable);
+    if (!other.empty() && !is_path_of(other, module)) set_environment_variable(other_variable, other);
+    set_environment_variable(variable, ours);
 }
 
 }  // namespace
@@ -39,8 +39,31 @@ void add_hooks_to_environment(const std::string& folder) {
         throw Error("warpwave cannot run from '" + folder +
                     "': OPENCL_LAYERS cannot hold a path with a colon");
     }
-    hook_opencl(folder);
-    hook_cuda(folder);
+    // The loader puts the first layer nearest to the drivers.
+    set_environment_variable(opencl_layers_variable,
+                             put_first("OPENCL_LAYERS", folder, opencl_module));
+    take_place("CUDA_INJECTION64_PATH", other_cuda_injection_variable, folder, cuda_module);
+    take_place("NVTX_INJECTION64_PATH", other_nvtx_injection_variable, folder, marker_module);
+}
+
+// The runtime goes on to the next library if ours declines.
+void add_openmp_hook(const std::string& folder) {
+    put_first("OMP_TOOL_LIBRARIES", folder, openmp_module);
+}
+
+// Older releases read only the second variable, and newer ones abort if the two differ. A Kokkos
+// tool that chains loads the next one of the list.
+bool add_kokkos_hook(const std::string& folder) {
+    std::string given = environment_variable("KOKKOS_TOOLS_LIBS");
+    if (given.empty()) given = environment_variable("KOKKOS_PROFILE_LIBRARY");
+    std::string others;
+    for (const std::string& path : split(given, ';')) {
+        if (!is_path_of(path, marker_module)) others += path + ";";
+    }
+    for (const char* variable : {"KOKKOS_TOOLS_LIBS", "KOKKOS_PROFILE_LIBRARY"}) {
+        set_environment_variable(variable, others + folder + "/" + marker_module);
+    }
+    return others.empty();
 }
 
 }  // namespace warpwave::records

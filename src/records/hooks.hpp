@@ -9,14 +9,21 @@ namespace warpwave::records {
 constexpr const char* runtime_library = "libwarpwave-runtime.so";
 constexpr const char* opencl_module = "libwarpwave-opencl.so";
 constexpr const char* cuda_module = "libwarpwave-cuda.so";
+constexpr const char* marker_module = "libwarpwave-markers.so";
+constexpr const char* openmp_module = "libwarpwave-openmp.so";
+constexpr const char* roctx_folder = "roctx";  // has links to our ROCTx libraries, and nothing else
 
-// This is in lib.
+// These are in lib.
+constexpr const char* roctx_library = "librocprofiler-sdk-roctx.so.1";
 constexpr const char* tool_library = "librocprofiler-sdk.so.1";
 
 constexpr const char* tool_libraries_variable = "ROCP_TOOL_LIBRARIES";
 
 // What the user had in CUDA_INJECTION64_PATH; our CUDA module loads it too.
 constexpr const char* other_cuda_injection_variable = "WARPWAVE_OTHER_CUDA_INJECTION";
+
+// Likewise for NVTX_INJECTION64_PATH and our marker module.
+constexpr const char* other_nvtx_injection_variable = "WARPWAVE_OTHER_NVTX_INJECTION";
 
 // A copy of OPENCL_LAYERS, which some loaders damage as they read it.
 constexpr const char* opencl_layers_variable = "WARPWAVE_OPENCL_LAYERS";
@@ -27,5 +34,10 @@ constexpr const char* opencl_loader_variable = "WARPWAVE_OPENCL_LOADER";
 // Names the modules of `folder` in this process's environment, keeping what the user has there.
 // Doing it again changes nothing. Throws an Error if the variables cannot hold the path.
 void add_hooks_to_environment(const std::string& folder);
+
+// These two are separate, as a runtime that has a tool is slower even if the tool wants nothing.
+// Kokkos takes one tool: false means that the user's has that place.
+void add_openmp_hook(const std::string& folder);
+bool add_kokkos_hook(const std::string& folder);
 
 }  // namespace warpwave::records

@@ -30,12 +30,17 @@ struct Settings {
     bool kernels = false;
     bool copies = false;
     bool allocations = false;
+    bool markers = false;
+    std::uint32_t openmp_operations = 0;  // one bit for each
+    bool renames_kernels = false;
+    bool starts_paused = false;
+    bool counts_resumes = false;  // recording goes on until each resume has had its pause
     TickSource ticks = TickSource::boottime;
     std::uint64_t max_stall_ns = 10'000 * ns_per_ms;  // the longest that the program is held up
 
     static void fields(auto& self, auto& visit) {
         visit(self.opencl_calls, self.cuda_calls, self.cuda_inner_calls, self.cuda_getters,
-              self.kernels, self.copies, self.allocations, self.ticks, self.max_stall_ns);
+              self.kernels, self.copies, self.allocations, self.markers, self.openmp_operations, self.renames_kernels, self.starts_paused, self.counts_resumes, self.ticks, self.max_stall_ns);
     }
 };
 

@@ -66,6 +66,13 @@ class Interval {
         for (Subscriber* subscriber : audience_.subscribers) subscriber->on_call(record_);
     }
 
+    // The first half of end(), for those that give subscribers more than the call.
+    const records::ApiCall& end_for_observers();
+
+    // Makes it end as it started.
+    void take_no_time() { record_.end_ns = record_.start_ns; }
+
+    const Audience& audience() const { return audience_; }
     Origin origin() const { return {record_.correlation, record_.ancestor, record_.thread}; }
 
     Hold hold_;

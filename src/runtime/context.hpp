@@ -25,10 +25,11 @@ class Subscriber {
     virtual void on_dispatch(const records::KernelDispatch& dispatch) noexcept = 0;
     virtual void on_copy(const records::MemoryCopy& copy) noexcept = 0;
     virtual void on_allocation(const records::MemoryAllocation& allocation) noexcept = 0;
+    virtual void on_marker(const records::Marker& marker) noexcept = 0;
     // Comes before any event that refers to it.
     virtual void on_definition(const records::Definition& definition) noexcept = 0;
 
-    // Each submission is announced, and later closed when no more records will come of it.
+    // Each submission or range is announced, and later closed when no more records will come of it.
     virtual void on_submitted(records::EventKind kind, std::uint32_t count) noexcept = 0;
     virtual void on_closed(records::EventKind kind, std::uint32_t count) noexcept = 0;
     virtual void on_loss(const records::Loss& loss) noexcept = 0;

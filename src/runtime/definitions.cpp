@@ -58,6 +58,14 @@ void bound_kernel_table(std::size_t new_name_bytes) {
     registry().kernel_bytes = new_name_bytes + bytes_per_entry;
 }
 
+// Cuts between the characters of UTF-8.
+std::string_view within_text_limit(std::string_view text) {
+    if (text.size() <= max_text_bytes) return text;
+    std::size_t size = max_text_bytes;
+    while (size > max_text_bytes - 3 && (text[size] & 0xc0) == 0x80) --size;
+    return text.substr(0, size);
+}
+
 }  // namespace
 
 void replay_definitions(Subscriber& subscriber) {
@@ -108,6 +116,22 @@ KernelId define_kernel(records::Kernel kernel) {
     registry().kernels.emplace(std::move(key), kernel.id);
     publish(kernel);
     return kernel.id;
+}
+
+// As with kernels, the table is emptied when it is full.
+TextId define_text(std::string_view text) {
+    constexpr std::size_t max_table_bytes = 2 << 20;
+    constexpr std::size_t bytes_per_entry = 96;
+    records::Text defined{.text = std::string(within_text_limit(text))};
+    const std::lock_guard lock(registry().mutex);
+    auto& [ids, bytes] = registry().texts;
+    if (const auto known = ids.find(defined.text); known != ids.end()) return known->second;
+    if (bytes > max_table_bytes) registry().texts = {};
+    bytes += defined.text.size() + bytes_per_entry;
+    defined.id = static_cast<TextId>(++registry().last_text_id);
+    ids.emplace(defined.text, defined.id);
+    publish(defined);
+    return defined.id;
 }
 
 QueueId new_queue_id() {

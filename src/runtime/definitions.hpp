@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "records/definitions.hpp"
@@ -11,6 +12,9 @@ namespace warpwave::runtime {
 
 // Longer kernel names are cut to this length.
 constexpr std::size_t max_kernel_name_bytes = 500'000;
+
+// Likewise the messages of markers.
+constexpr std::size_t max_text_bytes = 4096;
 
 // A call is published only once its operation is defined. The id must be below max_operations.
 void define_operation(const records::Operation& operation);
@@ -23,6 +27,9 @@ std::vector<records::Agent> defined_agents();
 
 // Fills in the id. Kernels that are alike in every field share one.
 KernelId define_kernel(records::Kernel kernel);
+
+// Unlike other definitions, a text is not repeated for later subscribers or in a forked child.
+TextId define_text(std::string_view text);
 
 QueueId new_queue_id();
 

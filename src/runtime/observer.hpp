@@ -105,12 +105,13 @@ struct CodeObject {
     std::vector<Symbol> symbols;
 };
 
-// Numbered as the tool API's RUNTIME_INITIALIZATION operations.
-enum class Runtime : std::uint8_t { markers = 3, opencl = 64, cuda = 65 };
+// Numbered as the tool API's RUNTIME_INITIALIZATION operations, of which OpenMP has none.
+enum class Runtime : std::uint8_t { openmp = 0, markers = 3, opencl = 64, cuda = 65 };
 
 struct StartedRuntime {
     Runtime runtime;
     std::uint64_t version;  // 10000 * major + 100 * minor + patch
+    std::array<void*, 3> tables{};  // that tools may patch
 };
 
 // Never destroyed. Unless it says otherwise, a function runs on the thread of the operation, with

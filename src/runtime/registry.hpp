@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 #include <tuple>
+#include <unordered_map>
 #include <vector>
 
 #include "base/immortal.hpp"
@@ -18,6 +19,10 @@ namespace warpwave::runtime {
 struct Registry {
     using KernelKey = std::tuple<AgentId, std::string, std::uint32_t, std::uint32_t>;
     using AudienceKey = std::pair<std::vector<Subscriber*>, std::vector<Observer*>>;
+    struct Texts {
+        std::unordered_map<std::string, TextId> ids;
+        std::size_t bytes = 0;
+    };
 
     std::recursive_mutex mutex;
     std::vector<Context*> contexts;
@@ -27,6 +32,8 @@ struct Registry {
     std::map<KernelKey, KernelId> kernels;
     std::size_t kernel_bytes = 0;
     std::uint32_t last_kernel_id = 0;
+    Texts texts;
+    std::uint32_t last_text_id = 0;
     std::set<std::string> notices;
 };
 

@@ -11,6 +11,7 @@
 #include "records/fields.hpp"
 #include "runtime/call.hpp"
 #include "runtime/definitions.hpp"
+#include "runtime/range.hpp"
 #include "runtime/recorder.hpp"
 #include "runtime/registry.hpp"
 
@@ -18,6 +19,10 @@ namespace warpwave::runtime {
 namespace {
 
 constinit records::Settings run_settings;
+
+// Guarded by the registry's mutex.
+Context* recorder_context = nullptr;
+std::uint64_t open_resumes = 0;
 
 void subscribe(Context& context, const records::Settings& settings) {
     const auto cuda_filter = [getters = settings.cuda_getters](const records::Operation& call) {
@@ -30,6 +35,11 @@ void subscribe(Context& context, const records::Settings& settings) {
     if (settings.kernels) context.subscribe(Topic::kernels);
     if (settings.copies) context.subscribe(Topic::copies);
     if (settings.allocations) context.subscribe(Topic::allocations);
+    if (settings.markers) context.subscribe(Topic::marker_ranges);
+    if (settings.markers) context.subscribe(Topic::marker_control_calls);
+    context.subscribe(Topic::openmp_events, [&settings](const records::Operation& event) {
+        return (settings.openmp_operations >> event.id & 1) != 0;
+    });
 }
 
 // The child of a fork has only the forking thread, so no other may hold the lock at that moment.
@@ -40,6 +50,8 @@ void prepare_for_forks() {
                        std::construct_at(&registry().mutex);
                        reset_thread_state();
                        forget_lifetimes_in_child();
+                       Range::disown_all_in_child();
+                       registry().texts = {};
                        restart_recorder_in_child();
                    });
 }
@@ -61,9 +73,9 @@ void start() {
     run_settings = records::decode_fields<records::Settings>(*stored);
     tick_source = run_settings.ticks;
 
-    static Context& context = *new Context(start_recorder(run_folder));
-    subscribe(context, run_settings);
-    context.start();
+    recorder_context = new Context(start_recorder(run_folder));
+    subscribe(*recorder_context, run_settings);
+    if (!run_settings.starts_paused) recorder_context->start();
 }
 
 }  // namespace
@@ -71,6 +83,18 @@ void start() {
 void initialize() { [[maybe_unused]] static const bool started = (guarded(start), true); }
 
 const records::Settings& settings() { return run_settings; }
+
+void pause_recording() {
+    const std::lock_guard lock(registry().mutex);
+    if (open_resumes > 0) --open_resumes;
+    if (recorder_context != nullptr && open_resumes == 0) recorder_context->stop();
+}
+
+void resume_recording() {
+    const std::lock_guard lock(registry().mutex);
+    if (run_settings.counts_resumes) ++open_resumes;
+    if (recorder_context != nullptr) recorder_context->start();
+}
 
 // Resolved once, as the library starts: the loader may know it by a relative path.
 std::string library_folder() {

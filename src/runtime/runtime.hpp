@@ -14,6 +14,10 @@ void initialize();
 
 const records::Settings& settings();
 
+// For the whole process. They never touch the contexts of tools.
+void pause_recording();
+void resume_recording();
+
 // Where this library and the back ends are: lib/warpwave.
 std::string library_folder();
 

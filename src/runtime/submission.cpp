@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/clock.hpp"
+#include "runtime/definitions.hpp"
 #include "runtime/runtime.hpp"
 
 namespace warpwave::runtime {
@@ -51,6 +52,9 @@ void Submission::capture(Work work) {
     SharedId id = share_innermost_id(Holder::work);
     state_.correlation = id.origin.correlation;
     state_.thread = id.origin.thread;
+    if (this_thread.kernel_label != nullptr && state_.kernel_audience != nullptr) {
+        guarded([&] { state_.label = define_text(*this_thread.kernel_label); });
+    }
     // The kernels of a graph or command buffer are numbered as they are delivered.
     if (work.kernels == 1 && work.copies == 0) state_.dispatch = new_dispatch_id();
     if (has_observers(state_.kernel_audience) || has_observers(state_.copy_audience)) {
@@ -116,6 +120,7 @@ void Submission::deliver(Description what, std::uint64_t noticed_ns) {
     if (auto* const kernel = std::get_if<records::KernelDispatch>(&what.event)) {
         if (state_.kernel_audience == nullptr) return;
         complete(kernel->work, noticed_ns);
+        kernel->label = state_.label;
         kernel->dispatch = std::exchange(state_.dispatch, DispatchId::none);
         if (kernel->dispatch == DispatchId::none) kernel->dispatch = new_dispatch_id();
         for_each_in(state_.kernel_audience, [&](auto& to) { to.on_dispatch(*kernel); });

@@ -72,6 +72,7 @@ class Submission {
         ThreadId thread{};
         CorrelationId correlation{};
         DispatchId dispatch{};
+        TextId label{};
         std::uint64_t submitted_ns = 0;
     };
     State state_;

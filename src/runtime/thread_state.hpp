@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
 #include "base/clock.hpp"
 #include "base/ids.hpp"
@@ -19,6 +20,7 @@ struct Anchor {
 struct ThreadState {
     Call* innermost_call;
     OpenRanges* open_ranges;
+    const std::string* kernel_label;  // what kernels launched now are renamed to, if anything
     // Correlation ids are taken from a shared counter in blocks.
     std::uint64_t next_id;
     std::uint64_t end_of_ids;

@@ -31,6 +31,7 @@ bool seems_to_have_tools() {
 }
 
 void tell_observers(const StartedRuntime& started) {
+    if (ToolHost* host = tool_host) host->on_runtime(started);
     if (const Audience* audience = audience_of(Topic::runtime_starts)) {
         for (Observer* observer : audience->observers) observer->on_runtime(started);
     }

@@ -47,6 +47,7 @@ class ToolHost {
     virtual void start_tools() noexcept = 0;
 
     virtual void on_operation(const records::Operation& operation) noexcept = 0;
+    virtual void on_runtime(const StartedRuntime& started) noexcept = 0;  // may be repeated
     virtual void before_new_thread() noexcept = 0;
     virtual void after_new_thread() noexcept = 0;
 };

@@ -1,7 +1,7 @@
 add_library(rocprofiler-sdk SHARED
     agents.cpp buffer.cpp discovery.cpp external_ids.cpp finalization.cpp gate.cpp
-    initialization.cpp library.cpp not_implemented.cpp payloads.cpp queries.cpp record_store.cpp
-    services.cpp threads.cpp tool_context.cpp tracing.cpp worker.cpp)
+    initialization.cpp intercept_tables.cpp library.cpp not_implemented.cpp openmp.cpp payloads.cpp
+    queries.cpp record_store.cpp services.cpp threads.cpp tool_context.cpp tracing.cpp worker.cpp)
 target_link_libraries(rocprofiler-sdk
     PUBLIC warpwave_public_headers PRIVATE warpwave-runtime warpwave_sdk_tables warpwave_common)
 set_target_properties(rocprofiler-sdk PROPERTIES

@@ -8,6 +8,7 @@
 #include "runtime/tools.hpp"
 #include "sdk/api_table.hpp"
 #include "sdk/buffer.hpp"
+#include "sdk/intercept_tables.hpp"
 #include "sdk/life_cycle.hpp"
 #include "sdk/threads.hpp"
 #include "sdk/tool_context.hpp"
@@ -23,6 +24,8 @@ class Host final : public runtime::ToolHost {
         runtime::guarded(
             [&] { add_operation_name(number(operation.api), operation.id, operation.name); });
     }
+
+    void on_runtime(const runtime::StartedRuntime& started) noexcept override { offer_tables(started); }
 
     void before_new_thread() noexcept override { notify_before_new_thread(); }
     void after_new_thread() noexcept override { notify_after_new_thread(); }
@@ -54,6 +57,7 @@ bool is_switched_on(const char* variable) {
         pthread_atfork(nullptr, nullptr, start_afresh_in_child);
         runtime::set_tool_host(*new Host);
         records::add_hooks_to_environment(runtime::library_folder());
+        records::add_openmp_hook(runtime::library_folder());
         if (is_switched_on("ROCPROFILER_LIBRARY_CTOR")) start_tools();
     });
 }

@@ -2,8 +2,10 @@
 #include <algorithm>
 #include <cstring>
 
+#include "records/openmp.hpp"
 #include "runtime/runtime.hpp"
 #include "sdk/api_table.hpp"
+#include "sdk/openmp.hpp"
 #include "sdk/payloads.hpp"
 #include "sdk/threads.hpp"
 #include "sdk/tool_context.hpp"
@@ -41,6 +43,14 @@ Record call_record(const runtime::ObservedCall& call, const runtime::Note& note)
             .start_timestamp = call.start_ns,
             .end_timestamp = call.end_ns,
             .thread_id = number(call.origin.thread)};
+}
+
+rocprofiler_buffer_tracing_ompt_record_t openmp_record(const runtime::ObservedCall& call,
+                                                       const runtime::Note& note) {
+    auto record = call_record<rocprofiler_buffer_tracing_ompt_record_t>(call, note);
+    std::ranges::fill(record.reserved, 0);
+    describe_target(call_data<rocprofiler_callback_tracing_ompt_data_t>(call).args, record);
+    return record;
 }
 
 const records::MemoryCopy* as_copy(const runtime::ObservedWork& work) {
@@ -100,10 +110,14 @@ void ToolContext::add_to_buffer(const Record& record) {
 
 void ToolContext::call_back(const runtime::ObservedCall& call, rocprofiler_callback_phase_t phase,
                             Note& note) {
-    const Event event{feed_of(call.api).callback, call.operation, phase, call.origin};
+    Event event{feed_of(call.api).callback, call.operation, phase, call.origin};
     if (call.api >= records::Api::opencl) {
         call_back(event, note, call_data<warpwave_callback_tracing_api_data_t>(call));
     } else if (call.api == records::Api::openmp) {
+        if (!records::openmp_operations[call.operation].is_scope) {
+            if (phase == leave) return;
+            event.phase = instant;
+        }
         call_back(event, note, call_data<rocprofiler_callback_tracing_ompt_data_t>(call));
     } else {
         call_back(event, note, call_data<rocprofiler_callback_tracing_marker_api_data_t>(call));
@@ -133,7 +147,7 @@ void ToolContext::on_exit(const runtime::ObservedCall& call, Note& note) noexcep
     const auto* const service = services_.buffers[feed.buffer].for_operation(call.operation);
     if (service == nullptr) return;
     if (call.api == records::Api::openmp) {
-        service->buffer->add(call_record<rocprofiler_buffer_tracing_ompt_record_t>(call, note));
+        service->buffer->add(openmp_record(call, note));
     } else {
         service->buffer->add(call_record<warpwave_buffer_tracing_api_record_t>(call, note),
                              ticks_now);

@@ -18,6 +18,7 @@ void Catalog::add(records::Definition definition) {
                    [&](Notice& added) { notices.push_back(std::move(added)); },
                    [&](Loss& added) { losses.push_back(added); },
                    [&](Ending& added) { ending = added; },
+                   [&](Text& added) { texts[added.id] = std::move(added.text); },
                },
                definition);
 }
@@ -32,6 +33,12 @@ const std::string& Catalog::operation_name(records::Api api, std::uint16_t id) c
     static const std::string unknown = "(unknown function)";
     const auto found = operation_names.find({api, id});
     return found != operation_names.end() ? found->second : unknown;
+}
+
+const std::string& Catalog::text(TextId id) const {
+    static const std::string unknown = "(unknown text)";
+    const auto found = texts.find(id);
+    return found != texts.end() ? found->second : unknown;
 }
 
 bool Catalog::has_device() const {

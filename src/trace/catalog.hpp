@@ -18,6 +18,7 @@ struct Catalog {
     // These give a placeholder for an id that was never defined.
     const records::Kernel& kernel(KernelId id) const;
     const std::string& operation_name(records::Api api, std::uint16_t id) const;
+    const std::string& text(TextId id) const;
 
     bool has_device() const;
 
@@ -25,6 +26,7 @@ struct Catalog {
     std::map<AgentId, records::Agent> agents;
     std::unordered_map<KernelId, records::Kernel> kernels;
     std::map<std::pair<records::Api, std::uint16_t>, std::string> operation_names;
+    std::unordered_map<TextId, std::string> texts;
     std::vector<records::Notice> notices;
     std::vector<records::Loss> losses;
     std::optional<records::Ending> ending;

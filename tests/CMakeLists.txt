@@ -33,6 +33,8 @@ add_library(old_cupti MODULE programs/old_cupti.cpp)
 add_library(agent_tool MODULE programs/agent_tool.cpp)
 target_link_libraries(agent_tool PRIVATE rocprofiler-sdk warpwave_public_headers)
 
+include(markers.cmake)
+
 add_test(NAME e2e COMMAND ${TEST_PYTHON} -m pytest ${CMAKE_CURRENT_SOURCE_DIR}/e2e)
 set_tests_properties(e2e PROPERTIES ENVIRONMENT WARPWAVE_BUILD=${PROJECT_BINARY_DIR})
 

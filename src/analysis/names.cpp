@@ -23,13 +23,13 @@ Domain domain_of(records::Api api) {
 }
 
 std::string_view name_of(Domain domain) {
-    return pick(number(domain),
-                {"KERNEL_DISPATCH", "MEMORY_COPY", "MEMORY_ALLOCATION", "OPENCL_API", "CUDA_API", "MARKER_API", "OMPT"});
+    return pick(number(domain), {"KERNEL_DISPATCH", "MEMORY_COPY", "MEMORY_ALLOCATION",
+                                 "OPENCL_API", "CUDA_API", "MARKER_API", "OMPT"});
 }
 
 std::string_view file_stem(Domain domain) {
-    return pick(number(domain),
-                {"kernel", "memory_copy", "memory_allocation", "opencl_api", "cuda_api", "marker_api", "ompt"});
+    return pick(number(domain), {"kernel", "memory_copy", "memory_allocation", "opencl_api",
+                                 "cuda_api", "marker_api", "ompt"});
 }
 
 std::string_view name_of(records::Api api) {

@@ -47,7 +47,9 @@ std::uint32_t parse_openmp_operations(const Words& words) {
         const std::uint32_t named =
             records::openmp_operations_in(value ? "all" : CLI::detail::to_lower(word));
         if (named == 0) {
-            throw UsageError("--ompt-trace takes yes, no, or categories separated by spaces, not '" + word + "'");
+            throw UsageError(
+                "--ompt-trace takes yes, no, or categories separated by spaces, not '" + word +
+                "'");
         }
         chosen = value == false ? 0 : chosen | named;
     }
@@ -124,9 +126,11 @@ TickSource choose_tick_source() {
 
 // Returns whether the user chose what to trace.
 bool resolve_tracing(const Switches& given, records::Settings& settings) {
-    const std::initializer_list<Switch> flags{given.runtime,    given.system, given.kernels,
-                                              given.copies,     given.opencl, given.cuda,
-                                              given.allocations, given.markers, given.kokkos, given.openmp_operations != 0};
+    const std::initializer_list<Switch> flags{given.runtime,     given.system,
+                                              given.kernels,     given.copies,
+                                              given.opencl,      given.cuda,
+                                              given.allocations, given.markers,
+                                              given.kokkos,      given.openmp_operations != 0};
     const bool any_is_on = std::find(flags.begin(), flags.end(), true) != flags.end();
     // With nothing switched on, a "no" takes something away from the default.
     const bool all = given.system == true || given.runtime.value_or(!any_is_on);
@@ -147,7 +151,8 @@ void resolve_markers(const Switches& given, ProfileCommand& command) {
     settings.renames_kernels = given.rename.value_or(given.kokkos == true);
     settings.starts_paused = given.regions.value_or(given.counted_regions == true);
     settings.counts_resumes = settings.starts_paused && given.counted_regions == true;
-    command.injections.roctx = given.markers == true || given.rename == true || settings.starts_paused;
+    command.injections.roctx =
+        given.markers == true || given.rename == true || settings.starts_paused;
     command.injections.openmp = given.openmp_operations != 0;
     command.injections.kokkos = given.kokkos == true;
 }

@@ -22,7 +22,8 @@ fs::path library_folder() {
 
 void require(const fs::path& library) {
     if (fs::exists(library)) return;
-    throw Error("'" + library.string() + "' is missing: keep warpwave's bin and lib folders together");
+    throw Error("'" + library.string() +
+                "' is missing: keep warpwave's bin and lib folders together");
 }
 
 // For variables that hold a list with colons.
@@ -91,7 +92,8 @@ void set_up_environment(const std::string& run_folder, const Injections& injecti
     }
     if (injections.kokkos && !records::add_kokkos_hook(libraries)) {
         print_message(
-            "Kokkos is traced only if your own Kokkos tool loads the next one in KOKKOS_TOOLS_LIBS");
+            "Kokkos is traced only if your own Kokkos tool loads the next one in "
+            "KOKKOS_TOOLS_LIBS");
     }
 }
 

@@ -110,7 +110,8 @@ void ProcessTrace::convert_times(std::span<std::byte> events) {
         segment = ticks_.segment_for(ticks);
         return segment.to_ns(ticks);
     };
-    for (Event& event : std::span(reinterpret_cast<Event*>(events.data()), events.size() / sizeof(Event))) {
+    for (Event& event :
+         std::span(reinterpret_cast<Event*>(events.data()), events.size() / sizeof(Event))) {
         records::ApiCall& call = call_of(event);
         call.start_ns = to_ns(call.start_ns);
         call.end_ns = std::max(to_ns(call.end_ns), call.start_ns);

@@ -47,8 +47,8 @@ class TraceFiles {
              "Grid_Size_X,Grid_Size_Y,Grid_Size_Z")
             .row(name_of(Domain::kernel_dispatch), agent_label(dispatch.agent), number(work.queue),
                  number(work.stream), number(work.thread), number(dispatch.dispatch),
-                 number(dispatch.kernel), is_renamed ? catalog_.text(dispatch.label) : name->second, number(work.correlation), work.start_ns,
-                 work.end_ns,
+                 number(dispatch.kernel), is_renamed ? catalog_.text(dispatch.label) : name->second,
+                 number(work.correlation), work.start_ns, work.end_ns,
                  (kernel.static_shared_bytes + lds_granule - 1) / lds_granule * lds_granule,
                  dispatch.private_bytes, kernel.registers, 0, 0, dispatch.workgroup.x,
                  dispatch.workgroup.y, dispatch.workgroup.z, dispatch.grid.x, dispatch.grid.y,
@@ -84,9 +84,8 @@ class TraceFiles {
     void write_call(const records::ApiCall& call, std::string_view function) {
         file(analysis::domain_of(call.api),
              "Domain,Function,Process_Id,Thread_Id,Correlation_Id,Start_Timestamp,End_Timestamp")
-            .row(name_of(call.api), function,
-                 catalog_.process.pid, number(call.thread), number(call.correlation), call.start_ns,
-                 call.end_ns);
+            .row(name_of(call.api), function, catalog_.process.pid, number(call.thread),
+                 number(call.correlation), call.start_ns, call.end_ns);
     }
 
     CsvFile& file(Domain domain, std::string_view columns) {

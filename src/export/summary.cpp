@@ -18,12 +18,14 @@ constexpr std::size_t line_width = 100;
 constexpr std::size_t name_width = 44;
 
 std::string_view explain(const records::Loss& loss) {
-    const bool is_range = loss.kind == records::EventKind::marker || loss.kind == records::EventKind::api_call;
+    const bool is_range =
+        loss.kind == records::EventKind::marker || loss.kind == records::EventKind::api_call;
     switch (loss.cause) {
         case records::LossCause::collector_stalled:
             return "warpwave kept the program waiting for longer than --max-stall";
         case records::LossCause::unfinished:
-            return is_range ? "still open when the thread or process ended" : "the process ended before the device had reported back";
+            return is_range ? "still open when the thread or process ended"
+                            : "the process ended before the device had reported back";
         case records::LossCause::dropped_by_runtime:
             return "the runtime gave no record";
         case records::LossCause::write_failed:
@@ -36,8 +38,7 @@ std::string describe(const records::Loss& loss) {
     const records::Schema kind = number(loss.kind) < records::event_kind_count
                                      ? records::schema_of(loss.kind)
                                      : records::Schema{.singular = "record", .plural = "records"};
-    if (loss.count == 1)
-        return fmt::format("1 {} was lost: {}", kind.singular, explain(loss));
+    if (loss.count == 1) return fmt::format("1 {} was lost: {}", kind.singular, explain(loss));
     return fmt::format("{} {} were lost: {}", with_separators(loss.count), kind.plural,
                        explain(loss));
 }

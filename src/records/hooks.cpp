@@ -28,7 +28,8 @@ void take_place(const char* variable, const char* other_variable, const std::str
     const std::string ours = folder + "/" + module;
     if (access(ours.c_str(), R_OK) != 0) return;
     const std::string other = environment_variable(variable);
-    if (!other.empty() && !is_path_of(other, module)) set_environment_variable(other_variable, other);
+    if (!other.empty() && !is_path_of(other, module))
+        set_environment_variable(other_variable, other);
     set_environment_variable(variable, ours);
 }
 

@@ -40,7 +40,9 @@ struct Settings {
 
     static void fields(auto& self, auto& visit) {
         visit(self.opencl_calls, self.cuda_calls, self.cuda_inner_calls, self.cuda_getters,
-              self.kernels, self.copies, self.allocations, self.markers, self.openmp_operations, self.renames_kernels, self.starts_paused, self.counts_resumes, self.ticks, self.max_stall_ns);
+              self.kernels, self.copies, self.allocations, self.markers, self.openmp_operations,
+              self.renames_kernels, self.starts_paused, self.counts_resumes, self.ticks,
+              self.max_stall_ns);
     }
 };
 

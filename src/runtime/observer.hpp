@@ -110,7 +110,7 @@ enum class Runtime : std::uint8_t { openmp = 0, markers = 3, opencl = 64, cuda =
 
 struct StartedRuntime {
     Runtime runtime;
-    std::uint64_t version;  // 10000 * major + 100 * minor + patch
+    std::uint64_t version;          // 10000 * major + 100 * minor + patch
     std::array<void*, 3> tables{};  // that tools may patch
 };
 

@@ -16,7 +16,8 @@ class Range : public Interval {
     // The arguments must stay readable until the range is closed. Until then it counts as lost.
     // With a text, subscribers get a marker in place of a call.
     static std::shared_ptr<Range> open(const Audience& audience, records::Api api,
-                                       std::uint16_t operation, Arguments arguments = {}, TextId text = {});
+                                       std::uint16_t operation, Arguments arguments = {},
+                                       TextId text = {});
 
     // Call one of them, once. An abandoned range stays lost, and nobody hears of its end.
     void close();

@@ -41,7 +41,8 @@ extern "C" Status rocprofiler_at_intercept_table_registration(
     rocprofiler_intercept_library_cb_t callback, int libs, void* data) {
     return entry([&] {
         if (callback == nullptr) return ROCPROFILER_STATUS_ERROR_INVALID_ARGUMENT;
-        if (initialization() == Progress::done) return ROCPROFILER_STATUS_ERROR_CONFIGURATION_LOCKED;
+        if (initialization() == Progress::done)
+            return ROCPROFILER_STATUS_ERROR_CONFIGURATION_LOCKED;
         registrations.add(callback, libs, data);
         return ROCPROFILER_STATUS_SUCCESS;
     });

@@ -25,7 +25,9 @@ class Host final : public runtime::ToolHost {
             [&] { add_operation_name(number(operation.api), operation.id, operation.name); });
     }
 
-    void on_runtime(const runtime::StartedRuntime& started) noexcept override { offer_tables(started); }
+    void on_runtime(const runtime::StartedRuntime& started) noexcept override {
+        offer_tables(started);
+    }
 
     void before_new_thread() noexcept override { notify_before_new_thread(); }
     void after_new_thread() noexcept override { notify_after_new_thread(); }

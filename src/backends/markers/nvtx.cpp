@@ -104,7 +104,8 @@ class Message {
 
   private:
     void convert(const wchar_t* wide) {
-        if (wide != nullptr) runtime::guarded([&] { text_ = (converted_ = to_utf8(wide)).c_str(); });
+        if (wide != nullptr)
+            runtime::guarded([&] { text_ = (converted_ = to_utf8(wide)).c_str(); });
     }
 
     std::string converted_;
@@ -167,7 +168,8 @@ struct Hook<slot, function> {
             if (other_function != nullptr) other_function(arguments...);
             return function(arguments...);
         } else {
-            const Result theirs = other_function != nullptr ? other_function(arguments...) : Result{};
+            const Result theirs =
+                other_function != nullptr ? other_function(arguments...) : Result{};
             const Result own = function(arguments...);
             const Result given = theirs != Result{} ? theirs : own;
             runtime::guarded([&] {
@@ -189,7 +191,8 @@ class Slots {
         const std::string path = environment_variable(records::other_nvtx_injection_variable);
         if (path.empty()) return;
         void* const library = dlopen(path.c_str(), RTLD_LAZY);
-        void* const entry = library != nullptr ? dlsym(library, "InitializeInjectionNvtx2") : nullptr;
+        void* const entry =
+            library != nullptr ? dlsym(library, "InitializeInjectionNvtx2") : nullptr;
         if (entry == nullptr) {
             return print_message(std::string("cannot start NVTX_INJECTION64_PATH: ") + dlerror());
         }

@@ -83,7 +83,8 @@ void release_thread_ranges(void* /*own*/) {
     const std::unique_ptr<ThreadRanges> ranges(std::exchange(own_ranges, nullptr));
     runtime::this_thread.kernel_label = nullptr;
     for (const Level& level : ranges->levels) {
-        if (level.range != nullptr && level.range->traced != nullptr) level.range->traced->abandon();
+        if (level.range != nullptr && level.range->traced != nullptr)
+            level.range->traced->abandon();
     }
 }
 

@@ -91,8 +91,9 @@ void set_callbacks(SetCallback set_callback) {
         if (!tidies && !is_wanted(id)) return;
         set_callback(records::openmp_operations[id].callback, reinterpret_cast<Function>(function));
     };
-#define SET(name, ...) \
-    set(ROCPROFILER_OMPT_ID_##name, &on_event<ROCPROFILER_OMPT_ID_##name, &Arguments::name, __VA_ARGS__>)
+#define SET(name, ...)              \
+    set(ROCPROFILER_OMPT_ID_##name, \
+        &on_event<ROCPROFILER_OMPT_ID_##name, &Arguments::name, __VA_ARGS__>)
     SET(thread_begin, Enum, Data);
     SET(thread_end, Data);
     SET(parallel_begin, Data, Frame, Data, unsigned, int, Code);
@@ -102,7 +103,8 @@ void set_callbacks(SetCallback set_callback) {
     SET(implicit_task, Enum, Data, Data, unsigned, unsigned, int);
     SET(device_initialize, int, const char*, void*, void*, const char*);
     SET(device_finalize, int);
-    SET(device_load, int, const char*, std::int64_t, void*, std::size_t, void*, void*, std::uint64_t);
+    SET(device_load, int, const char*, std::int64_t, void*, std::size_t, void*, void*,
+        std::uint64_t);
     SET(sync_region_wait, Enum, Enum, Data, Data, Code);
     SET(mutex_released, Enum, Wait, Code);
     SET(dependences, Data, const void*, int);
@@ -120,7 +122,8 @@ void set_callbacks(SetCallback set_callback) {
     SET(reduction, Enum, Enum, Data, Data, Code);
     SET(dispatch, Data, Data, Enum, warpwave_arg_ompt_data_t);
     SET(target_emi, Enum, Enum, int, Data, Data, Data, Code);
-    SET(target_data_op_emi, Enum, Data, Data, Data, Enum, void*, int, void*, int, std::size_t, Code);
+    SET(target_data_op_emi, Enum, Data, Data, Data, Enum, void*, int, void*, int, std::size_t,
+        Code);
     SET(target_submit_emi, Enum, Data, Data, unsigned);
     SET(error, Enum, const char*, std::size_t, Code);
 #undef SET

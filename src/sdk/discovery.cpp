@@ -1,13 +1,15 @@
 #include "sdk/discovery.hpp"
 
 #include <dlfcn.h>
-#include <link.h>
 
 #include <string>
 
 #include "base/process.hpp"
 #include "records/hooks.hpp"
 #include "runtime/definitions.hpp"
+
+// A linker exports a program's own definition only if one of its libraries refers to the symbol.
+#pragma weak rocprofiler_configure
 
 namespace warpwave::sdk {
 namespace {
@@ -34,16 +36,8 @@ void add_listed(Functions& found) {
 }
 
 void add_loaded(Functions& found) {
-    std::vector<std::string> paths;
-    dl_iterate_phdr(
-        [](dl_phdr_info* library, std::size_t, void* out) {
-            static_cast<std::vector<std::string>*>(out)->emplace_back(library->dlpi_name);
-            return 0;
-        },
-        &paths);
-    for (const std::string& path : paths) {
-        void* const library =
-            path.empty() ? nullptr : dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+    for (const std::string& path : loaded_libraries()) {
+        void* const library = dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
         if (library != nullptr && !add_function(library, found)) dlclose(library);
     }
 }
@@ -53,7 +47,9 @@ void add_loaded(Functions& found) {
 Functions discover_tools() {
     Functions found;
     add_listed(found);
-    add_function(RTLD_DEFAULT, found);
+    if (!add_function(RTLD_DEFAULT, found) && &rocprofiler_configure != nullptr) {
+        found.push_back(rocprofiler_configure);
+    }
     add_loaded(found);
     dlerror();
     return found;

@@ -8,6 +8,7 @@
 #include "runtime/tools.hpp"
 #include "sdk/api_table.hpp"
 #include "sdk/buffer.hpp"
+#include "sdk/intercept_tables.hpp"
 #include "sdk/life_cycle.hpp"
 #include "sdk/opencl_check.hpp"
 #include "sdk/threads.hpp"
@@ -23,6 +24,10 @@ class Host final : public runtime::ToolHost {
     void on_operation(const records::Operation& operation) noexcept override {
         runtime::guarded(
             [&] { add_operation_name(number(operation.api), operation.id, operation.name); });
+    }
+
+    void on_runtime(const runtime::StartedRuntime& started) noexcept override {
+        offer_tables(started);
     }
 
     void before_new_thread() noexcept override { notify_before_new_thread(); }
@@ -56,6 +61,7 @@ bool is_switched_on(const char* variable) {
         runtime::set_tool_host(*new Host);
         check_opencl_loader();
         records::add_hooks_to_environment(runtime::library_folder());
+        records::add_openmp_hook(runtime::library_folder());
         if (is_switched_on("ROCPROFILER_LIBRARY_CTOR")) start_tools();
     });
 }

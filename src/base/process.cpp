@@ -48,6 +48,11 @@ std::string library_holding(const void* address) {
     return dladdr(address, &found) != 0 ? found.dli_fname : "";
 }
 
+void keep_loaded(const void* address) {
+    const std::string path = library_holding(address);
+    if (dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE) == nullptr) dlerror();
+}
+
 void print_message(std::string_view text) {
     std::string line = "warpwave: " + std::string(text);
     std::replace(line.begin(), line.end(), '\n', ' ');

@@ -22,6 +22,9 @@ std::vector<std::string> loaded_libraries();
 // The file of the loaded library that holds `address`, or "".
 std::string library_holding(const void* address);
 
+// Keeps the library that holds `address` from ever being unloaded.
+void keep_loaded(const void* address);
+
 // Writes "warpwave: <text>" as one line to standard error.
 void print_message(std::string_view text);
 

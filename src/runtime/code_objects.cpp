@@ -8,6 +8,7 @@
 #include "base/immortal.hpp"
 #include "runtime/registry.hpp"
 #include "runtime/runtime.hpp"
+#include "runtime/tools.hpp"
 
 namespace warpwave::runtime {
 namespace {
@@ -90,20 +91,26 @@ void report_earlier_loads(Observer& observer) {
 }
 
 void report_unload(CodeObjectId id) {
-    tell_of_unloads([id](Sightings& taken) {
-        if (auto entry = loaded().extract(id)) taken = std::move(entry.mapped().sightings);
+    after_completions([id] {
+        tell_of_unloads([id](Sightings& taken) {
+            if (auto entry = loaded().extract(id)) taken = std::move(entry.mapped().sightings);
+        });
     });
 }
 
+void forget_unloads_in_child() { unloading_threads = unloads_on_this_thread > 0 ? 1 : 0; }
+
 void report_remaining_unloads(const std::vector<Observer*>& observers) {
     tell_of_unloads([&](Sightings& taken) {
-        for (auto entry = loaded().rbegin(); entry != loaded().rend(); ++entry) {
-            std::erase_if(entry->second.sightings, [&](const auto& sighting) {
+        for (auto& [id, entry] : loaded()) {
+            std::erase_if(entry.sightings, [&](const auto& sighting) {
                 const bool is_leaving = std::ranges::count(observers, sighting->observer) > 0;
                 if (is_leaving) taken.push_back(sighting);
                 return is_leaving;
             });
         }
+        std::ranges::stable_sort(taken, std::greater(),
+                                 [](const auto& seen) { return seen->object->id; });
     });
     wait_until([] { return unloading_threads <= (unloads_on_this_thread > 0 ? 1 : 0); });
 }

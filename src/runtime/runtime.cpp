@@ -10,10 +10,12 @@
 #include "base/thread.hpp"
 #include "records/fields.hpp"
 #include "runtime/call.hpp"
+#include "runtime/code_objects.hpp"
 #include "runtime/definitions.hpp"
 #include "runtime/range.hpp"
 #include "runtime/recorder.hpp"
 #include "runtime/registry.hpp"
+#include "runtime/watch.hpp"
 
 namespace warpwave::runtime {
 namespace {
@@ -50,6 +52,8 @@ void prepare_for_forks() {
                        std::construct_at(&registry().mutex);
                        reset_thread_state();
                        forget_lifetimes_in_child();
+                       forget_unloads_in_child();
+                       Watch::forget_count_in_child();
                        Range::disown_all_in_child();
                        registry().texts = {};
                        restart_recorder_in_child();

@@ -100,6 +100,11 @@ void repeat_announcements() {
     for (const StartedRuntime& started : all) tell_observers(started);
 }
 
+void after_completions(std::function<void()> task) {
+    if (ToolHost* host = tool_host) return host->after_completions(std::move(task));
+    task();
+}
+
 void start_thread(const char* name, std::function<void()> work) {
     struct Notices {
         ToolHost* host = tool_host;

@@ -26,6 +26,9 @@ class Backend {
     // Delivers the work that has finished.
     virtual void collect() = 0;
 
+    // The main thread has called exit(), and no handler has run yet.
+    virtual void begin_exit() = 0;
+
     // Waits, within the stall limit, for the work in flight, and delivers it.
     virtual void await_work(bool is_at_exit) = 0;
 };
@@ -48,6 +51,7 @@ class ToolHost {
 
     virtual void on_operation(const records::Operation& operation) noexcept = 0;
     virtual void on_runtime(const StartedRuntime& started) noexcept = 0;  // may be repeated
+    virtual void after_completions(std::function<void()> task) = 0;
     virtual void before_new_thread() noexcept = 0;
     virtual void after_new_thread() noexcept = 0;
 };
@@ -65,6 +69,10 @@ void announce(const StartedRuntime& started);
 
 // For tools that came after a runtime, or that were still initializing.
 void repeat_announcements();
+
+// Runs the task when tools have been told of the work completed so far: before returning, unless
+// this is the thread that tells them.
+void after_completions(std::function<void()> task);
 
 // Starts a thread that takes no signals, and tells tools. Throws if it cannot.
 void start_thread(const char* name, std::function<void()> work);

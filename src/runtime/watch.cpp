@@ -45,6 +45,8 @@ void Watch::Listeners::for_each(const auto& act) {
 
 Watch::Watch(SharedId id) : id_(std::move(id)) { ++watch_count; }
 
+void Watch::forget_count_in_child() { watch_count = 0; }
+
 Watch::~Watch() {
     if (announced_) {
         const ObservedWork work{id_.origin, *announced_, Course::abandoned};

@@ -43,6 +43,7 @@ class Watch {
 
     // How many are alive in the process.
     static std::size_t count();
+    static void forget_count_in_child();
 
   private:
     struct Listeners {

@@ -31,15 +31,20 @@ void describe_device(const records::Agent& known, rocprofiler_agent_v0_t& agent)
     agent.type = ROCPROFILER_AGENT_TYPE_GPU;
     agent.simd_count = known.compute_units;
     agent.simd_per_cu = 1;
-    agent.max_waves_per_simd = std::max(known.max_waves_per_unit, 1U);
-    agent.max_waves_per_cu = known.max_waves_per_unit;
+    agent.max_waves_per_simd = agent.max_waves_per_cu = std::max(known.max_waves_per_unit, 1U);
+    // Nor how the units are grouped, so they count as one group. Tools divide by these.
+    agent.num_xcc = agent.num_shader_banks = agent.array_count = agent.simd_arrays_per_engine = 1;
+    agent.cu_per_engine = agent.cu_per_simd_array = known.compute_units;
     agent.wave_front_size = known.wave_size;
     agent.lds_size_in_kb = to_32_bits(known.shared_memory_bytes / 1024);
     agent.local_mem_size = known.global_memory_bytes;
     agent.max_engine_clk_fcompute = known.clock_mhz;
     agent.workgroup_max_size = to_32_bits(known.max_workgroup_size);
     agent.workgroup_max_dim = to_dim3(known.max_workgroup);
-    agent.grid_max_dim = to_dim3(known.max_grid);
+    constexpr std::uint64_t no_limit = ~std::uint64_t{0};
+    agent.grid_max_dim =
+        to_dim3(known.max_grid.x != 0 ? known.max_grid
+                                      : decltype(known.max_grid){no_limit, no_limit, no_limit});
     agent.grid_max_size = agent.grid_max_dim.x;
     agent.gpu_id = number(known.id);
     agent.logical_node_type_id = agent.logical_node_id - 1;

@@ -102,13 +102,15 @@ bool Buffer::flush() {
         deliver();
         return true;
     }
-    if (!is_callback_thread()) {
+    bool has_all_work = true;
+    if (!is_callback_thread() && !is_completion_thread()) {
         for (runtime::Backend* backend : runtime::backends()) backend->collect();
-        catch_up_with_completions();
+        has_all_work = catch_up_with_completions();
     }
     thread.post([this] { deliver(); });
-    return thread.catch_up(is_callback_thread() ? patience_of_callback_threads_ns
-                                                : Worker::for_ever);
+    const std::uint64_t patience_ns =
+        is_callback_thread() ? patience_of_callback_threads_ns : Worker::for_ever;
+    return thread.catch_up(patience_ns) && has_all_work;
 }
 
 bool Buffer::destroy() {

@@ -46,7 +46,7 @@ class Buffer {
         add(record.kind, [&] { return record; });
     }
 
-    // False if the wait for the delivery could never end.
+    // False if it gave up a wait that might never end.
     bool flush();
 
     // False during a delivery.

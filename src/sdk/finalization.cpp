@@ -1,7 +1,9 @@
 #include "runtime/code_objects.hpp"
+#include "runtime/definitions.hpp"
 #include "runtime/retirement.hpp"
 #include "runtime/runtime.hpp"
 #include "runtime/tools.hpp"
+#include "runtime/watch.hpp"
 #include "sdk/life_cycle.hpp"
 #include "sdk/threads.hpp"
 #include "sdk/tool_context.hpp"
@@ -39,11 +41,12 @@ void settle_up(const std::vector<Client*>& leaving, bool is_at_exit) {
     for (runtime::Backend* backend : runtime::backends()) backend->await_work(is_at_exit);
     catch_up_with_completions();
     runtime::report_remaining_unloads(observers);
+    // Calls still in progress get no record from here on, so none follows its id's retirement.
+    for (Client* client : leaving) client->callbacks.close();
     for (runtime::Observer* observer : observers) runtime::retire_remaining(*observer);
 }
 
 void call_finalize(Client& client) {
-    client.callbacks.close();
     catch_up_with_deliveries();
     if (client.functions.finalize != nullptr) {
         ++finalize_functions_running;
@@ -62,6 +65,10 @@ void finalize_all(bool is_at_exit) {
         if (!client.is_leaving.exchange(true)) leaving.push_back(&client);
     });
     if (!leaving.empty()) settle_up(leaving, is_at_exit);
+    if (const std::size_t count = runtime::Watch::count(); count > 0) {
+        runtime::warn("tools get no record of " + std::to_string(count) +
+                      " submission(s) that had not finished when they were finalized");
+    }
     for (Client* client : leaving) call_finalize(*client);
     stop_threads();
     progress = Progress::done;

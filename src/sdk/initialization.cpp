@@ -1,14 +1,15 @@
 #include <rocprofiler-sdk/rocprofiler.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <iterator>
 
+#include "base/process.hpp"
 #include "runtime/code_objects.hpp"
 #include "runtime/runtime.hpp"
 #include "runtime/ticks.hpp"
 #include "runtime/tools.hpp"
 #include "sdk/discovery.hpp"
+#include "sdk/exit.hpp"
 #include "sdk/life_cycle.hpp"
 #include "sdk/threads.hpp"
 #include "sdk/tool_context.hpp"
@@ -86,7 +87,9 @@ void add_clients(std::vector<rocprofiler_configure_func_t> functions) {
     std::ranges::copy(discover_tools(), std::back_inserter(functions));
     std::vector<Client*> newcomers;
     for (const auto function : functions) {
-        if (!is_client(function)) newcomers.push_back(&clients.add(function));
+        if (is_client(function)) continue;
+        keep_loaded(reinterpret_cast<const void*>(function));
+        newcomers.push_back(&clients.add(function));
     }
     if (newcomers.empty()) return;
 
@@ -102,8 +105,7 @@ void add_clients(std::vector<rocprofiler_configure_func_t> functions) {
     current_client = nullptr;
     progress = Progress::done;
 
-    // Only now, so that finalize runs before the objects that initialize made are destroyed.
-    std::atexit(finalize_at_exit);
+    arrange_finalization_at_exit();
     if (std::ranges::all_of(newcomers, [](auto* client) { return client->is_leaving.load(); }))
         return;
     start_standard_threads();

@@ -8,6 +8,7 @@
 #include "runtime/tools.hpp"
 #include "sdk/api_table.hpp"
 #include "sdk/buffer.hpp"
+#include "sdk/exit.hpp"
 #include "sdk/intercept_tables.hpp"
 #include "sdk/life_cycle.hpp"
 #include "sdk/opencl_check.hpp"
@@ -28,6 +29,13 @@ class Host final : public runtime::ToolHost {
 
     void on_runtime(const runtime::StartedRuntime& started) noexcept override {
         offer_tables(started);
+    }
+
+    void after_completions(std::function<void()> task) override {
+        if (is_completion_thread()) return post_completion(std::move(task));
+        const NoCancellation no_cancellation;
+        catch_up_with_completions();
+        task();
     }
 
     void before_new_thread() noexcept override { notify_before_new_thread(); }
@@ -59,6 +67,7 @@ bool is_switched_on(const char* variable) {
     runtime::guarded([] {
         pthread_atfork(nullptr, nullptr, start_afresh_in_child);
         runtime::set_tool_host(*new Host);
+        watch_main_thread();
         check_opencl_loader();
         records::add_hooks_to_environment(runtime::library_folder());
         records::add_openmp_hook(runtime::library_folder());

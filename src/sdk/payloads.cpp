@@ -14,6 +14,11 @@ namespace {
 
 rocprofiler_agent_id_t agent_id(AgentId agent) { return {number(agent)}; }
 
+// Tools divide the grid by it, also where the runtime chose a size and keeps it to itself.
+rocprofiler_dim3_t divisor(const records::Extent<std::uint32_t>& size) {
+    return {std::max(size.x, 1U), std::max(size.y, 1U), std::max(size.z, 1U)};
+}
+
 }  // namespace
 
 std::uint32_t to_32_bits(std::uint64_t size) {
@@ -28,19 +33,19 @@ rocprofiler_dim3_t to_dim3(const records::Extent<std::uint64_t>& extent) {
 rocprofiler_callback_tracing_kernel_dispatch_data_t dispatch_data(
     const runtime::Description& what) {
     const auto& kernel = std::get<records::KernelDispatch>(what.event);
-    return {.size = sizeof(rocprofiler_callback_tracing_kernel_dispatch_data_t),
-            .start_timestamp = kernel.work.start_ns,
-            .end_timestamp = kernel.work.end_ns,
-            .dispatch_info = {
-                .size = offsetof(rocprofiler_kernel_dispatch_info_t, reserved_padding),
-                .agent_id = agent_id(kernel.agent),
-                .queue_id = {number(what.queue)},
-                .kernel_id = number(what.symbol),
-                .dispatch_id = number(kernel.dispatch),
-                .private_segment_size = to_32_bits(kernel.private_bytes),
-                .group_segment_size = kernel.shared_bytes,
-                .workgroup_size = {kernel.workgroup.x, kernel.workgroup.y, kernel.workgroup.z},
-                .grid_size = to_dim3(kernel.grid)}};
+    return {
+        .size = sizeof(rocprofiler_callback_tracing_kernel_dispatch_data_t),
+        .start_timestamp = kernel.work.start_ns,
+        .end_timestamp = kernel.work.end_ns,
+        .dispatch_info = {.size = offsetof(rocprofiler_kernel_dispatch_info_t, reserved_padding),
+                          .agent_id = agent_id(kernel.agent),
+                          .queue_id = {number(what.queue)},
+                          .kernel_id = number(what.symbol),
+                          .dispatch_id = number(kernel.dispatch),
+                          .private_segment_size = to_32_bits(kernel.private_bytes),
+                          .group_segment_size = kernel.shared_bytes,
+                          .workgroup_size = divisor(kernel.workgroup),
+                          .grid_size = to_dim3(kernel.grid)}};
 }
 
 rocprofiler_buffer_tracing_kernel_dispatch_record_t dispatch_record(

@@ -29,11 +29,18 @@ RecordStore::RecordStore(std::size_t capacity_bytes, std::size_t watermark_bytes
 
 RecordStore::~RecordStore() { close(); }
 
+// Taken records use up memory, but a little of that is forgiven: a small buffer, or one whose
+// watermark is its size, would otherwise hold up its writers throughout every delivery.
+std::size_t RecordStore::room_bytes() const {
+    constexpr std::size_t forgiven_bytes = 32 << 10;
+    const std::size_t counted_bytes = taken_bytes_ - std::min(taken_bytes_, forgiven_bytes);
+    return capacity_bytes_ - std::min(counted_bytes, capacity_bytes_);
+}
+
 // How much the lanes can hold before anything has to be decided.
 std::size_t RecordStore::bytes_without_event() const {
-    const std::size_t room = capacity_bytes_ - std::min(taken_bytes_, capacity_bytes_);
-    if (has_reached_watermark_) return room;
-    return std::min(room, std::max<std::size_t>(watermark_bytes_, 1) - 1);
+    if (has_reached_watermark_) return room_bytes();
+    return std::min(room_bytes(), std::max<std::size_t>(watermark_bytes_, 1) - 1);
 }
 
 void RecordStore::revoke_quota(Lane& lane) {
@@ -65,7 +72,7 @@ RecordStore::Outcome RecordStore::add(Label label, const void* payload, bool may
     if (granted_bytes_ + size_bytes > bytes_without_event()) {
         for (Lane& other : lanes_) revoke_quota(other);
     }
-    const bool fits = taken_bytes_ + granted_bytes_ + size_bytes <= capacity_bytes_;
+    const bool fits = granted_bytes_ + size_bytes <= room_bytes();
     if (!fits && granted_bytes_ > 0 && !may_exceed_capacity) {
         ++refusal_count_;
         return Outcome::full;

@@ -133,6 +133,7 @@ class RecordStore {
     }
 
     // These need the mutex, which is taken before a lane's lock.
+    std::size_t room_bytes() const;
     std::size_t bytes_without_event() const;
     void revoke_quota(Lane& lane);
     void add_block(Lane& lane);

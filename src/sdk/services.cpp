@@ -90,14 +90,14 @@ extern "C" Status rocprofiler_configure_external_correlation_id_request_service(
     return entry([&] {
         ToolContext* const context = contexts.find(context_id.handle);
         if (context == nullptr) return ROCPROFILER_STATUS_ERROR_CONTEXT_NOT_FOUND;
-        if (callback == nullptr || (kinds == nullptr) != (kinds_count == 0)) {
+        if (callback == nullptr || (kinds != nullptr && kinds_count == 0)) {
             return ROCPROFILER_STATUS_ERROR_INVALID_ARGUMENT;
         }
         Slot<RequestService>& slot = context->services().request;
         if (slot.get() != nullptr) return ROCPROFILER_STATUS_ERROR_SERVICE_ALREADY_CONFIGURED;
         RequestService service{{}, callback, callback_args};
         if (kinds == nullptr) service.kinds.set();
-        for (const auto kind : std::span(kinds, kinds_count)) {
+        for (const auto kind : std::span(kinds, kinds != nullptr ? kinds_count : 0)) {
             if (!is_request_kind(kind)) return ROCPROFILER_STATUS_ERROR_KIND_NOT_FOUND;
             service.kinds.set(kind);
         }

@@ -85,6 +85,8 @@ bool is_callback_thread() {
     return worker != nullptr && worker != &standard().completions && worker != &standard().polling;
 }
 
+bool is_completion_thread() { return Worker::current() == &standard().completions; }
+
 void expect_completion() {
     constexpr std::uint64_t longest_backlog = 16'384;
     auto& [callbacks, completions, polling, is_polling] = standard();
@@ -97,7 +99,7 @@ void expect_completion() {
 
 void post_completion(std::function<void()> task) { standard().completions.post(std::move(task)); }
 
-void catch_up_with_completions() { standard().completions.catch_up(patience_ns()); }
+bool catch_up_with_completions() { return standard().completions.catch_up(patience_ns()); }
 
 void leave_completions_to_another_thread() { standard().completions.step_aside(); }
 

@@ -14,13 +14,15 @@ namespace warpwave::sdk {
 
 Worker& default_callback_thread();
 bool is_callback_thread();
+bool is_completion_thread();
 constexpr std::uint64_t patience_of_callback_threads_ns = 1'000'000'000;
 
 // Call this on the submitting thread. It holds that up while a tool lags far behind.
 void expect_completion();
 void post_completion(std::function<void()> task);
 
-void catch_up_with_completions();
+// False if the completion thread is stuck.
+bool catch_up_with_completions();
 
 // Lets a completion callback wait for the completions behind it. Does nothing elsewhere.
 void leave_completions_to_another_thread();

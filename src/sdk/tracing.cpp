@@ -103,7 +103,7 @@ void ToolContext::call_back(const Event& event, Note& note, Payload payload) {
 template <typename Record>
 void ToolContext::add_to_buffer(const Record& record) {
     const auto* const service = services_.buffers[record.kind].for_operation(record.operation);
-    if (service != nullptr) service->buffer->add(record);
+    if (service != nullptr && client_.callbacks.is_open()) service->buffer->add(record);
 }
 
 // Calls
@@ -145,7 +145,7 @@ void ToolContext::on_exit(const runtime::ObservedCall& call, Note& note) noexcep
         ticks_now = 0;
     }
     const auto* const service = services_.buffers[feed.buffer].for_operation(call.operation);
-    if (service == nullptr) return;
+    if (service == nullptr || !client_.callbacks.is_open()) return;
     if (call.api == records::Api::openmp) {
         service->buffer->add(openmp_record(call, note));
     } else {
@@ -235,7 +235,7 @@ void ToolContext::on_exit(const runtime::ObservedAllocation& allocation, Note& n
 // Events that belong to no operation
 
 void ToolContext::on_retire(CorrelationId id, bool was_borne_by_work) noexcept {
-    if (!client_.callbacks.is_open()) return;
+    if (!client_.deliveries.is_open()) return;
     if (was_borne_by_work) {
         // Behind the work's own records.
         return runtime::guarded([&] { post_completion([this, id] { on_retire(id, false); }); });
@@ -267,11 +267,7 @@ void ToolContext::on_load(const runtime::CodeObject& object, std::uint64_t* user
 }
 
 void ToolContext::on_unload(const runtime::CodeObject& object, std::uint64_t* user_data) noexcept {
-    const NoCancellation no_cancellation;
-    runtime::guarded([&] {
-        catch_up_with_completions();  // while the tool still knows their names
-        call_back(object, ROCPROFILER_CALLBACK_PHASE_UNLOAD, user_data);
-    });
+    runtime::guarded([&] { call_back(object, ROCPROFILER_CALLBACK_PHASE_UNLOAD, user_data); });
 }
 
 void ToolContext::on_runtime(const runtime::StartedRuntime& started) noexcept {

@@ -69,6 +69,14 @@ TEST_F(LaunchTableTest, DropsThatCuptiReportsAreNotCountedTwice) {
     EXPECT_EQ(listener.lost, 3);
 }
 
+TEST_F(LaunchTableTest, WorkFromWhileNobodyListenedGoesToNobody) {
+    listener.context.stop();
+    open(1);
+    listener.context.start();
+    deliver(1);
+    EXPECT_TRUE(listener.dispatches.empty());
+}
+
 TEST_F(LaunchTableTest, PastItsCapacityRecordsLoseTheirCallButAreKept) {
     for (std::uint32_t call = 0; call <= LaunchTable::capacity; ++call) open(call);
     deliver(0);

@@ -91,7 +91,8 @@ void submit(Frame& frame, const CUpti_CallbackData& data) {
     }
     runtime::Submission submission(
         work, [&] { return describe(frame, data); }, frame.enqueuing);
-    if (!submission.is_wanted()) return;
+    // CUPTI records unwanted work too, which must not pass for work that has no known call.
+    if (work.kernels + work.copies == 0) return;
     wait_for_buffer_room();
     launches().open(data.correlationId, std::move(submission), expect);
     frame.has_submission = true;

@@ -72,6 +72,9 @@ class Backend final : public runtime::Backend {
     // A thread of this module fetches the records.
     void poll() override {}
 
+    // CUDA stays whole until our own exit handler.
+    void begin_exit() override {}
+
     void collect() override { collect_activity(); }
     void await_work(bool is_at_exit) override { await_activity(is_at_exit); }
 };

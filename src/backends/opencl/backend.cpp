@@ -78,7 +78,8 @@ class Backend final : public runtime::Backend {
     void follow_subscriptions() override {}
 
     void poll() override { collect_stragglers(Queue::Effort::opportunistic); }
-    void collect() override { collect_stragglers(Queue::Effort::after_wait); }
+    void collect() override { collect_stragglers(Queue::Effort::complete); }
+    void begin_exit() override { wait_at_exit(); }
     void await_work(bool is_at_exit) override { await_stragglers(is_at_exit); }
 };
 
@@ -94,6 +95,7 @@ void announce_runtime() {
     static std::atomic<bool> is_announced{false};
     static std::atomic<bool> is_done{false};
     if (is_done) return;
+    runtime_is_in_use = true;
     runtime::guarded([] {
         // Other threads wait in here until the tools are ready.
         runtime::start_tools();

@@ -1,5 +1,4 @@
 // The entry points through which an OpenCL loader starts this layer, and the timing of calls.
-#include <dlfcn.h>
 #include <pthread.h>
 
 #include <algorithm>
@@ -45,13 +44,19 @@ Result traced(Arguments... arguments) {
     return as_program_call(operation, hooks.*entry, arguments...);
 }
 
-void define(std::uint16_t operation, const char* name) {
-    runtime::define_operation({records::Api::opencl, operation, name});
+void define_operations() {
+    const auto define = [](std::uint16_t operation, const char* name) {
+        runtime::define_operation({records::Api::opencl, operation, name});
+    };
+#define CORE(id, name, ...) define(id, #name);
+#define EXTENSION(id, name) define(id, #name);
+#include "backends/opencl/functions.inc"
+#undef CORE
+#undef EXTENSION
 }
 
 template <std::uint16_t operation, auto entry>
-void trace(const char* name) {
-    define(operation, name);
+void trace() {
     if (next.*entry != nullptr) layer.*entry = traced<operation, entry>;
 }
 
@@ -64,8 +69,8 @@ void build_tables() {
     install_program_hooks(hooks);
     install_queue_hooks(hooks);
     install_wait_hooks(hooks);
-#define CORE(id, name, ...) trace<id, &cl_icd_dispatch::name>(#name);
-#define EXTENSION(id, name) define(id, #name);
+#define CORE(id, name, ...) trace<id, &cl_icd_dispatch::name>();
+#define EXTENSION(id, name)
 #include "backends/opencl/functions.inc"
 }
 
@@ -75,11 +80,6 @@ void restore_layer_list() {
     const std::string whole = environment_variable(records::opencl_layers_variable);
     const std::string cut = environment_variable("OPENCL_LAYERS");
     if (!cut.empty() && whole.starts_with(cut + ":")) setenv("OPENCL_LAYERS", whole.c_str(), 1);
-}
-
-// We call through `next` until the process ends, also if the program unloads the loader.
-void keep_loaded(const void* address) {
-    dlopen(library_holding(address).c_str(), RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
 }
 
 void start_afresh_in_child() {
@@ -92,7 +92,9 @@ cl_int start(cl_uint entry_count, const cl_icd_dispatch* below, cl_uint* entry_c
     if (below == nullptr || entry_count_out == nullptr || table_out == nullptr) {
         return CL_INVALID_VALUE;
     }
-    if (layer_is_started.exchange(true)) {
+    // The loader that we started to list agents may not be the one that the program goes on to use.
+    const bool is_first = !layer_is_started.exchange(true);
+    if (!is_first && runtime_is_in_use) {
         runtime::guarded([] {
             runtime::warn("the program has a second OpenCL loader, whose calls are not traced");
         });
@@ -103,11 +105,14 @@ cl_int start(cl_uint entry_count, const cl_icd_dispatch* below, cl_uint* entry_c
     std::memcpy(&next, below, table_bytes);
     layer = next;
     runtime::initialize();
-    runtime::guarded([] {
+    runtime::guarded([is_first] {
+        // We call through `next` until the process ends.
         keep_loaded(reinterpret_cast<const void*>(next.clGetPlatformIDs));
-        pthread_atfork(nullptr, nullptr, start_afresh_in_child);
         restore_layer_list();
         build_tables();
+        if (!is_first) return;
+        define_operations();
+        pthread_atfork(nullptr, nullptr, start_afresh_in_child);
         arm_exit_drain();
     });
     *entry_count_out = static_cast<cl_uint>(table_bytes / sizeof(void*));

@@ -1,6 +1,7 @@
 #include "backends/opencl/programs.hpp"
 
 #include <algorithm>
+#include <map>
 #include <mutex>
 #include <utility>
 
@@ -20,6 +21,30 @@ struct Program {
 
 HandleTable<Program>& programs() { return immortal<HandleTable<Program>>(); }
 
+// The code of released programs that their kernels keep alive. A kernel can give its program back.
+class Orphans {
+  public:
+    void add(cl_program program, const std::shared_ptr<LoadedCode>& code) {
+        const std::lock_guard lock(mutex_);
+        if (by_program_.size() >= size_at_next_sweep_) {
+            std::erase_if(by_program_, [](const auto& entry) { return entry.second.expired(); });
+            size_at_next_sweep_ = 2 * by_program_.size() + 64;
+        }
+        by_program_[program] = code;
+    }
+
+    std::shared_ptr<LoadedCode> find(cl_program program) {
+        const std::lock_guard lock(mutex_);
+        const auto entry = by_program_.find(program);
+        return entry != by_program_.end() ? entry->second.lock() : nullptr;
+    }
+
+  private:
+    std::mutex mutex_;
+    std::map<cl_program, std::weak_ptr<LoadedCode>> by_program_;
+    std::size_t size_at_next_sweep_ = 0;
+};
+
 thread_local LoadedCode* released_code = nullptr;
 
 void release_later(LoadedCode* code) { code->next_released = std::exchange(released_code, code); }
@@ -37,6 +62,7 @@ std::string contents_of(cl_program program, std::size_t device_index) {
         binaries.emplace_back(size, '\0');
     }
     std::vector<char*> places;
+    places.reserve(binaries.size());
     for (std::string& binary : binaries) places.push_back(binary.data());
     const cl_int status = next.clGetProgramInfo(
         program, CL_PROGRAM_BINARIES, places.size() * sizeof(char*), places.data(), nullptr);
@@ -97,7 +123,11 @@ cl_program create(Arguments... arguments) {
 template <auto entry, typename... Arguments>
 cl_program create_built(Arguments... arguments) {
     cl_program program = (next.*entry)(arguments...);
-    if (program != nullptr) afterwards([&] { load_code(program); });
+    if (program != nullptr)
+        afterwards([&] {
+            add_program(program);
+            load_code(program);
+        });
     return program;
 }
 
@@ -130,7 +160,10 @@ cl_int retain(cl_program program) {
 
 cl_int release(cl_program program) {
     runtime::guarded([&] {
-        if (programs().release(program) == nullptr) return;
+        auto released = programs().release(program);
+        if (released == nullptr) return;
+        immortal<Orphans>().add(program, released->code);
+        released.reset();
         collect_everywhere(Queue::Effort::opportunistic);
         unload_released_code();
     });
@@ -149,7 +182,10 @@ SymbolId LoadedCode::symbol(AgentId agent, const std::string& name) const {
 }
 
 std::shared_ptr<LoadedCode> load_code(cl_program handle) {
-    add_program(handle);
+    if (programs().find(handle) == nullptr) {
+        if (auto code = immortal<Orphans>().find(handle)) return code;
+        add_program(handle);
+    }
     const auto program = programs().find(handle);
     if (program == nullptr) return nullptr;
     const std::lock_guard lock(program->mutex);

@@ -71,7 +71,7 @@ void Queue::take_in_new_commands() {
 void Queue::collect(Effort effort) {
     if (early_callback_depth > 0) return;
     std::unique_lock lock(collect_mutex_, std::defer_lock);
-    if (effort == Effort::after_wait) {
+    if (effort == Effort::after_wait || effort == Effort::complete) {
         lock.lock();
     } else if (!lock.try_lock()) {
         return;
@@ -79,9 +79,10 @@ void Queue::collect(Effort effort) {
     take_in_new_commands();
 
     // Without a limit, waiting for each of many commands in turn would take quadratic time.
-    const std::size_t patience = in_order_                      ? 1
-                                 : effort == Effort::exhaustive ? commands_.size()
-                                                                : 16 * commands_between_polls;
+    const bool looks_at_all = effort == Effort::exhaustive || effort == Effort::complete;
+    const std::size_t patience = in_order_      ? 1
+                                 : looks_at_all ? commands_.size()
+                                                : 16 * commands_between_polls;
     std::vector<cl_event> finished;
     auto seen_end = commands_.begin();
     for (std::size_t unfinished = 0; seen_end != commands_.end() && unfinished < patience;) {

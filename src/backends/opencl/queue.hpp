@@ -40,6 +40,7 @@ class Queue {
         opportunistic,  // never waits for another thread, so it is safe in enqueues and callbacks
         after_wait,     // returns only when what the program waited for is recorded
         exhaustive,     // opportunistic, but looks at every command of an out-of-order queue
+        complete,       // waits for other threads, and looks at every command
     };
 
     explicit Queue(cl_command_queue handle);

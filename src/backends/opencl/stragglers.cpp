@@ -1,5 +1,7 @@
 #include "backends/opencl/stragglers.hpp"
 
+#include <pthread.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -7,9 +9,11 @@
 #include <cstdlib>
 #include <utility>
 
+#include "backends/opencl/extensions.hpp"
 #include "backends/opencl/queue.hpp"
 #include "backends/opencl/thread_context.hpp"
 #include "base/clock.hpp"
+#include "base/process.hpp"
 #include "base/thread.hpp"
 #include "runtime/runtime.hpp"
 #include "runtime/tools.hpp"
@@ -27,11 +31,33 @@ thread_local bool thread_is_known = false;
 // while it held a lock.
 bool may_call_runtime_at_exit() { return !is_inside_call() && early_callback_depth == 0; }
 
-bool writes_to_host(const Command& command) {
+bool is_on_this_stack(const void* address) {
+    pthread_attr_t attributes;
+    if (pthread_getattr_np(pthread_self(), &attributes) != 0) return true;
+    void* lowest = nullptr;
+    std::size_t size_bytes = 0;
+    pthread_attr_getstack(&attributes, &lowest, &size_bytes);
+    pthread_attr_destroy(&attributes);
+    return to_word(address) - to_word(lowest) < size_bytes;
+}
+
+bool is_mapped(std::uintptr_t start, std::uint64_t size_bytes) {
+    const std::uintptr_t first_page = start / getpagesize() * getpagesize();
+    return msync(from_word<void*>(first_page), start - first_page + size_bytes, MS_ASYNC) == 0;
+}
+
+// At exit, the memory of a pending read may have gone with main's frame, and be in use by exit()
+// itself. Heap memory may have been freed too; only a tool is promised the wait in spite of that.
+bool may_write_to_lost_memory(const Command& command) {
     const Node* node = std::get_if<Node>(&command.contents);
     const auto* copy =
         node != nullptr ? std::get_if<records::MemoryCopy>(&node->what.event) : nullptr;
-    return copy != nullptr && copy->destination == AgentId::host;
+    if (copy == nullptr || copy->destination != AgentId::host) return false;
+    const Word address = node->what.destination_address;
+    const bool is_static = !library_holding(from_word<const void*>(address)).empty();
+    if (is_static) return false;
+    return !runtime::expects_tools() || is_on_this_stack(from_word<const void*>(address)) ||
+           !is_mapped(address, copy->size_bytes);
 }
 
 void wait_for_commands() {
@@ -45,8 +71,7 @@ void wait_for_commands() {
     };
 
     collect_everywhere(Queue::Effort::exhaustive);
-    // The memory of a pending read may have gone with main's frame, and be in use by exit() itself.
-    if (has_waited_at_exit && any_command_in_flight(writes_to_host)) return;
+    if (has_waited_at_exit && any_command_in_flight(may_write_to_lost_memory)) return;
     for (const auto& queue : busy_queues()) queue->flush();
     while (any_command_in_flight(is_from_before) && boottime_ns() < exit_ns + patience_ns) {
         sleep_ns(ns_per_ms);
@@ -57,11 +82,7 @@ void wait_for_commands() {
 // exit() destroys the calling thread's objects before it runs any handler, so this is the last
 // moment at which the runtime is whole. Waiting any later crashes PoCL while it compiles a kernel.
 struct WaitAtExit {
-    ~WaitAtExit() {
-        const NoCancellation no_cancellation;
-        has_waited_at_exit = true;
-        if (may_call_runtime_at_exit()) runtime::guarded(wait_for_commands);
-    }
+    ~WaitAtExit() { wait_at_exit(); }
 };
 
 void collect_at_exit() {
@@ -95,13 +116,19 @@ void watch() {
 void arm_exit_drain() {
     // On any other thread the destructor would also run when just that thread ends.
     if (!std::exchange(thread_is_known, true) && gettid() == getpid()) {
-        static thread_local const WaitAtExit wait_at_exit;
+        static thread_local const WaitAtExit waits_at_exit;
     }
     // Handlers run in reverse, so this one is registered after the runtime's own.
     static std::atomic<bool> has_handler{false};
     if (!has_handler && !busy_queues().empty() && !has_handler.exchange(true)) {
         std::atexit(collect_at_exit);
     }
+}
+
+void wait_at_exit() {
+    const NoCancellation no_cancellation;
+    if (has_waited_at_exit.exchange(true) || !may_call_runtime_at_exit()) return;
+    runtime::guarded(wait_for_commands);
 }
 
 void watch_released_queues() {
@@ -116,7 +143,7 @@ void collect_stragglers(Queue::Effort effort) {
 void await_stragglers(bool is_at_exit) {
     if (is_exiting || early_callback_depth > 0) return;
     if (!is_at_exit && !has_waited_at_exit) wait_for_commands();
-    if (!is_at_exit || may_call_runtime_at_exit()) collect_everywhere(Queue::Effort::after_wait);
+    if (!is_at_exit || may_call_runtime_at_exit()) collect_everywhere(Queue::Effort::complete);
 }
 
 void count_unset_user_events(int change) { unset_user_events += change; }

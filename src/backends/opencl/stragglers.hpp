@@ -9,6 +9,9 @@ namespace warpwave::opencl {
 // Cheap enough to call with each command.
 void arm_exit_drain();
 
+// The wait that it arms. Only the first call does anything.
+void wait_at_exit();
+
 // Our events keep a released queue and its context alive, so a thread of ours polls for as long as
 // such a queue is busy. Otherwise the program's destructor callbacks might never run.
 void watch_released_queues();

@@ -45,8 +45,10 @@ class Packed {
         size_ += value_size;
     }
 
-    alignas(8) std::array<char, (std::max<std::size_t>(sizeof(Values), 8) + ... +
-                                 0)> bytes_{};  // NOLINT(bugprone-sizeof-expression)
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): handles are pointers
+    static constexpr std::size_t most_bytes = (((sizeof(Values) + 7) / 8 * 8) + ... + 0);
+
+    alignas(8) std::array<char, most_bytes> bytes_{};
     std::size_t size_ = 0;
 };
 

@@ -137,6 +137,7 @@ class Backend final : public runtime::Backend {
     void follow_subscriptions() override {}
     void poll() override {}
     void collect() override {}
+    void begin_exit() override {}
     void await_work(bool is_at_exit) override {
         if (is_at_exit) end_scopes_of_all_threads();
     }

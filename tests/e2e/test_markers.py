@@ -143,7 +143,11 @@ def test_a_program_that_never_resumes_is_told_so():
 
 def test_a_pause_stops_the_recorder_and_not_the_tool_beside_it():
     made = trace(WORK, "other_calls", flags=["--marker-trace", "--tool", TOOL])
-    assert messages(made) == [*["roctxGetThreadId"] * 2, "roctxProfilerPause", "roctxProfilerResume"]
+    assert messages(made) == [
+        *["roctxGetThreadId"] * 2,
+        "roctxProfilerPause",
+        "roctxProfilerResume",
+    ]
     assert events(made.result, "EXIT", domain=RANGES, message="paused")
 
 

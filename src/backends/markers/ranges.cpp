@@ -3,7 +3,6 @@
 #include <pthread.h>
 #include <rocprofiler-sdk/marker/api_id.h>
 
-#include <algorithm>
 #include <unordered_map>
 #include <utility>
 
@@ -58,8 +57,8 @@ struct ThreadRanges {
 };
 
 // A key frees it, because a thread_local's destructor would run before the exit handlers.
-constinit thread_local ThreadRanges* own_ranges = nullptr;
-constinit thread_local Domain current_domain = nullptr;
+constinit thread_local ThreadRanges* own_ranges [[gnu::tls_model("initial-exec")]] = nullptr;
+constinit thread_local Domain current_domain [[gnu::tls_model("initial-exec")]] = nullptr;
 pthread_key_t ranges_key;
 bool has_ranges_key = false;
 
@@ -108,10 +107,10 @@ void trace(OpenRange& range, const runtime::Audience& audience, std::uint16_t op
 Level* innermost_level() {
     if (own_ranges == nullptr) return nullptr;
     std::vector<Level>& levels = own_ranges->levels;
-    const auto found = std::find_if(levels.rbegin(), levels.rend(), [](const Level& level) {
-        return level.domain == current_domain;
-    });
-    return found != levels.rend() ? &*found : nullptr;
+    for (auto level = levels.rbegin(); level != levels.rend(); ++level) {
+        if (level->domain == current_domain) return &*level;
+    }
+    return nullptr;
 }
 
 void update_kernel_label() {

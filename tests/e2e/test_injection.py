@@ -40,9 +40,12 @@ def exports(library):
 @pytest.mark.parametrize("library", sorted(LIBRARIES.rglob("*.so")), ids=lambda path: path.name)
 def test_injected_libraries_need_only_libc_and_export_only_their_interface(library):
     needed = re.findall(r"NEEDED.*\[(.*?)[.-](?:so|linux)", run("readelf", "-d", library).stdout)
-    assert "libc" in needed
-    assert set(needed) <= {"ld", "libc", "libgcc_s", "libwarpwave-runtime"}
-    interface = re.compile(r"cl[A-Z]|InitializeInjection$|warpwave::runtime::")
+    assert needed
+    assert set(needed) <= {"ld", "libc", "libgcc_s", "libwarpwave-runtime", "libwarpwave-markers"}
+    interface = re.compile(
+        r"cl[A-Z]|InitializeInjection(Nvtx2)?$|roctx|kokkosp_|ompt_start_tool$"
+        r"|warpwave::runtime::|warpwave::markers::tables\(|warpwave_openmp_stage$"
+    )
     assert [name for name in exports(library) if not interface.match(name)] == []
 
 

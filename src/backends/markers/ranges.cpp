@@ -107,8 +107,8 @@ void trace(OpenRange& range, const runtime::Audience& audience, std::uint16_t op
 Level* innermost_level() {
     if (own_ranges == nullptr) return nullptr;
     std::vector<Level>& levels = own_ranges->levels;
-    for (auto level = levels.rbegin(); level != levels.rend(); ++level) {
-        if (level->domain == current_domain) return &*level;
+    for (std::size_t index = levels.size(); index-- > 0;) {
+        if (levels[index].domain == current_domain) return &levels[index];
     }
     return nullptr;
 }

@@ -57,10 +57,13 @@ def pocl_only(reason):
     return pytest.mark.skipif("TEST_PLATFORM" in os.environ, reason=reason)
 
 
+def system_loader():
+    return Path(re.search(r"libOpenCL.so.1 => (\S+)", run("ldd", OPENCL_WORK).stdout)[1])
+
+
 def copy_loader_without_layers():
     """Makes ./libOpenCL.so.1, which like the CUDA toolkit's does not read OPENCL_LAYERS."""
-    real = re.search(r"libOpenCL.so.1 => (\S+)", run("ldd", OPENCL_WORK).stdout)[1]
-    blind = Path(real).read_bytes().replace(b"OPENCL_LAYERS", b"OPENCL_UNREAD")
+    blind = system_loader().read_bytes().replace(b"OPENCL_LAYERS", b"OPENCL_UNREAD")
     Path("libOpenCL.so.1").write_bytes(blind)
 
 

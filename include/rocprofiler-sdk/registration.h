@@ -56,7 +56,8 @@ typedef rocprofiler_tool_configure_result_t* (*rocprofiler_configure_func_t)(
     rocprofiler_client_id_t* client_id);
 
 // Makes a tool of `configure_func` and initializes it before returning, whether or not a runtime
-// has started. CONFIGURATION_LOCKED if it is too late to add a tool.
+// has started. CONFIGURATION_LOCKED if it is a tool already or tools are being initialized;
+// FINALIZED.
 ROCPROFILER_API rocprofiler_status_t
 rocprofiler_force_configure(rocprofiler_configure_func_t configure_func);
 

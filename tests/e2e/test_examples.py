@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from example_tools import CALL_LOG, KERNEL_CENSUS, WORK_LOG, listed, preloaded
-from harness import OPENCL_LIFE, OPENCL_WORK, pocl_only
+from harness import OPENCL_LIFE, OPENCL_WORK, pocl_only, run
 
 KERNELS = [
     "KERNEL_DISPATCH of 8x6x4 work-items from clEnqueueNDRangeKernel",
@@ -76,7 +76,6 @@ def test_work_log_gives_command_buffer_nodes_the_call_that_ran_them():
         ((OPENCL_WORK, "threads", 4, 2500), 10_000),
         ((OPENCL_LIFE, "exit_in_flight"), 20),
         ((OPENCL_LIFE, "release_in_flight"), 20),
-        ((OPENCL_LIFE, "exit_behind_user_event"), 5),
     ],
     ids=lambda value: value[1] if isinstance(value, tuple) else "",
 )
@@ -88,6 +87,12 @@ def test_every_kernel_that_ran_has_its_call_and_its_name(command, count):
         f"kernels: {count}, copies: 0",
         f"dispatches: {count}, without a name: 0",
     ]
+
+
+def test_kernels_that_can_never_start_are_counted_in_a_warning():
+    result = run(OPENCL_LIFE, "exit_behind_user_event", env={"LD_PRELOAD": WORK_LOG}, check=True)
+    assert "tools get no record of 3 submission(s)" in result.stderr
+    assert "kernels: 5, copies: 0" in result.stderr
 
 
 @pocl_only("the order of a program's kernels is the driver's choice")

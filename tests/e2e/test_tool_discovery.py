@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from example_tools import SDK, WORK_LOG, output_of, preloaded
-from harness import OPENCL_WORK, PROGRAMS, copy_loader_without_layers, run, trace
+from example_tools import CALL_LOG, SDK, WORK_LOG, output_of, preloaded
+from harness import OPENCL_WORK, PROGRAMS, copy_loader_without_layers, run, system_loader, trace
 
 TOOL_HOST = PROGRAMS / "tool_host"
 
@@ -120,3 +120,13 @@ ctypes.CDLL("{SDK}")
 """
     lines = run(sys.executable, "-c", script, check=True).stderr.splitlines()
     assert ["which started before" in line for line in lines] == [True] * is_started
+
+
+def test_an_agent_query_leaves_the_layer_to_a_loader_that_the_program_brings():
+    own = shutil.copy(system_loader(), Path("libOpenCL-own.so").resolve())
+    script = f"import ctypes; ctypes.CDLL('{own}').clGetPlatformIDs(0, None, None)"
+    tools = tool_list(PROGRAMS / "libagent_tool.so", CALL_LOG)
+    env = {"LD_PRELOAD": SDK, "ROCPROFILER_LIBRARY_CTOR": 1, **tools}
+    output = output_of(sys.executable, "-c", script, env=env)
+    assert output.matches("agent 1: GPU.*")
+    assert [call.function for call in output.calls()] == ["clGetPlatformIDs"]

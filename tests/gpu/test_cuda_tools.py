@@ -118,6 +118,11 @@ def test_a_flush_after_synchronizing_delivers_every_kernel():
     assert output.lines == WHOLE_ROUNDS, str(output)
 
 
+def test_only_launches_made_while_a_context_was_active_reach_it():
+    output = output_of(CUDA_TOOL, "windows")
+    assert output.lines == ["4 records"], str(output)
+
+
 def test_a_tool_forced_after_kernels_have_run_gets_the_later_ones_with_their_names():
     output = output_of(CUDA_TOOL, "late_tool")
     assert output.lines == WHOLE_ROUNDS, str(output)

@@ -14,12 +14,21 @@ const char* own_name() {
     return basename(self.dli_fname);
 }
 
+struct Lifetime {
+    ~Lifetime() { is_over = true; }
+
+    static inline bool is_over = false;
+};
+const Lifetime of_static_objects;
+
 int initialize(rocprofiler_client_finalize_t /*finalize*/, void* /*tool_data*/) {
     std::printf("initialize %s\n", own_name());
     return 0;
 }
 
-void finalize(void* /*tool_data*/) { std::printf("finalize %s\n", own_name()); }
+void finalize(void* /*tool_data*/) {
+    std::printf("finalize %s%s\n", own_name(), Lifetime::is_over ? " too late" : "");
+}
 
 }  // namespace
 

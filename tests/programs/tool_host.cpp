@@ -21,6 +21,7 @@ void take_step(const std::string& step) {
     if (step.starts_with("open=")) return;
     CHECK(rocprofiler_force_configure(
         reinterpret_cast<rocprofiler_configure_func_t>(dlsym(library, "rocprofiler_configure"))));
+    CHECK(dlclose(library));
 }
 
 }  // namespace

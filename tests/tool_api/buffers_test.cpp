@@ -192,20 +192,22 @@ TEST(Buffers, ASlowCallbackDoesNotStallProducersWhileThereIsRoom) {
     listener.wait_for(ping_record, records_in_page);
 }
 
-TEST(Buffers, RecordsBeingDeliveredCountAgainstTheCapacity) {
+TEST(Buffers, RecordsBeingDeliveredCountAgainstTheCapacityBeyond32KiB) {
+    constexpr size_t size_bytes = 64 << 10;
+    constexpr size_t records = size_bytes / record_bytes;
     Listener listener;
     Blockage blockage;
     const Tool tool([&] {
-        listener.buffer({1, 16 * record_bytes, discard}, blockage.hook());
+        listener.buffer({size_bytes, size_bytes, discard}, blockage.hook());
         listener.records(call_records).start();
     });
-    ping(16);
+    ping(records);
     blockage.wait_until_blocked();
-    ping(records_in_page);
+    ping(records);
     blockage.lift();
     listener.flush();
-    EXPECT_EQ(listener.count(), records_in_page);
-    EXPECT_EQ(listener.drop_count(), 16U);
+    EXPECT_EQ(listener.count(), records + records / 2);
+    EXPECT_EQ(listener.drop_count(), records / 2);
 }
 
 TEST(Buffers, AreBusyForTheirOwnCallback) {

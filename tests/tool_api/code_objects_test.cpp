@@ -205,6 +205,42 @@ TEST(CodeObjects, ALinkedProgramIsOneAndItsCompiledPartIsNot) {
     EXPECT_EQ(story(listener), (Names{"load 2", "load linked"}));
 }
 
+TEST(CodeObjects, AReleasedProgramThatAKernelGivesBackIsNotLoadedAgain) {
+    Listener listener;
+    const Tool tool([&] { listener.callbacks(code_callbacks).start(); });
+    const Workload work;
+    CHECK(clReleaseProgram(work.program));
+    work.new_kernel("spin", work.counter);
+    EXPECT_EQ(listener.count(object_load), 1U);
+}
+
+TEST(CodeObjects, AnUnloadFollowsItsDispatchesAlsoIfACompleteCallbackFindsThemFinished) {
+    Listener listener;
+    const Workload work;
+    cl_event gate = work.new_gate();
+    std::atomic<bool> is_released{false};
+    const auto finish_the_rest = [&](const Event& event) {
+        if (event.name != kernel_complete || listener.count(kernel_complete) != 1) return;
+        is_released.wait(false);
+        open_gate(gate);
+        work.finish();
+    };
+    const Tool tool([&] {
+        listener.callbacks(code_callbacks).callbacks(kernel_callbacks, finish_the_rest).start();
+    });
+    work.run();
+    for (int count = 0; count < 3; ++count)
+        CHECK(launch(work.queue, work.increment, nullptr, gate));
+    work.release_program();
+    is_released = true;
+    is_released.notify_one();
+    listener.wait_for(symbol_unload, Workload::kernels_in_program);
+    const Names names = listener.names();
+    EXPECT_EQ(std::count(names.begin(), std::find(names.begin(), names.end(), object_unload),
+                         kernel_complete),
+              4);
+}
+
 TEST(CodeObjects, AFilterSelectsObjectsOrSymbols) {
     Listener listener;
     const Tool tool([&] {

@@ -321,4 +321,35 @@ TEST(Dispatches, OfSeveralThreadsKeepTheirSubmitterAndQueue) {
     }
 }
 
+TEST(Dispatches, AFlushFindsAFinishedKernelBehindManyThatAreHeld) {
+    if (!is_pocl()) GTEST_SKIP() << "NVIDIA's driver keeps the order, so the program deadlocks";
+    Listener listener;
+    const Tool tool([&] { listener.records(kernel_records).start(); });
+    const Workload work;
+    cl_command_queue queue = work.new_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    cl_event gate = work.new_gate();
+    for (int count = 0; count < 1100; ++count) CHECK(launch(queue, work.increment, nullptr, gate));
+    cl_event last = nullptr;
+    CHECK(launch(queue, work.new_kernel("increment", work.new_buffer(4)), &last));
+    CHECK(clWaitForEvents(1, &last));
+    listener.flush();
+    EXPECT_EQ(listener.count(kernel_record), 1U);
+    open_gate(gate);
+    CHECK(clFinish(queue));
+}
+
+TEST(Dispatches, AWorkGroupSizeThatTheRuntimeChoseCanBeDividedBy) {
+    Listener listener;
+    const Tool tool([&] { listener.records(kernel_records).start(); });
+    const Workload work;
+    const size_t items = 8;
+    CHECK(clEnqueueNDRangeKernel(work.queue, work.increment, 1, nullptr, &items, nullptr, 0,
+                                 nullptr, nullptr));
+    work.finish();
+    listener.flush();
+    const auto [x, y, z] =
+        listener.only(kernel_record).as<KernelRecord>().dispatch_info.workgroup_size;
+    EXPECT_EQ(x * y * z, 1U);
+}
+
 }  // namespace

@@ -1,5 +1,6 @@
 // What a tool has been given when its finalize function runs, and what works from then on.
 #include <algorithm>
+#include <memory>
 
 #include "tool_api/workload.hpp"
 
@@ -39,6 +40,33 @@ TEST(Finalization, AtExitFollowsTheResultsUnloadsAndRetirementsOfWorkInFlight) {
     const Workload work;
     on_threads(2, [&](int) { launch_slow_kernels(work, work.new_queue(), 5); });
     launch_slow_kernels(work, work.queue, 5);
+    std::exit(0);
+}
+
+TEST(Finalization, AtExitAwaitsTheWorkOfAThreadThatHasEnded) {
+    Listener listener;
+    check_at_exit([&] { EXPECT_EQ(listener.count(kernel_record), 5U); });
+    const Tool tool([&] { listen_to_everything(listener); }, [&] { listener.flush(); });
+    on_threads(1, [](int) {
+        const Workload work;
+        launch_slow_kernels(work, work.queue, 5);
+    });
+    std::exit(0);
+}
+
+TEST(Finalization, AtExitAwaitsReadsIntoStaticAndHeapMemory) {
+    static int in_static = 0;
+    const auto on_heap = std::make_unique<int>();
+    Listener listener;
+    check_at_exit([&] { EXPECT_EQ(listener.count(), 5U + 2); });
+    const Tool tool([&] { listener.records(kernel_records).records(copy_records).start(); },
+                    [&] { listener.flush(); });
+    const Workload work;
+    launch_slow_kernels(work, work.queue, 5);
+    for (int* place : {&in_static, on_heap.get()}) {
+        CHECK(clEnqueueReadBuffer(work.queue, work.counter, CL_FALSE, 0, sizeof(int), place, 0,
+                                  nullptr, nullptr));
+    }
     std::exit(0);
 }
 

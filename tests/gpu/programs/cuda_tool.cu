@@ -117,6 +117,19 @@ void flushes(const Numbers& /*numbers*/) {
     tally_rounds();
 }
 
+// Each launch is finished, but not yet fetched from CUPTI, when the context changes.
+void windows(const Numbers& /*numbers*/) {
+    start_tool(tally_kernels);
+    for (int window = 0; window < 4; ++window) {
+        launch_and_wait(1);
+        CHECK(rocprofiler_stop_context(context));
+        launch_and_wait(10);
+        CHECK(rocprofiler_start_context(context));
+    }
+    CHECK(rocprofiler_flush_buffer(buffer));
+    std::fprintf(stderr, "%d records\n", tally.records);
+}
+
 void late_tool(const Numbers& /*numbers*/) {
     launch_and_wait(5);
     start_tool(tally_kernels);
@@ -239,6 +252,7 @@ void arguments(const Numbers& /*numbers*/) {
 int main(int argc, char** argv) {
     return run_scenario(argc, argv,
                         {{"flushes", flushes},
+                         {"windows", windows},
                          {"late_tool", late_tool},
                          {"device_alone", device_alone},
                          {"agents_in_main", agents_in_main},

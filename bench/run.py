@@ -132,14 +132,17 @@ def buffered_calls(threads: int) -> bool:
     measure(floor, bare, traced)
     added_ns = traced.ns - bare.ns
     added_cpu_ns = median(traced.each_cpu_ns) - median(bare.each_cpu_ns)
-    floors = added_ns / floor.ns
+    # Without a core for the callback thread, the wall time also holds the tool's reading.
+    has_spare_core = len(os.sched_getaffinity(0)) > threads
+    floors = (added_ns if has_spare_core else added_cpu_ns) / floor.ns
+    judged = "wall time" if has_spare_core else "CPU time, as no core is left for deliveries"
     print(f"""
 An OpenCL call into a tool's lossless buffer of 1 MiB, {calls:,} times on {threads} thread(s)
 {floor.describe("floor, on one thread")}
 {bare.describe("bare")}
 {traced.describe("with the tool")}
-  added: {added_ns:.1f} ns, {floors:.2f} times the floor (limit {MOST_FLOORS_PER_BUFFERED_CALL:.2f})
-  of the calling thread's CPU time: {added_cpu_ns:.1f} ns""")
+  added: {added_ns:.1f} ns of wall time, {added_cpu_ns:.1f} ns of the calling thread's CPU time
+  {floors:.2f} times the floor (limit {MOST_FLOORS_PER_BUFFERED_CALL:.2f}), in {judged}""")
     return floors <= MOST_FLOORS_PER_BUFFERED_CALL
 
 

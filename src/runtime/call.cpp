@@ -29,11 +29,10 @@ void Interval::begin_observed(Arguments arguments) {
     call.start_ns = to_boottime_ns(record_.start_ns);
 }
 
-void Interval::end_observed(bool was_stopped) {
+void Interval::end_observed() {
     auto& [call, notes] = *observed_;
     const bool took_time = record_.end_ns != record_.start_ns;
     call.end_ns = std::max(call.start_ns, took_time ? to_boottime_ns(record_.end_ns) : 0);
-    if (!was_stopped && audience_.observers.size() == 1) call.ticks_now = record_.end_ns;
     for (std::size_t index = 0; index < audience_.observers.size(); ++index) {
         audience_.observers[index]->on_exit(call, notes[index]);
     }
@@ -41,7 +40,7 @@ void Interval::end_observed(bool was_stopped) {
 
 const records::ApiCall& Interval::end_for_observers() {
     stop_clock();
-    if (observed_) end_observed(true);
+    if (observed_) end_observed();
     return record_;
 }
 

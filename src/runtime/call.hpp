@@ -59,10 +59,9 @@ class Interval {
     }
 
     [[gnu::always_inline]] void end() {
-        const bool was_stopped = record_.end_ns != 0;
         stop_clock();
         if (audience_.is_recorder_alone && try_append(record_)) return;
-        if (observed_) end_observed(was_stopped);
+        if (observed_) end_observed();
         for (Subscriber* subscriber : audience_.subscribers) subscriber->on_call(record_);
     }
 
@@ -72,6 +71,7 @@ class Interval {
     // Makes it end as it started.
     void take_no_time() { record_.end_ns = record_.start_ns; }
 
+    const records::ApiCall& record() const { return record_; }
     const Audience& audience() const { return audience_; }
     Origin origin() const { return {record_.correlation, record_.ancestor, record_.thread}; }
 
@@ -87,7 +87,7 @@ class Interval {
     };
 
     void begin_observed(Arguments arguments);
-    void end_observed(bool was_stopped);
+    void end_observed();
 
     records::ApiCall record_;
     const Audience& audience_;
@@ -108,7 +108,7 @@ class Call : public Interval {
                                 Arguments arguments = {})
         : Call(audience, api, operation, audience.has_observers, arguments) {}
 
-    // For an audience that is known to have no observers, which leaves far less code.
+    // Tells no observer, which leaves far less code.
     struct Unobserved {};
     [[gnu::always_inline]] Call(Unobserved /*tag*/, const Audience& audience, records::Api api,
                                 std::uint16_t operation)
@@ -139,6 +139,28 @@ class Call : public Interval {
     }
 
     Call* outer_;
+};
+
+// A call whose audience has a lone record keeper.
+class KeptCall : public Call {
+  public:
+    [[gnu::always_inline]] KeptCall(const Audience& audience, records::Api api,
+                                    std::uint16_t operation)
+        : Call(Unobserved{}, audience, api, operation),
+          start_ns_(to_boottime_ns(record().start_ns)),
+          external_id_(audience.lone_record_keeper->external_id(record().thread)) {
+        keep_alive(hold_, correlation(), Holder::host);
+    }
+
+    [[gnu::always_inline]] ~KeptCall() {
+        const bool ends_now = record().end_ns == 0;
+        stop_clock();
+        audience().lone_record_keeper->on_call(record(), start_ns_, external_id_, ends_now);
+    }
+
+  private:
+    std::uint64_t start_ns_;
+    std::uint64_t external_id_;
 };
 
 // Shares the id of the innermost open call or range, or makes a fresh one.

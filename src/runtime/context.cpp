@@ -23,7 +23,11 @@ void update_audience(Topic topic, const records::Operation& operation) {
         audience.has_observers = !audience.observers.empty();
         audience.is_recorder_alone = !audience.has_observers && audience.subscribers.size() == 1 &&
                                      audience.subscribers[0]->is_recorder();
-        const Registry::AudienceKey key{audience.subscribers, audience.observers};
+        if (audience.observers.size() == 1 && audience.observers[0]->only_records(operation.api)) {
+            audience.lone_record_keeper = audience.observers[0];
+        }
+        const Registry::AudienceKey key{audience.subscribers, audience.observers,
+                                        audience.lone_record_keeper};
         kept = &registry().audiences.try_emplace(key, std::move(audience)).first->second;
     }
     audiences[number(topic)].at(operation.id).store(kept, std::memory_order_release);

@@ -72,6 +72,7 @@ constexpr records::Api api_of(Topic topic) {
 struct Audience {
     std::vector<Subscriber*> subscribers;
     std::vector<Observer*> observers;
+    Observer* lone_record_keeper = nullptr;  // the only observer, if it only records
     bool has_observers = false;
     bool is_recorder_alone = false;
 };

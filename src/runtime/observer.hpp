@@ -59,7 +59,6 @@ struct ObservedCall {
     std::uint64_t result = 0;
     std::uint64_t start_ns = 0;
     std::uint64_t end_ns = 0;
-    std::uint64_t ticks_now = 0;  // in on_exit, if they have just been read; else 0
 };
 
 // A kernel or a copy: its record, and what only tools are told of it.
@@ -124,6 +123,13 @@ class Observer {
     virtual void on_enter(const ObservedCall& call, Note& note) noexcept = 0;
     virtual void on_entered(ThreadId thread, Note& note) noexcept = 0;
     virtual void on_exit(const ObservedCall& call, Note& note) noexcept = 0;
+
+    // An observer that only keeps records of an API's calls may be given these two in their place,
+    // which cost a third less. The call's times are in ticks.
+    virtual bool only_records(records::Api api) const = 0;
+    virtual std::uint64_t external_id(ThreadId thread) noexcept = 0;
+    virtual void on_call(const records::ApiCall& call, std::uint64_t start_ns,
+                         std::uint64_t external_id, bool has_just_ended) noexcept = 0;
 
     // on_submit comes first. Only announced work has on_enter and on_enqueued.
     virtual void on_submit(const ObservedWork& work, Note& note) noexcept = 0;

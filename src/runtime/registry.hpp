@@ -18,7 +18,7 @@ namespace warpwave::runtime {
 // recorder's, and is held while subscribers receive definitions.
 struct Registry {
     using KernelKey = std::tuple<AgentId, std::string, std::uint32_t, std::uint32_t>;
-    using AudienceKey = std::pair<std::vector<Subscriber*>, std::vector<Observer*>>;
+    using AudienceKey = std::tuple<std::vector<Subscriber*>, std::vector<Observer*>, Observer*>;
     struct Texts {
         std::unordered_map<std::string, TextId> ids;
         std::size_t bytes = 0;

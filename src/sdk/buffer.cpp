@@ -23,9 +23,10 @@ std::size_t in_whole_pages(std::size_t size_bytes) {
     return std::max<std::size_t>((size_bytes + page_bytes - 1) / page_bytes, 1) * page_bytes;
 }
 
-// A header and its pointer take 24 bytes, so this keeps them to 15% of the capacity.
+// A header and its pointer take 24 bytes, so this keeps them to 15% of the capacity. Small batches
+// also stay in the cache, and make room for waiting writers early.
 std::size_t largest_batch(std::size_t capacity_bytes) {
-    return std::clamp<std::size_t>(capacity_bytes / 160, 512, 1 << 20);
+    return std::clamp<std::size_t>(capacity_bytes / 160, 512, 2048);
 }
 
 }  // namespace
@@ -71,9 +72,10 @@ void Buffer::deliver() {
     runtime::guarded([this] {
         RecordStore::Taken taken(store_);
         const std::size_t batch = largest_batch(store_.capacity_bytes());
-        while (!taken.is_empty()) {
+        for (bool is_first = true; !taken.is_empty(); is_first = false) {
+            if (!is_first) taken.release_read_records();
             headers_.clear();
-            headers_.reserve(batch);  // pages that are never written take no memory
+            headers_.reserve(batch);
             while (!taken.is_empty() && headers_.size() < batch) {
                 const auto [label, payload] = taken.next();
                 rocprofiler_record_header_t& header = headers_.emplace_back();

@@ -7,14 +7,14 @@
 namespace warpwave::sdk {
 namespace {
 
-// Partly filled blocks, one for each lane and one more while it is taken, waste at most a
-// sixteenth of the capacity.
+// Partly filled blocks, one for each lane and one more while it is taken, waste at most an
+// eighth of the capacity.
 std::size_t block_bytes_for(std::size_t capacity_bytes) {
-    return std::clamp<std::size_t>(capacity_bytes / 256, 1 << 10, 32 << 10);
+    return std::clamp<std::size_t>(capacity_bytes / 128, 1 << 10, 64 << 10);
 }
 
 std::size_t lane_count_for(std::size_t capacity_bytes) {
-    const std::size_t most = capacity_bytes / (32 * block_bytes_for(capacity_bytes));
+    const std::size_t most = capacity_bytes / (16 * block_bytes_for(capacity_bytes));
     return std::bit_floor(std::clamp<std::size_t>(most, 1, 64));
 }
 
@@ -109,6 +109,11 @@ RecordStore::Block* RecordStore::detach(Lane& lane) {
     return std::exchange(lane.first, nullptr);
 }
 
+void RecordStore::move_first_block(Block*& from, Block*& to) {
+    Block* const block = std::exchange(from, from->next);
+    block->next = std::exchange(to, block);
+}
+
 void RecordStore::free_blocks(Block* first) {
     while (first != nullptr) ::operator delete(std::exchange(first, first->next));
 }
@@ -126,36 +131,34 @@ bool RecordStore::close() {
 }
 
 RecordStore::Taken::Taken(RecordStore& store) : store_(store) {
-    chains_.reserve(store.lanes_.size());
     cursors_.reserve(store.lanes_.size());
     const std::lock_guard lock(store.mutex_);
     for (Lane& lane : store.lanes_) {
-        Block* const first = store.detach(lane);
-        if (first == nullptr) continue;
-        chains_.push_back(first);
-        cursors_.push_back({first, first->records()});
+        if (Block* const first = store.detach(lane)) cursors_.push_back({first, first->records()});
     }
-    size_bytes_ = std::exchange(store.granted_bytes_, 0);
-    store.taken_bytes_ += size_bytes_;
+    store.taken_bytes_ += std::exchange(store.granted_bytes_, 0);
     store.has_reached_watermark_ = false;
 }
 
 RecordStore::Taken::~Taken() {
-    const std::lock_guard lock(store_.mutex_);
-    for (Block* block : chains_) {
-        while (block != nullptr) {
-            Block* const next = std::exchange(block->next, store_.spare_blocks_);
-            store_.spare_blocks_ = std::exchange(block, next);
-        }
+    while (!is_empty()) next();
+    release_read_records();
+}
+
+void RecordStore::Taken::release_read_records() {
+    {
+        const std::lock_guard lock(store_.mutex_);
+        while (read_blocks_ != nullptr) move_first_block(read_blocks_, store_.spare_blocks_);
+        store_.taken_bytes_ -= std::exchange(read_bytes_, 0);
+        ++store_.generation_;
     }
-    store_.taken_bytes_ -= size_bytes_;
-    ++store_.generation_;
     store_.room_was_made_.notify_all();
 }
 
 void RecordStore::Taken::move_to_next_block(Cursor& cursor) {
-    if (Block* const block = cursor.block->next) {
-        cursor = {block, block->records()};
+    move_first_block(cursor.block, read_blocks_);
+    if (cursor.block != nullptr) {
+        cursor.place = cursor.block->records();
     } else {
         cursor = cursors_.back();
         cursors_.pop_back();

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <cstring>
 #include <mutex>
+#include <span>
 #include <vector>
 
 namespace warpwave::sdk {
@@ -112,8 +113,8 @@ class RecordStore {
             Label* const place = new (next) Label(label);
             next += sizeof label + size_bytes;
             // The memory was last read by the callback thread, so it is in another core's cache.
-            __builtin_prefetch(next + 128, 1);
-            __builtin_prefetch(next + 192, 1);
+            __builtin_prefetch(next + 384, 1);
+            __builtin_prefetch(next + 448, 1);
             return place + 1;
         }
 
@@ -138,6 +139,7 @@ class RecordStore {
     void revoke_quota(Lane& lane);
     void add_block(Lane& lane);
     Block* detach(Lane& lane);
+    static void move_first_block(Block*& from, Block*& to);
     static void free_blocks(Block* first);
 
     static inline std::atomic<unsigned> last_thread_number{0};
@@ -161,7 +163,7 @@ class RecordStore {
     std::atomic<bool> is_closed_{false};
 };
 
-// All the records that a store held at one moment. They take up its room until this is destroyed.
+// All the records that a store held at one moment. They take up its room until released.
 class RecordStore::Taken {
   public:
     explicit Taken(RecordStore& store);
@@ -173,15 +175,20 @@ class RecordStore::Taken {
 
     // The earliest record that is left.
     Record next() {
-        auto earliest = cursors_.begin();
-        for (auto other = earliest + 1; other != cursors_.end(); ++other) {
-            if (other->label().is_before(earliest->label())) earliest = other;
+        Cursor* earliest = cursors_.data();
+        for (Cursor& other : std::span(cursors_).subspan(1)) {
+            if (other.label().is_before(earliest->label())) earliest = &other;
         }
         const Record record{earliest->label(), earliest->place + sizeof(Label)};
         earliest->place += sizeof(Label) + record.label.size_bytes();
+        read_bytes_ += record.label.size_bytes();
+        __builtin_prefetch(earliest->place + 1024);
         if (earliest->place == earliest->block->end_of_records) move_to_next_block(*earliest);
         return record;
     }
+
+    // Gives the store back the room of the records read so far, which ends their life.
+    void release_read_records();
 
   private:
     struct Cursor {
@@ -194,9 +201,9 @@ class RecordStore::Taken {
     void move_to_next_block(Cursor& cursor);
 
     RecordStore& store_;
-    std::size_t size_bytes_ = 0;
-    std::vector<Block*> chains_;
     std::vector<Cursor> cursors_;
+    std::size_t read_bytes_ = 0;
+    Block* read_blocks_ = nullptr;
 };
 
 }  // namespace warpwave::sdk

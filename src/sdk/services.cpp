@@ -101,8 +101,9 @@ extern "C" Status rocprofiler_configure_external_correlation_id_request_service(
             if (!is_request_kind(kind)) return ROCPROFILER_STATUS_ERROR_KIND_NOT_FOUND;
             service.kinds.set(kind);
         }
-        return slot.set(service) ? ROCPROFILER_STATUS_SUCCESS
-                                 : ROCPROFILER_STATUS_ERROR_SERVICE_ALREADY_CONFIGURED;
+        if (!slot.set(service)) return ROCPROFILER_STATUS_ERROR_SERVICE_ALREADY_CONFIGURED;
+        context->subscribe();
+        return ROCPROFILER_STATUS_SUCCESS;
     });
 }
 

@@ -18,7 +18,7 @@ class ToolContext final : public runtime::Observer {
     const Client& client() const { return client_; }
     ExternalIds& external_ids() { return external_ids_; }
 
-    // Call subscribe() after adding a tracing service.
+    // Call subscribe() after adding a service.
     Services& services() { return services_; }
     void subscribe();
 
@@ -31,6 +31,10 @@ class ToolContext final : public runtime::Observer {
     void on_enter(const runtime::ObservedCall& call, Note& note) noexcept override;
     void on_entered(ThreadId thread, Note& note) noexcept override;
     void on_exit(const runtime::ObservedCall& call, Note& note) noexcept override;
+    bool only_records(records::Api api) const override;
+    std::uint64_t external_id(ThreadId thread) noexcept override;
+    void on_call(const records::ApiCall& call, std::uint64_t start_ns, std::uint64_t external_id,
+                 bool has_just_ended) noexcept override;
     void on_submit(const runtime::ObservedWork& work, Note& note) noexcept override;
     void on_enter(const runtime::ObservedWork& work, Note& note) noexcept override;
     void on_enqueued(const runtime::ObservedWork& work, Note& note) noexcept override;

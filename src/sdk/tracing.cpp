@@ -134,26 +134,47 @@ void ToolContext::on_enter(const runtime::ObservedCall& call, Note& note) noexce
 }
 
 void ToolContext::on_entered(ThreadId thread, Note& note) noexcept {
-    if (!note.was_requested) note.external_id = external_ids_.current(number(thread));
+    if (!note.was_requested) note.external_id = external_id(thread);
 }
 
 void ToolContext::on_exit(const runtime::ObservedCall& call, Note& note) noexcept {
     const Feed& feed = feed_of(call.api);
-    std::uint64_t ticks_now = call.ticks_now;
     if (services_.callbacks[feed.callback].for_operation(call.operation) != nullptr) {
         call_back(call, leave, note);
-        ticks_now = 0;
     }
     const auto* const service = services_.buffers[feed.buffer].for_operation(call.operation);
     if (service == nullptr || !client_.callbacks.is_open()) return;
     if (call.api == records::Api::openmp) {
         service->buffer->add(openmp_record(call, note));
     } else {
-        const auto make = [&] {
-            return call_record<warpwave_buffer_tracing_api_record_t>(call, note);
-        };
-        service->buffer->add(feed.buffer, make, ticks_now);
+        service->buffer->add(call_record<warpwave_buffer_tracing_api_record_t>(call, note));
     }
+}
+
+bool ToolContext::only_records(records::Api api) const {
+    return services_.callbacks[feed_of(api).callback].get() == nullptr &&
+           services_.request.get() == nullptr;
+}
+
+std::uint64_t ToolContext::external_id(ThreadId thread) noexcept {
+    return external_ids_.current(number(thread));
+}
+
+void ToolContext::on_call(const records::ApiCall& call, std::uint64_t start_ns,
+                          std::uint64_t external_id, bool has_just_ended) noexcept {
+    if (!client_.callbacks.is_open()) return;
+    const auto kind = feed_of(call.api).buffer;
+    const std::uint64_t end_ns = std::max(start_ns, runtime::to_boottime_ns(call.end_ns));
+    const auto make = [&] {
+        return call_record<warpwave_buffer_tracing_api_record_t>(
+            {.origin = {call.correlation, call.ancestor, call.thread},
+             .api = call.api,
+             .operation = call.operation,
+             .start_ns = start_ns,
+             .end_ns = end_ns},
+            {external_id});
+    };
+    services_.buffers[kind].get()->buffer->add(kind, make, has_just_ended ? call.end_ns : 0);
 }
 
 // Kernels and copies

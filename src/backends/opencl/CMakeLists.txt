@@ -13,3 +13,4 @@ set_target_properties(opencl_loader_stand_in PROPERTIES
     OUTPUT_NAME OpenCL SOVERSION 1
     LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/opencl-loader)
 link_as_injected(opencl_loader_stand_in loader_stand_in.map)
+target_compile_options(warpwave-opencl PRIVATE ${HOT_PATH_OPTIONS})

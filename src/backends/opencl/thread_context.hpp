@@ -85,6 +85,13 @@ template <typename Function, typename... Values>
     }
 }
 
+template <typename Function, typename... Values>
+[[gnu::noinline]] auto call_kept(const runtime::Audience& audience, std::uint16_t operation,
+                                 Function function, Values... values) {
+    const runtime::KeptCall traced(audience, records::Api::opencl, operation);
+    return function(values...);
+}
+
 // Runs `function(values...)` as one of the program's OpenCL calls.
 [[gnu::always_inline]] inline auto as_program_call(std::uint16_t operation, auto function,
                                                    auto... values) {
@@ -93,7 +100,11 @@ template <typename Function, typename... Values>
         const Nested untraced(untraced_call_depth);
         return function(values...);
     }
-    if (audience->has_observers) return call_observed(*audience, operation, function, values...);
+    if (audience->has_observers) {
+        return audience->lone_record_keeper != nullptr
+                   ? call_kept(*audience, operation, function, values...)
+                   : call_observed(*audience, operation, function, values...);
+    }
     const runtime::Call traced(runtime::Call::Unobserved{}, *audience, records::Api::opencl,
                                operation);
     return function(values...);

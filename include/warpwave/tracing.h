@@ -64,7 +64,8 @@ typedef struct warpwave_callback_tracing_api_data_t {
     uint64_t size;
 
     // The call's parameters in order, laid out as a C struct of them would be: for CUDA, that is
-    // CUPTI's <function>_params. Those of an OpenCL extension function take a word each. Copy them into such a struct, or visit them by name with
+    // CUPTI's <function>_params. Those of an OpenCL extension function take a word each. Copy them
+    // into such a struct, or visit them by name with
     // rocprofiler_iterate_callback_tracing_kind_operation_args(). Changing them does not change the
     // call.
     union {

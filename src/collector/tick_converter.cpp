@@ -3,9 +3,6 @@
 #include <algorithm>
 
 namespace warpwave::collector {
-namespace {
-
-}  // namespace
 
 TickConverter::Reading TickConverter::read_clocks(TickSource source) {
     if (source == TickSource::boottime) {

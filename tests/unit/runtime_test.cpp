@@ -59,7 +59,8 @@ TEST_F(RuntimeTest, FourWindowsGiveFourRecordsThoughAllFinishAfterTheLastStop) {
         listener.context.stop();
         submissions.emplace_back(Work::kernel);
     }
-    for (Submission& submission : submissions) submission.deliver({KernelDispatch{}}, much_later_ns);
+    for (Submission& submission : submissions)
+        submission.deliver({KernelDispatch{}}, much_later_ns);
     EXPECT_THAT(listener.dispatches, SizeIs(4));
 }
 

@@ -86,6 +86,7 @@ std::vector<const void*> list_agents() {
         describe(known[index], entries.emplace_back());
     }
     std::vector<const void*> list;
+    list.reserve(entries.size());
     for (const Agents::Entry& each : entries) list.push_back(&each.agent);
     return list;
 }

@@ -1,9 +1,16 @@
-# Black-box tests of the tool API. tests/e2e/test_tool_api.py runs each in a process of its own.
-add_executable(tool_api_tests
-    listener.cpp tool.cpp
+# Black-box tests of the tool API. Each needs a process of its own, which pytest gives it.
+add_compile_options(-O0 -g0)  # optimising them takes longer than running
+
+# The cases that every runtime must pass. They are compiled once, and linked with each runtime's
+# workload.
+add_library(tool_api_cases OBJECT
+    listener.cpp payloads.cpp tool.cpp
     agents_test.cpp buffers_test.cpp calls_test.cpp code_objects_test.cpp correlation_test.cpp
     dispatches_test.cpp finalization_test.cpp initialization_test.cpp memory_test.cpp
     statuses_test.cpp threads_test.cpp unruly_tools_test.cpp)
-target_compile_options(tool_api_tests PRIVATE -O0 -g0)  # optimising them takes longer than running
-target_link_libraries(tool_api_tests PRIVATE
-    rocprofiler-sdk warpwave_public_headers opencl_headers OpenCL::OpenCL GTest::gtest_main)
+target_link_libraries(tool_api_cases PUBLIC
+    rocprofiler-sdk warpwave_public_headers GTest::gtest_main)
+
+add_executable(tool_api_tests
+    opencl/workload.cpp opencl/calls_test.cpp opencl/commands_test.cpp opencl/programs_test.cpp)
+target_link_libraries(tool_api_tests PRIVATE tool_api_cases opencl_headers OpenCL::OpenCL)

@@ -50,27 +50,7 @@ TEST(Agents, ListingThemInInitializeLeavesTracingWhole) {
     listener.flush();
     EXPECT_EQ(listener.count(ping_enter), 1U);
     EXPECT_EQ(listener.only(kernel_record).as<KernelRecord>().dispatch_info.agent_id.handle,
-              agent_of(work).id.handle);
-}
-
-TEST(Agents, HaveThePropertiesThatOpenClReports) {
-    const Device device;
-    const rocprofiler_agent_t& agent = agent_of(device);
-    const auto sizes = device.property<std::array<size_t, 3>>(CL_DEVICE_MAX_WORK_ITEM_SIZES);
-    EXPECT_EQ(agent.cu_count, device.property<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS));
-    EXPECT_EQ(agent.vendor_id, device.property<cl_uint>(CL_DEVICE_VENDOR_ID));
-    EXPECT_EQ(agent.workgroup_max_size, device.property<size_t>(CL_DEVICE_MAX_WORK_GROUP_SIZE));
-    const rocprofiler_dim3_t most = agent.workgroup_max_dim;
-    EXPECT_EQ((std::array<size_t, 3>{most.x, most.y, most.z}), sizes);
-    EXPECT_GT(agent.wave_front_size, 0U);
-    if (!is_pocl()) return;  // CUDA describes an NVIDIA GPU, and measures the rest differently
-
-    using Text = std::array<char, 256>;
-    EXPECT_STREQ(agent.vendor_name, device.property<Text>(CL_DEVICE_VENDOR).data());
-    EXPECT_EQ(agent.local_mem_size, device.property<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE));
-    EXPECT_EQ(agent.lds_size_in_kb, device.property<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE) / 1024);
-    EXPECT_EQ(agent.max_engine_clk_fcompute,
-              device.property<cl_uint>(CL_DEVICE_MAX_CLOCK_FREQUENCY));
+              work.agent().id.handle);
 }
 
 }  // namespace

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <latch>
 #include <map>
-#include <numeric>
 
 #include "tool_api/workload.hpp"
 
@@ -15,12 +14,6 @@ constexpr size_t record_bytes = sizeof(warpwave_buffer_tracing_api_record_t);
 
 // A size of 1 is rounded up to a page.
 const size_t records_in_page = getpagesize() / record_bytes;
-
-Values from_one_to(size_t last) {
-    Values numbers(last);
-    std::iota(numbers.begin(), numbers.end(), 1);
-    return numbers;
-}
 
 // Keeps a buffer's first delivery from returning.
 class Blockage {
@@ -274,9 +267,9 @@ TEST(Buffers, ADestroyedBufferDeliversNothingAndHoldsNobodyUp) {
         [&] { listener.buffer({.size_bytes = 1}).records(call_records).records(kernel_records); });
     const Workload work;
     listener.start();
-    cl_event gate = work.launch_held();
+    const Gate gate = work.launch_held();
     EXPECT_OK(rocprofiler_destroy_buffer(listener.buffer_id()));
-    open_gate(gate);
+    gate.open();
     work.finish();
     ping(2 * records_in_page);
     tool.finalize();

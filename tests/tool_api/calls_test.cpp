@@ -1,27 +1,9 @@
-// The tracing of OpenCL calls, and of the runtime's start.
+// The tracing of calls, and of the runtime's start.
 #include <cstring>
 
 #include "tool_api/workload.hpp"
 
 namespace {
-
-// Each argument as "index type name=text depth dereferences".
-Names arguments_of(const Event& event, int max_dereferences) {
-    const auto describe = [](rocprofiler_callback_tracing_kind_t, rocprofiler_tracing_operation_t,
-                             uint32_t index, const void*, int32_t depth, const char* type,
-                             const char* name, const char* text, int32_t dereferences, void* list) {
-        static_cast<Names*>(list)->push_back(std::to_string(index) + " " + type + " " + name + "=" +
-                                             text + " " + std::to_string(depth) + " " +
-                                             std::to_string(dereferences));
-        return 0;
-    };
-    Names list;
-    EXPECT_OK(rocprofiler_iterate_callback_tracing_kind_operation_args(*event.callback, describe,
-                                                                       max_dereferences, &list));
-    return list;
-}
-
-std::string text_of(const void* address) { return testing::PrintToString(address); }
 
 TEST(Calls, CallbackBufferAndCombinedContextsSeeEveryCallWithEqualIds) {
     Listener by_callback;
@@ -38,7 +20,7 @@ TEST(Calls, CallbackBufferAndCombinedContextsSeeEveryCallWithEqualIds) {
     const Values ids{1, 2, 3};
     EXPECT_EQ(values(by_callback.events(), &Event::id), (Values{1, 1, 2, 2, 3, 3}));
     EXPECT_EQ(values(by_buffer.events(), &Event::id), ids);
-    for (const char* name : {ping_enter, ping_exit, ping_record}) {
+    for (const std::string& name : {ping_enter, ping_exit, ping_record}) {
         EXPECT_EQ(values(by_both.events(name), &Event::id), ids) << name;
     }
 }
@@ -153,78 +135,26 @@ TEST(Calls, TimesLieBetweenReadingsOfTheClockWithABufferAlone) {
 TEST(Calls, FiltersApplyToEachServiceApartAndUntracedCallsTakeNoId) {
     Listener listener;
     const Tool tool([&] {
-        listener.callbacks(call_callbacks, {}, {WARPWAVE_OPENCL_API_ID_clFinish});
-        listener.records(call_records, {WARPWAVE_OPENCL_API_ID_clCreateKernel,
-                                        WARPWAVE_OPENCL_API_ID_clBuildProgram});
-        listener.start();
+        listener.callbacks(call_callbacks, {}, {api.finish.id});
+        listener.records(call_records, {api.get_kernel.id, api.build.id}).start();
     });
     Workload().run();
     listener.flush();
-    EXPECT_EQ(listener.names(), (Names{"clFinish enter", "clFinish exit", "clBuildProgram record",
-                                       "clCreateKernel record"}));
+    EXPECT_EQ(listener.names(), (Names{api.finish.enter(), api.finish.exit(), api.build.record(),
+                                       api.get_kernel.record()}));
     EXPECT_EQ(values(listener.events(), &Event::id), (Values{3, 3, 1, 2}));
-}
-
-TEST(Calls, ArgumentsComeInOrderAndAreFollowedAsFarAsAsked) {
-    Listener listener;
-    Names at_enter;
-    Names at_exit;
-    const auto read = [&](const Event& event) {
-        if (event.name == "clCreateKernel enter") at_enter = arguments_of(event, 0);
-        if (event.name == "clCreateKernel exit") at_exit = arguments_of(event, 1);
-    };
-    const Tool tool([&] { listener.callbacks(call_callbacks, read).start(); });
-    const Device device;
-    const char* name = "absent";
-    cl_int status = 0;
-    clCreateKernel(device.program, name, &status);
-    const std::string program = "0 cl_program program=" + text_of(device.program) + " 1 0";
-    EXPECT_EQ(at_enter, (Names{program, "1 const char* kernel_name=" + text_of(name) + " 1 0",
-                               "2 cl_int* errcode_ret=" + text_of(&status) + " 1 0"}));
-    EXPECT_EQ(at_exit, (Names{program, "1 const char* kernel_name=absent 1 1",
-                              "2 cl_int* errcode_ret=-46 1 1"}));
-}
-
-TEST(Calls, ArgumentsAreLaidOutAsAStructOfThem) {
-    struct CreateBuffer {
-        cl_context context;
-        cl_mem_flags flags;
-        size_t size;
-    };
-    Listener listener;
-    const Tool tool([&] { listener.callbacks(call_callbacks).start(); });
-    const Device device;
-    device.new_buffer(1234);
-    CreateBuffer arguments{};
-    const Event call = listener.only("clCreateBuffer enter");
-    std::memcpy(&arguments, call.as<CallData>().args.bytes, sizeof arguments);
-    EXPECT_EQ(arguments.context, device.context);
-    EXPECT_EQ(arguments.flags, cl_mem_flags{CL_MEM_COPY_HOST_PTR});
-    EXPECT_EQ(arguments.size, 1234U);
-}
-
-TEST(Calls, ExitHasTheResult) {
-    Listener listener;
-    const Tool tool([&] { listener.callbacks(call_callbacks).start(); });
-    const Device device;
-    EXPECT_EQ(clFinish(nullptr), CL_INVALID_COMMAND_QUEUE);
-    EXPECT_EQ(listener.only("clFinish exit").as<CallData>().retval.status,
-              CL_INVALID_COMMAND_QUEUE);
-    EXPECT_EQ(listener.only("clBuildProgram exit").as<CallData>().retval.status, CL_SUCCESS);
-    EXPECT_EQ(listener.only("clCreateContext exit").as<CallData>().retval.pointer, device.context);
 }
 
 TEST(Calls, EditingThePayloadChangesNeitherTheCallNorItsResult) {
     Listener listener;
     const auto scribble = [](const Event& event) {
-        auto& call = *static_cast<CallData*>(event.callback->payload);
-        call.args = {};
-        call.retval.status = CL_OUT_OF_RESOURCES;
+        auto* size = static_cast<uint64_t*>(event.callback->payload);
+        std::memset(size + 1, 0xff, *size - sizeof *size);
     };
     const Tool tool([&] { listener.callbacks(call_callbacks, scribble).start(); });
     const Workload work;
     work.run(2);
-    EXPECT_EQ(work.first_number(work.counter), 2);
+    EXPECT_EQ(work.read_counter(), 2);
 }
 
 TEST(Calls, TheLibrarysOwnAreNotReported) {
@@ -235,24 +165,22 @@ TEST(Calls, TheLibrarysOwnAreNotReported) {
     listener.start();
     work.run();
     list_agents();
-    EXPECT_EQ(listener.names(),
-              (Names{"clEnqueueNDRangeKernel enter", "clEnqueueNDRangeKernel exit",
-                     "clFinish enter", "clFinish exit"}));
+    EXPECT_EQ(listener.names(), (Names{api.launch.enter(), api.launch.exit(), api.finish.enter(),
+                                       api.finish.exit()}));
 }
 
 TEST(Calls, TheRuntimesStartIsReportedOnceBeforeTheFirst) {
     Listener listener;
     const Tool tool([&] {
-        const Operations opencl{WARPWAVE_RUNTIME_INITIALIZATION_OPENCL};
-        listener.callbacks(runtime_callbacks, {}, opencl).records(runtime_records, opencl);
+        listener.callbacks(runtime_callbacks, {}, {api.start.id});
+        listener.records(runtime_records, {api.start.id});
         listener.callbacks(call_callbacks).start();
     });
     const uint64_t before_ns = now_ns();
     ping(2);
     listener.flush();
-    ASSERT_EQ(listener.names(),
-              (Names{"RUNTIME_INITIALIZATION_OPENCL", ping_enter, ping_exit, ping_enter, ping_exit,
-                     "RUNTIME_INITIALIZATION_OPENCL record"}));
+    ASSERT_EQ(listener.names(), (Names{api.start.name, ping_enter, ping_exit, ping_enter, ping_exit,
+                                       api.start.record()}));
     const Event callback = listener.events().front();
     const Event record = listener.events().back();
     const auto& data = callback.as<rocprofiler_callback_tracing_runtime_initialization_data_t>();

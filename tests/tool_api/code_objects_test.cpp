@@ -7,46 +7,38 @@
 
 namespace {
 
-// Such as "load 2", "load first", "unload 2" and "unload first": objects by id, symbols by name.
-Names story(const Listener& listener) {
-    Names told;
-    for (const Event& event : listener.events()) {
-        const std::string verb = event.name.ends_with(" enter") ? "load " : "unload ";
-        if (event.name == object_load || event.name == object_unload) {
-            told.push_back(verb + std::to_string(event.as<ObjectData>().code_object_id));
-        } else if (event.name == symbol_load || event.name == symbol_unload) {
-            told.push_back(verb + event.as<SymbolData>().kernel_name);
-        }
-    }
-    return told;
-}
-
 TEST(CodeObjects, ABuildLoadsTheObjectAndThenItsSymbolsOnThatThread) {
     Listener listener;
-    const Tool tool([&] { listener.callbacks(code_callbacks).start(); });
-    const Device device;
+    Listener of_all;
+    const Tool tool([&] {
+        listener.callbacks(code_callbacks).start();
+        of_all.with_runtimes_own_code().callbacks(code_callbacks).start();
+    });
+    const Workload work;
     ASSERT_EQ(listener.names(), (Names{object_load, symbol_load, symbol_load, symbol_load}));
     EXPECT_EQ(values(listener.events(), &Event::heard_on), Values(4, this_thread()));
     EXPECT_EQ(values(listener.events(), &Event::id), Values(4, 0));
 
     const auto object = listener.only(object_load).as<ObjectData>();
-    EXPECT_EQ(object.code_object_id, 1U);
-    EXPECT_EQ(object.agent_id.handle, agent_of(device).id.handle);
+    EXPECT_EQ(object.code_object_id, api.own_object_count + 1);
+    EXPECT_EQ(object.agent_id.handle, work.agent().id.handle);
     EXPECT_STRNE(object.uri, nullptr);
     ASSERT_EQ(object.storage_type, ROCPROFILER_CODE_OBJECT_STORAGE_TYPE_MEMORY);
     // NOLINTNEXTLINE(performance-no-int-to-ptr): the interface gives the address as a number
     const std::string image(reinterpret_cast<const char*>(object.memory_base), object.memory_size);
-    EXPECT_NE(image.find("kernel void increment"), std::string::npos);
+    EXPECT_NE(image.find(api.text_in_image), std::string::npos);
 
     std::set<std::string> names;
-    Values ids;
     for (const Event& event : listener.events(symbol_load)) {
-        EXPECT_EQ(event.as<SymbolData>().code_object_id, 1U);
-        names.insert(event.as<SymbolData>().kernel_name);
-        ids.push_back(event.as<SymbolData>().kernel_id);
+        EXPECT_EQ(event.as<SymbolData>().code_object_id, object.code_object_id);
+        names.insert(kernel_name(event));
     }
     EXPECT_EQ(names, (std::set<std::string>{"increment", "spin", "stage"}));
-    EXPECT_EQ(sorted(ids), (Values{1, 2, 3}));
+    Values ids;
+    for (const Event& event : of_all.events(symbol_load)) {
+        ids.push_back(event.as<SymbolData>().kernel_id);
+    }
+    EXPECT_EQ(sorted(ids), from_one_to(ids.size()));
 }
 
 TEST(CodeObjects, EachIsReportedOnceAndAtExitTheNewestIsUnloadedFirst) {
@@ -70,17 +62,17 @@ TEST(CodeObjects, ReleasesThatRaceFinalizationUnloadOnce) {
     const Tool tool([&] { listener.callbacks(code_callbacks); }, [&] { heard = listener.count(); });
     const Workload work;
     listener.start();
-    std::array<cl_program, count> programs{};
-    for (cl_program& program : programs) program = work.build("first");
+    std::array<Program, count> programs{};
+    for (Program& program : programs) program = work.build("first");
     std::latch ready(count + 1);
     on_threads(count + 1, [&](size_t index) {
         ready.arrive_and_wait();
         if (index == count) return tool.finalize();
-        CHECK(clReleaseProgram(programs.at(index)));
+        programs.at(index).release();
     });
     Values unloaded;
     for (const Event& event : listener.events(object_unload)) {
-        unloaded.push_back(event.as<ObjectData>().code_object_id);
+        unloaded.push_back(event.as<ObjectData>().code_object_id - api.own_object_count);
     }
     EXPECT_EQ(sorted(unloaded), (Values{2, 3, 4, 5, 6, 7}));
     EXPECT_EQ(listener.count(symbol_unload), count);
@@ -98,32 +90,17 @@ TEST(CodeObjects, TheUnloadGoesToExactlyThoseWhoSawTheLoadWithTheirUserData) {
     });
     const Workload work;
     earlier.start();
-    cl_program first = work.build("first");
+    const Program first = work.build("first");
     earlier.stop();
     later.start();
-    cl_program second = work.build("second");
-    CHECK(clReleaseProgram(first));
-    CHECK(clReleaseProgram(second));
+    const Program second = work.build("second");
+    first.release();
+    second.release();
     work.release_program();
     EXPECT_EQ(story(earlier), (Names{"load 2", "load first", "unload 2", "unload first"}));
     EXPECT_EQ(story(later), (Names{"load 3", "load second", "unload 3", "unload second"}));
     EXPECT_EQ(values(earlier.events(), &Event::user_data), (Values{0, 0, 11, 12}));
     EXPECT_EQ(values(later.events(), &Event::user_data), (Values{0, 0, 13, 14}));
-}
-
-TEST(CodeObjects, StayLoadedWhileAKernelOrAReferenceRemains) {
-    Listener listener;
-    const Tool tool([&] { listener.callbacks(code_callbacks).start(); });
-    const Workload work;
-    cl_kernel clone = clCreateKernel(work.program, "spin", nullptr);
-    CHECK(clRetainProgram(work.program));
-    CHECK(clRetainKernel(clone));
-    work.release_program();
-    CHECK(clReleaseProgram(work.program));
-    CHECK(clReleaseKernel(clone));
-    EXPECT_EQ(listener.count(object_unload), 0U);
-    CHECK(clReleaseKernel(clone));
-    EXPECT_EQ(listener.count(object_unload), 1U);
 }
 
 TEST(CodeObjects, AFlushInTheUnloadDeliversKernelsThatOutlivedTheRelease) {
@@ -135,11 +112,12 @@ TEST(CodeObjects, AFlushInTheUnloadDeliversKernelsThatOutlivedTheRelease) {
         listener.callbacks(code_callbacks, flush_at_unload).records(kernel_records).start();
     });
     const Workload work;
-    cl_event gate = work.launch_held();
+    const Gate gate = work.launch_held();
     work.launch();
     work.release_program();
     EXPECT_EQ(listener.count(object_unload), 0U);
-    open_gate(gate);
+    gate.open();
+    work.collect_garbage();
     listener.wait_for(symbol_unload, Workload::kernels_in_program);
     EXPECT_EQ(listener.names(),
               (Names{object_load, symbol_load, symbol_load, symbol_load, object_unload,
@@ -153,19 +131,16 @@ TEST(CodeObjects, RecycledHandlesGetNewIdsAndTheirDispatchesTheRightNames) {
     listener.start();
     const Names run{"first", "second", "first", "second"};
     for (const std::string& name : run) {
-        cl_program program = work.build(name);
-        cl_kernel kernel = clCreateKernel(program, name.c_str(), nullptr);
-        CHECK(launch(work.queue, kernel));
-        work.finish();
-        CHECK(clReleaseKernel(kernel));
-        CHECK(clReleaseProgram(program));
+        const Program program = work.build(name);
+        program.run();
+        program.release();
     }
     listener.flush();
     listener.wait_for(symbol_unload, run.size());
 
     std::map<uint64_t, std::string> names_by_id;  // read after the unloads, which names outlive
     for (const Event& event : listener.events(symbol_load)) {
-        names_by_id[event.as<SymbolData>().kernel_id] = event.as<SymbolData>().kernel_name;
+        names_by_id[event.as<SymbolData>().kernel_id] = kernel_name(event);
     }
     EXPECT_EQ(names_by_id.size(), run.size());
     Names recorded;
@@ -175,62 +150,23 @@ TEST(CodeObjects, RecycledHandlesGetNewIdsAndTheirDispatchesTheRightNames) {
     EXPECT_EQ(recorded, run);
 }
 
-TEST(CodeObjects, ARebuildReplacesTheObjectAndAFailedBuildLoadsNothing) {
-    Listener listener;
-    const Tool tool([&] { listener.callbacks(code_callbacks); });
-    const Workload work;
-    listener.start();
-    const char* text = "kernel void NAME() {}";
-    cl_program program = clCreateProgramWithSource(work.context, 1, &text, nullptr, nullptr);
-    const auto build = [&](const char* options) {
-        return clBuildProgram(program, 1, &work.id, options, nullptr, nullptr);
-    };
-    EXPECT_EQ(build("-DNAME=1"), CL_BUILD_PROGRAM_FAILURE);
-    EXPECT_EQ(listener.count(), 0U);
-    CHECK(build("-DNAME=first"));
-    CHECK(build("-DNAME=second"));
-    EXPECT_EQ(story(listener),
-              (Names{"load 2", "load first", "unload 2", "unload first", "load 3", "load second"}));
-}
-
-TEST(CodeObjects, ALinkedProgramIsOneAndItsCompiledPartIsNot) {
-    Listener listener;
-    const Tool tool([&] { listener.callbacks(code_callbacks); });
-    const Device device;
-    listener.start();
-    const char* text = "kernel void linked() {}";
-    cl_program part = clCreateProgramWithSource(device.context, 1, &text, nullptr, nullptr);
-    CHECK(clCompileProgram(part, 1, &device.id, "", 0, nullptr, nullptr, nullptr, nullptr));
-    clLinkProgram(device.context, 1, &device.id, "", 1, &part, nullptr, nullptr, nullptr);
-    EXPECT_EQ(story(listener), (Names{"load 2", "load linked"}));
-}
-
-TEST(CodeObjects, AReleasedProgramThatAKernelGivesBackIsNotLoadedAgain) {
-    Listener listener;
-    const Tool tool([&] { listener.callbacks(code_callbacks).start(); });
-    const Workload work;
-    CHECK(clReleaseProgram(work.program));
-    work.new_kernel("spin", work.counter);
-    EXPECT_EQ(listener.count(object_load), 1U);
-}
-
 TEST(CodeObjects, AnUnloadFollowsItsDispatchesAlsoIfACompleteCallbackFindsThemFinished) {
     Listener listener;
     const Workload work;
-    cl_event gate = work.new_gate();
+    Gate gate;
     std::atomic<bool> is_released{false};
     const auto finish_the_rest = [&](const Event& event) {
         if (event.name != kernel_complete || listener.count(kernel_complete) != 1) return;
         is_released.wait(false);
-        open_gate(gate);
+        gate.open();
         work.finish();
     };
     const Tool tool([&] {
         listener.callbacks(code_callbacks).callbacks(kernel_callbacks, finish_the_rest).start();
     });
     work.run();
-    for (int count = 0; count < 3; ++count)
-        CHECK(launch(work.queue, work.increment, nullptr, gate));
+    gate = work.launch_held();
+    work.launch(2);
     work.release_program();
     is_released = true;
     is_released.notify_one();
@@ -249,7 +185,7 @@ TEST(CodeObjects, AFilterSelectsObjectsOrSymbols) {
     });
     const Workload work;
     listener.start();
-    CHECK(clReleaseProgram(work.build("first")));
+    work.build("first").release();
     EXPECT_EQ(story(listener), (Names{"load first", "unload first"}));
 }
 

@@ -31,7 +31,7 @@ void supply(Listener& listener, const std::vector<RequestKind>& kinds, Supplier&
         listener.context(), kinds.data(), kinds.size(), ask, &supplier));
 }
 
-Values externals(Listener& listener, const char* name) {
+Values externals(Listener& listener, const std::string& name) {
     listener.flush();
     return values(listener.events(name), &Event::external);
 }
@@ -46,15 +46,14 @@ TEST(Correlation, WorkSharesTheIdOfTheCallThatSubmittedIt) {
     const Workload work;
     calls.start();
     work_alone.start();
-    work.new_buffer(4);
+    work.allocate(4);
     work.write(4);
     work.run();
     work_alone.flush();
-    const auto id_of = [&](const std::string& call) { return calls.only(call + " enter").id; };
-    EXPECT_EQ(work_alone.only("MEMORY_ALLOCATION_ALLOCATE record").id, id_of("clCreateBuffer"));
-    EXPECT_EQ(work_alone.only("MEMORY_COPY_HOST_TO_DEVICE record").id,
-              id_of("clEnqueueWriteBuffer"));
-    EXPECT_EQ(work_alone.only(kernel_record).id, id_of("clEnqueueNDRangeKernel"));
+    const auto id_of = [&](const Function& call) { return calls.only(call.enter()).id; };
+    EXPECT_EQ(work_alone.only("MEMORY_ALLOCATION_ALLOCATE record").id, id_of(api.allocate));
+    EXPECT_EQ(work_alone.only("MEMORY_COPY_HOST_TO_DEVICE record").id, id_of(api.write));
+    EXPECT_EQ(work_alone.only(kernel_record).id, id_of(api.launch));
 }
 
 TEST(Correlation, IdsAreUniqueAcrossThreads) {
@@ -77,7 +76,7 @@ TEST(Correlation, ACallFromACallbackIsTracedWithItsAncestor) {
     ping(2);
     listener.flush();
     EXPECT_EQ(values(listener.events(ping_enter), &Event::ancestor), (Values{0, 1, 2, 0}));
-    for (const char* name : {ping_exit, ping_record}) {
+    for (const std::string& name : {ping_exit, ping_record}) {
         EXPECT_EQ(values(listener.events(name), &Event::id), (Values{3, 2, 1, 4}));
         EXPECT_EQ(values(listener.events(name), &Event::ancestor), (Values{2, 1, 0, 0}));
     }
@@ -139,11 +138,11 @@ TEST(ExternalIds, WorkKeepsTheOneItWasSubmittedWith) {
     });
     const Workload work;
     listener.push(7);
-    cl_event gate = work.launch_held();
+    const Gate gate = work.launch_held();
     on_threads(1, [&](int) { work.write(4); });
     listener.pop();
     listener.push(8);
-    open_gate(gate);
+    gate.open();
     work.finish();
     EXPECT_EQ(externals(listener, ""), Values(5, 7));
 }
@@ -164,9 +163,9 @@ TEST(ExternalIds, APushInEnterAppliesToThatOperation) {
         of_kernels.records(kernel_records).start();
     });
     Workload().run();
-    EXPECT_EQ(externals(of_calls, "clFinish enter"), Values{0});
-    EXPECT_EQ(externals(of_calls, "clFinish exit"), Values{40});
-    EXPECT_EQ(externals(of_calls, "clFinish record"), Values{40});
+    EXPECT_EQ(externals(of_calls, api.finish.enter()), Values{0});
+    EXPECT_EQ(externals(of_calls, api.finish.exit()), Values{40});
+    EXPECT_EQ(externals(of_calls, api.finish.record()), Values{40});
     EXPECT_EQ(externals(of_calls, kernel_record), Values{40});
     EXPECT_EQ(externals(of_kernels, ""), (Values{0, 40, 40, 40}));
 }
@@ -175,8 +174,8 @@ TEST(RequestService, IsAskedOnceBeforeEnterAndMayLeaveItToTheStack) {
     Listener listener;
     Values asked;
     Supplier odd_calls = [&](const Request& request) {
-        EXPECT_EQ(request.kind, WARPWAVE_EXTERNAL_CORRELATION_REQUEST_OPENCL_API);
-        EXPECT_EQ(request.operation, WARPWAVE_OPENCL_API_ID_clGetPlatformIDs);
+        EXPECT_EQ(request.kind, api.requests);
+        EXPECT_EQ(request.operation, api.ping.id);
         EXPECT_EQ(listener.count(ping_enter), asked.size());
         asked.push_back(request.id);
         return request.id % 2 == 1 ? std::optional(100 + request.id) : std::nullopt;
@@ -188,7 +187,7 @@ TEST(RequestService, IsAskedOnceBeforeEnterAndMayLeaveItToTheStack) {
     listener.push(7);
     ping(3);
     EXPECT_EQ(asked, (Values{1, 2, 3}));
-    for (const char* name : {ping_enter, ping_exit, ping_record}) {
+    for (const std::string& name : {ping_enter, ping_exit, ping_record}) {
         EXPECT_EQ(externals(listener, name), (Values{101, 7, 103})) << name;
     }
 }
@@ -212,7 +211,7 @@ TEST(RequestService, IsAskedOnlyForItsKindsAndItsContext) {
     const Workload work;
     listener.start();
     supply(listener, kinds, count_up);  // allowed at any time
-    work.new_buffer(4);
+    work.allocate(4);
     work.write(4);
     work.run();
     EXPECT_EQ(asked, kinds);
@@ -220,7 +219,7 @@ TEST(RequestService, IsAskedOnlyForItsKindsAndItsContext) {
     EXPECT_EQ(externals(listener, "MEMORY_COPY_HOST_TO_DEVICE record"), Values{2});
     EXPECT_EQ(externals(listener, enqueue_enter), Values{3});
     EXPECT_EQ(externals(listener, kernel_record), Values{3});
-    EXPECT_EQ(externals(listener, "clEnqueueNDRangeKernel record"), Values{0});
+    EXPECT_EQ(externals(listener, api.launch.record()), Values{0});
     EXPECT_EQ(externals(other, kernel_record), Values{0});
 }
 
@@ -236,7 +235,7 @@ TEST(Retirement, ComesOnceForEachIdAfterEveryRecordThatBearsIt) {
         for (int round = 0; round < 200; ++round) {
             work.launch();
             work.write(4);
-            CHECK(clReleaseMemObject(work.new_buffer(4)));
+            work.allocate(4).release();
         }
         work.finish();
     });
@@ -257,21 +256,21 @@ TEST(Retirement, WaitsForTheKernelAndGoesToTheContextsThatSawTheId) {
     Listener stopped;
     Listener started;
     const Tool tool([&] {
-        stopped.records(call_records, {WARPWAVE_OPENCL_API_ID_clEnqueueNDRangeKernel});
+        stopped.records(call_records, {api.launch.id});
         stopped.records(kernel_records).records(retirement_records).start();
         started.records(kernel_records).records(retirement_records);
     });
     const Workload work;
-    cl_event gate = work.launch_held();
+    const Gate gate = work.launch_held();
     stopped.stop();
     started.start();
     stopped.flush();
     EXPECT_EQ(stopped.count(retirement), 0U);
-    open_gate(gate);
+    gate.open();
     work.finish();
     stopped.flush();
     started.flush();
-    EXPECT_EQ(stopped.names(), (Names{"clEnqueueNDRangeKernel record", kernel_record, retirement}));
+    EXPECT_EQ(stopped.names(), (Names{api.launch.record(), kernel_record, retirement}));
     EXPECT_EQ(started.names(), Names{});
 }
 

@@ -27,8 +27,6 @@ Values dispatch_ids(const Listener& listener) {
     return sorted(ids);
 }
 
-Values sizes(rocprofiler_dim3_t size) { return {size.x, size.y, size.z}; }
-
 TEST(Dispatches, EnqueueIsOnTheSubmitterAndCompleteComesByItselfOnAnotherThread) {
     Listener listener;
     const Tool tool([&] {
@@ -36,9 +34,9 @@ TEST(Dispatches, EnqueueIsOnTheSubmitterAndCompleteComesByItselfOnAnotherThread)
         listener.start();
     });
     const Workload work;
-    cl_event gate = work.launch_held();
+    const Gate gate = work.launch_held();
     EXPECT_EQ(listener.names(), (Names{enqueue_enter, enqueue_exit}));
-    open_gate(gate);
+    gate.open();
     listener.wait_for(kernel_complete, 1);
     work.finish();
     listener.flush();
@@ -79,12 +77,7 @@ TEST(Dispatches, HaveTheirAgentQueueAndSizesInEveryPhase) {
         listener.start();
     });
     const Workload work;
-    cl_kernel stage = work.new_kernel("stage", work.scratch);
-    CHECK(clSetKernelArg(stage, 1, 2048, nullptr));
-    const std::array<size_t, 3> global{8, 6, 4};
-    const std::array<size_t, 3> local{4, 3, 2};
-    CHECK(clEnqueueNDRangeKernel(work.queue, stage, 3, nullptr, global.data(), local.data(), 0,
-                                 nullptr, nullptr));
+    work.launch_stage({8, 6, 4}, {4, 3, 2}, 2048);
     work.finish();
     listener.flush();
 
@@ -95,7 +88,7 @@ TEST(Dispatches, HaveTheirAgentQueueAndSizesInEveryPhase) {
         EXPECT_EQ(info.size, offsetof(rocprofiler_kernel_dispatch_info_t, reserved_padding));
         EXPECT_EQ(info.dispatch_id, 1U);
         EXPECT_EQ(info.kernel_id, recorded.kernel_id);
-        EXPECT_EQ(info.agent_id.handle, agent_of(work).id.handle);
+        EXPECT_EQ(info.agent_id.handle, work.agent().id.handle);
         EXPECT_EQ(info.queue_id.handle, recorded.queue_id.handle);
         EXPECT_EQ(sizes(info.grid_size), (Values{8, 6, 4}));
         EXPECT_EQ(sizes(info.workgroup_size), (Values{4, 3, 2}));
@@ -123,20 +116,9 @@ TEST(Dispatches, AFlushAfterAnyKindOfWaitHasTheKernel) {
     Listener listener;
     const Tool tool([&] { listener.records(kernel_records).start(); });
     const Workload work;
-    const std::vector<std::function<void(cl_event)>> waits{
-        [&](cl_event) { work.finish(); }, [&](cl_event) { work.first_number(work.counter); },
-        [](cl_event event) { CHECK(clWaitForEvents(1, &event)); },
-        [&](cl_event event) {
-            CHECK(clFlush(work.queue));
-            for (cl_int state = CL_QUEUED; state != CL_COMPLETE; std::this_thread::yield()) {
-                CHECK(clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state,
-                                     nullptr));
-            }
-        }};
+    const std::vector<Action> ways = work.ways_to_run();
     for (size_t round = 0; round < 200; ++round) {
-        cl_event event = nullptr;
-        CHECK(launch(work.queue, work.increment, &event));
-        waits[round % waits.size()](event);
+        ways[round % ways.size()]();
         listener.flush();
         ASSERT_EQ(listener.count(), round + 1);
     }
@@ -155,9 +137,9 @@ TEST(Dispatches, InFlightAtAStopEachYieldExactlyTheirOwnResult) {
     EXPECT_EQ(listener.count(kernel_complete) + listener.count(kernel_record), 0U);
 
     Values expected;
-    for (cl_event gate : gates) {
+    for (const Gate& gate : gates) {
         expected.push_back(expected.size() + 1);
-        open_gate(gate);
+        gate.open();
         listener.wait_for(kernel_record, expected.size());
         listener.flush();
         EXPECT_EQ(dispatch_ids(listener), expected);
@@ -174,11 +156,11 @@ TEST(Dispatches, BelongToTheContextThatSawThemSubmitted) {
         earlier.start();
     });
     const Workload work;
-    cl_event gate = work.launch_held();
+    const Gate gate = work.launch_held();
     earlier.stop();
     work.launch();
     later.start();
-    open_gate(gate);
+    gate.open();
     work.finish();
     earlier.flush();
     later.flush();
@@ -210,20 +192,14 @@ TEST(Dispatches, RecycledEventsInheritNothingAcrossRestarts) {
     Listener listener;
     const Tool tool([&] { listen(listener, tag_with_multiple_of_id(3)); });
     const Workload work;
-    const auto run_and_free_the_event = [&] {
-        cl_event event = nullptr;
-        CHECK(launch(work.queue, work.increment, &event));
-        CHECK(clWaitForEvents(1, &event));
-        CHECK(clReleaseEvent(event));
-    };
     Values rounds;
     for (uint64_t round = 1; round <= 100; ++round) {
         rounds.push_back(round);
         listener.push(round);
         listener.start();
-        run_and_free_the_event();
+        work.run_with_event();
         listener.stop();
-        run_and_free_the_event();
+        work.run_with_event();
     }
     listener.flush();
     EXPECT_EQ(values(listener.events(kernel_record), &Event::external), rounds);
@@ -264,18 +240,6 @@ TEST(Dispatches, AFilterSelectsEnqueueOrComplete) {
     EXPECT_EQ(completions.names(), Names{kernel_complete});
 }
 
-TEST(Dispatches, ARefusedEnqueueNeverCompletesButRetires) {
-    Listener listener;
-    const Tool tool([&] { listen(listener.records(retirement_records)); });
-    const Workload work;
-    listener.start();
-    cl_kernel without_arguments = clCreateKernel(work.program, "stage", nullptr);
-    EXPECT_EQ(launch(work.queue, without_arguments), CL_INVALID_KERNEL_ARGS);
-    work.finish();
-    listener.flush();
-    EXPECT_EQ(listener.names(), (Names{enqueue_enter, enqueue_exit, retirement}));
-}
-
 TEST(Dispatches, ThousandsOfUnsynchronizedKernelsAndCopiesAllFinish) {
     constexpr size_t count = 4000;
     Listener listener;
@@ -294,20 +258,15 @@ TEST(Dispatches, ThousandsOfUnsynchronizedKernelsAndCopiesAllFinish) {
     ASSERT_EQ(ids.size(), count);
     for (size_t index = 0; index < count; ++index) ASSERT_EQ(ids[index], index + 1);
     EXPECT_EQ(listener.count(kernel_complete), count);
-    EXPECT_EQ(listener.count("MEMORY_COPY_HOST_TO_DEVICE exit"), count);
-    EXPECT_EQ(listener.count("MEMORY_COPY_HOST_TO_DEVICE record"), count);
+    EXPECT_EQ(listener.count(write_exit), count);
+    EXPECT_EQ(listener.count(write_record), count);
 }
 
 TEST(Dispatches, OfSeveralThreadsKeepTheirSubmitterAndQueue) {
     Listener listener;
     const Tool tool([&] { listener.records(kernel_records).start(); });
     const Workload work;
-    on_threads(4, [&](int) {
-        cl_command_queue queue = work.new_queue();
-        cl_kernel kernel = work.new_kernel("increment", work.new_buffer(4));
-        for (int count = 0; count < 250; ++count) CHECK(launch(queue, kernel));
-        CHECK(clFinish(queue));
-    });
+    on_threads(4, [&](int) { work.with_new_queue().run(250); });
     listener.flush();
     std::map<uint64_t, Values> threads_by_queue;
     for (const Event& event : listener.events()) {
@@ -319,37 +278,6 @@ TEST(Dispatches, OfSeveralThreadsKeepTheirSubmitterAndQueue) {
         EXPECT_EQ(threads, Values(250, threads[0]));
         EXPECT_NE(threads[0], this_thread());
     }
-}
-
-TEST(Dispatches, AFlushFindsAFinishedKernelBehindManyThatAreHeld) {
-    if (!is_pocl()) GTEST_SKIP() << "NVIDIA's driver keeps the order, so the program deadlocks";
-    Listener listener;
-    const Tool tool([&] { listener.records(kernel_records).start(); });
-    const Workload work;
-    cl_command_queue queue = work.new_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
-    cl_event gate = work.new_gate();
-    for (int count = 0; count < 1100; ++count) CHECK(launch(queue, work.increment, nullptr, gate));
-    cl_event last = nullptr;
-    CHECK(launch(queue, work.new_kernel("increment", work.new_buffer(4)), &last));
-    CHECK(clWaitForEvents(1, &last));
-    listener.flush();
-    EXPECT_EQ(listener.count(kernel_record), 1U);
-    open_gate(gate);
-    CHECK(clFinish(queue));
-}
-
-TEST(Dispatches, AWorkGroupSizeThatTheRuntimeChoseCanBeDividedBy) {
-    Listener listener;
-    const Tool tool([&] { listener.records(kernel_records).start(); });
-    const Workload work;
-    const size_t items = 8;
-    CHECK(clEnqueueNDRangeKernel(work.queue, work.increment, 1, nullptr, &items, nullptr, 0,
-                                 nullptr, nullptr));
-    work.finish();
-    listener.flush();
-    const auto [x, y, z] =
-        listener.only(kernel_record).as<KernelRecord>().dispatch_info.workgroup_size;
-    EXPECT_EQ(x * y * z, 1U);
 }
 
 }  // namespace

@@ -23,11 +23,6 @@ void expect_nothing_owed(Listener& listener, size_t kernel_count) {
     }
 }
 
-void launch_slow_kernels(const Workload& work, cl_command_queue queue, int count) {
-    cl_kernel spin = work.new_kernel("spin", work.new_buffer(4));
-    for (; count > 0; --count) CHECK(launch(queue, spin));
-}
-
 TEST(Finalization, AtExitFollowsTheResultsUnloadsAndRetirementsOfWorkInFlight) {
     Listener listener;
     int runs = 0;
@@ -38,8 +33,8 @@ TEST(Finalization, AtExitFollowsTheResultsUnloadsAndRetirementsOfWorkInFlight) {
                         expect_nothing_owed(listener, 15);
                     });
     const Workload work;
-    on_threads(2, [&](int) { launch_slow_kernels(work, work.new_queue(), 5); });
-    launch_slow_kernels(work, work.queue, 5);
+    on_threads(2, [&](int) { work.with_new_queue().launch_slow(5); });
+    work.launch_slow(5);
     std::exit(0);
 }
 
@@ -49,7 +44,7 @@ TEST(Finalization, AtExitAwaitsTheWorkOfAThreadThatHasEnded) {
     const Tool tool([&] { listen_to_everything(listener); }, [&] { listener.flush(); });
     on_threads(1, [](int) {
         const Workload work;
-        launch_slow_kernels(work, work.queue, 5);
+        work.launch_slow(5);
     });
     std::exit(0);
 }
@@ -62,11 +57,8 @@ TEST(Finalization, AtExitAwaitsReadsIntoStaticAndHeapMemory) {
     const Tool tool([&] { listener.records(kernel_records).records(copy_records).start(); },
                     [&] { listener.flush(); });
     const Workload work;
-    launch_slow_kernels(work, work.queue, 5);
-    for (int* place : {&in_static, on_heap.get()}) {
-        CHECK(clEnqueueReadBuffer(work.queue, work.counter, CL_FALSE, 0, sizeof(int), place, 0,
-                                  nullptr, nullptr));
-    }
+    work.launch_slow(5);
+    for (int* place : {&in_static, on_heap.get()}) work.read_counter_into(place);
     std::exit(0);
 }
 
@@ -75,7 +67,7 @@ TEST(Finalization, OnRequestFollowsThemToo) {
     const Tool tool([&] { listen_to_everything(listener); },
                     [&] { expect_nothing_owed(listener, 5); });
     const Workload work;
-    launch_slow_kernels(work, work.queue, 5);
+    work.launch_slow(5);
     tool.finalize();
     EXPECT_EQ(tool.finalize_count(), 1);
     EXPECT_EQ(finalization_state(), 1);
@@ -92,9 +84,9 @@ TEST(Finalization, FromACompleteCallbackFollowsTheKernelsBehindThatOne) {
                     [&] { EXPECT_EQ(listener.count(kernel_complete), 5U); });
     self = &tool;
     const Workload work;
-    cl_event gate = work.launch_held();
+    const Gate gate = work.launch_held();
     work.launch(4);
-    open_gate(gate);
+    gate.open();
     tool.wait_until_finalized();
     std::exit(0);
 }
@@ -162,7 +154,7 @@ TEST(Finalization, LeavesTheProgramRunningUntraced) {
     const size_t heard = listener.count();
     work.run(3);
     work.release_program();
-    EXPECT_EQ(work.first_number(work.counter), 3);
+    EXPECT_EQ(work.read_counter(), 3);
     EXPECT_EQ(listener.count(), heard);
 }
 
@@ -213,7 +205,7 @@ TEST(Finalization, OfOneToolSettlesWithItAndLeavesTheOtherWhole) {
     const Tool second([&] { listen_to_everything(staying); },
                       [&] { expect_nothing_owed(staying, 7); });
     const Workload work;
-    launch_slow_kernels(work, work.queue, 5);
+    work.launch_slow(5);
     first.finalize();
     heard = leaving.count();
     EXPECT_EQ(first.finalize_count(), 1);

@@ -118,7 +118,7 @@ TEST(Initialization, ALateToolGetsTimedAndNamedKernelsFromAnExistingQueue) {
     for (const Event& event : listener.events(symbol_load)) {
         const auto& symbol = event.as<SymbolData>();
         if (symbol.kernel_id == kernel.as<KernelRecord>().dispatch_info.kernel_id) {
-            names.emplace_back(symbol.kernel_name);
+            names.push_back(kernel_name(event));
         }
     }
     EXPECT_EQ(names, Names{"increment"});
@@ -126,10 +126,10 @@ TEST(Initialization, ALateToolGetsTimedAndNamedKernelsFromAnExistingQueue) {
 
 TEST(Initialization, ALateToolHearsNothingOfWorkAlreadyInFlight) {
     const Workload work;
-    cl_event gate = work.launch_held();
+    const Gate gate = work.launch_held();
     Listener listener;
     const Tool tool([&] { listener.callbacks(kernel_callbacks).records(kernel_records).start(); });
-    open_gate(gate);
+    gate.open();
     work.run();
     listener.flush();
     EXPECT_EQ(listener.names(),

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <numeric>
 #include <utility>
 
 namespace {
@@ -47,9 +48,9 @@ Event event_of(const rocprofiler_record_header_t& header) {
     } else if (kind == kernel_records) {
         describe<KernelRecord>(event);
     } else if (kind == copy_records) {
-        describe<rocprofiler_buffer_tracing_memory_copy_record_t>(event);
+        describe<CopyRecord>(event);
     } else if (kind == allocation_records) {
-        describe<rocprofiler_buffer_tracing_memory_allocation_record_t>(event);
+        describe<AllocationRecord>(event);
     } else if (kind == runtime_records) {
         describe<rocprofiler_buffer_tracing_runtime_initialization_record_t>(event);
     } else {
@@ -76,6 +77,14 @@ Event event_of(const rocprofiler_callback_tracing_record_t& record, uint64_t use
             .payload = copy_of(record.payload)};
 }
 
+bool is_runtimes_own_code(const Event& event) {
+    if (event.name == object_load || event.name == object_unload) {
+        return event.as<ObjectData>().code_object_id - 1 < api.own_object_count;
+    }
+    return (event.name == symbol_load || event.name == symbol_unload) &&
+           event.as<SymbolData>().code_object_id - 1 < api.own_object_count;
+}
+
 size_t count_in(const Events& events, const std::string& name) {
     const auto matches = [&](const Event& event) { return name.empty() || event.name == name; };
     return std::count_if(events.begin(), events.end(), matches);
@@ -94,11 +103,18 @@ Values sorted(Values values) {
     return values;
 }
 
+Values from_one_to(size_t last) {
+    Values numbers(last);
+    std::iota(numbers.begin(), numbers.end(), 1);
+    return numbers;
+}
+
 void Listener::on_callback(rocprofiler_callback_tracing_record_t record,
                            rocprofiler_user_data_t* user_data, void* data) {
     const auto& [listener, hook] = *static_cast<Subscription*>(data);
     EXPECT_EQ(record.context_id.handle, listener->context_.handle);
     Event event = event_of(record, user_data->value);
+    if (is_runtimes_own_code(event) && !listener->hears_runtimes_own_code_) return;
     {
         const std::lock_guard lock(listener->mutex_);
         listener->events_.push_back(event);
@@ -153,6 +169,11 @@ Listener& Listener::records(rocprofiler_buffer_tracing_kind_t kind, const Operat
     if (buffer_.handle == 0) buffer();
     EXPECT_OK(rocprofiler_configure_buffer_tracing_service(context(), kind, operations.data(),
                                                            operations.size(), buffer_));
+    return *this;
+}
+
+Listener& Listener::with_runtimes_own_code() {
+    hears_runtimes_own_code_ = true;
     return *this;
 }
 

@@ -1,23 +1,22 @@
 #pragma once
 
-#include <warpwave/warpwave.h>
-
 #include <condition_variable>
 #include <list>
 #include <mutex>
 #include <string>
 #include <vector>
 
+#include "tool_api/api.hpp"
 #include "tool_api/tool.hpp"
 
-constexpr auto call_callbacks = WARPWAVE_CALLBACK_TRACING_OPENCL_API;
+inline const auto call_callbacks = api.callbacks;
 constexpr auto kernel_callbacks = ROCPROFILER_CALLBACK_TRACING_KERNEL_DISPATCH;
 constexpr auto copy_callbacks = ROCPROFILER_CALLBACK_TRACING_MEMORY_COPY;
 constexpr auto allocation_callbacks = ROCPROFILER_CALLBACK_TRACING_MEMORY_ALLOCATION;
 constexpr auto code_callbacks = ROCPROFILER_CALLBACK_TRACING_CODE_OBJECT;
 constexpr auto runtime_callbacks = ROCPROFILER_CALLBACK_TRACING_RUNTIME_INITIALIZATION;
 
-constexpr auto call_records = WARPWAVE_BUFFER_TRACING_OPENCL_API;
+inline const auto call_records = api.records;
 constexpr auto kernel_records = ROCPROFILER_BUFFER_TRACING_KERNEL_DISPATCH;
 constexpr auto copy_records = ROCPROFILER_BUFFER_TRACING_MEMORY_COPY;
 constexpr auto allocation_records = ROCPROFILER_BUFFER_TRACING_MEMORY_ALLOCATION;
@@ -29,17 +28,23 @@ constexpr const char* enqueue_enter = "KERNEL_DISPATCH_ENQUEUE enter";
 constexpr const char* enqueue_exit = "KERNEL_DISPATCH_ENQUEUE exit";
 constexpr const char* kernel_complete = "KERNEL_DISPATCH_COMPLETE";
 constexpr const char* kernel_record = "KERNEL_DISPATCH_COMPLETE record";
+constexpr const char* write_enter = "MEMORY_COPY_HOST_TO_DEVICE enter";
+constexpr const char* write_exit = "MEMORY_COPY_HOST_TO_DEVICE exit";
+constexpr const char* write_record = "MEMORY_COPY_HOST_TO_DEVICE record";
 constexpr const char* object_load = "CODE_OBJECT_LOAD enter";
 constexpr const char* object_unload = "CODE_OBJECT_LOAD exit";
 constexpr const char* symbol_load = "CODE_OBJECT_DEVICE_KERNEL_SYMBOL_REGISTER enter";
 constexpr const char* symbol_unload = "CODE_OBJECT_DEVICE_KERNEL_SYMBOL_REGISTER exit";
 constexpr const char* retirement = "retirement";
 
-using CallData = warpwave_callback_tracing_api_data_t;
 using KernelData = rocprofiler_callback_tracing_kernel_dispatch_data_t;
 using ObjectData = rocprofiler_callback_tracing_code_object_load_data_t;
 using SymbolData = rocprofiler_callback_tracing_code_object_kernel_symbol_register_data_t;
 using KernelRecord = rocprofiler_buffer_tracing_kernel_dispatch_record_t;
+using CopyData = rocprofiler_callback_tracing_memory_copy_data_t;
+using CopyRecord = rocprofiler_buffer_tracing_memory_copy_record_t;
+using AllocationData = rocprofiler_callback_tracing_memory_allocation_data_t;
+using AllocationRecord = rocprofiler_buffer_tracing_memory_allocation_record_t;
 
 // A copy of one callback or one record.
 struct Event {
@@ -73,6 +78,7 @@ using Hook = std::function<void(const Event&)>;
 
 Values values(const Events& events, uint64_t Event::*field);
 Values sorted(Values values);
+Values from_one_to(size_t last);
 
 // By default, large and delivered only by flushes.
 struct BufferShape {
@@ -89,6 +95,9 @@ class Listener {
                         const Operations& operations = {});
     Listener& buffer(BufferShape shape = {}, Action after_batch = {});
     Listener& records(rocprofiler_buffer_tracing_kind_t kind, const Operations& operations = {});
+
+    // Otherwise it ignores the code objects that the runtime loads for itself, and their symbols.
+    Listener& with_runtimes_own_code();
 
     rocprofiler_context_id_t context();
     rocprofiler_buffer_id_t buffer_id() const { return buffer_; }
@@ -125,6 +134,7 @@ class Listener {
     rocprofiler_buffer_id_t buffer_{};
     std::list<Subscription> subscriptions_;
     Action after_batch_;
+    bool hears_runtimes_own_code_ = false;
     std::atomic<bool> is_delivering_{false};
 
     mutable std::mutex mutex_;

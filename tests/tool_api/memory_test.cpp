@@ -3,25 +3,6 @@
 
 namespace {
 
-using CopyData = rocprofiler_callback_tracing_memory_copy_data_t;
-using CopyRecord = rocprofiler_buffer_tracing_memory_copy_record_t;
-using AllocationData = rocprofiler_callback_tracing_memory_allocation_data_t;
-using AllocationRecord = rocprofiler_buffer_tracing_memory_allocation_record_t;
-
-constexpr const char* write_enter = "MEMORY_COPY_HOST_TO_DEVICE enter";
-constexpr const char* write_exit = "MEMORY_COPY_HOST_TO_DEVICE exit";
-constexpr const char* write_record = "MEMORY_COPY_HOST_TO_DEVICE record";
-
-uint64_t number(const void* address) { return reinterpret_cast<uintptr_t>(address); }
-
-// Bytes, then the agent and address of the source, then those of the destination.
-template <typename Copy>
-Values contents(const Event& event) {
-    const auto& copy = event.as<Copy>();
-    return {copy.bytes, copy.src_agent_id.handle, copy.src_address.value, copy.dst_agent_id.handle,
-            copy.dst_address.value};
-}
-
 TEST(Copies, EnterAtSubmissionAndExitWithTimesAtCompletion) {
     Listener listener;
     const Tool tool([&] {
@@ -29,14 +10,12 @@ TEST(Copies, EnterAtSubmissionAndExitWithTimesAtCompletion) {
         listener.records(copy_records).start();
     });
     const Workload work;
-    cl_event gate = work.new_gate();
     const uint64_t before_ns = now_ns();
-    work.write(100, gate);
-    CHECK(clFlush(work.queue));
+    const Gate gate = work.write_held(100);
     listener.stop();
     listener.flush();
     EXPECT_EQ(listener.names(), Names{write_enter});
-    open_gate(gate);
+    gate.open();
     listener.wait_for(write_exit, 1);
     work.finish();
     listener.flush();
@@ -55,33 +34,6 @@ TEST(Copies, EnterAtSubmissionAndExitWithTimesAtCompletion) {
     EXPECT_LE(events[2].end_ns, now_ns());
 }
 
-TEST(Copies, HaveTheirDirectionAgentsAndAddressesInEveryPhase) {
-    Listener listener;
-    const Tool tool([&] { listener.callbacks(copy_callbacks).records(copy_records).start(); });
-    const Workload work;
-    cl_mem from = work.scratch;
-    cl_mem to = work.new_buffer(4096);
-    std::array<char, 4096> memory{};
-    CHECK(clEnqueueWriteBuffer(work.queue, from, CL_FALSE, 0, 1001, &memory, 0, nullptr, nullptr));
-    CHECK(clEnqueueCopyBuffer(work.queue, from, to, 0, 0, 1002, 0, nullptr, nullptr));
-    CHECK(clEnqueueFillBuffer(work.queue, to, &memory, 4, 0, 1004, 0, nullptr, nullptr));
-    CHECK(clEnqueueReadBuffer(work.queue, to, CL_TRUE, 0, 1003, &memory, 0, nullptr, nullptr));
-    listener.flush();
-
-    const auto expect = [&](const std::string& direction, const Values& expected) {
-        const std::string name = "MEMORY_COPY_" + direction;
-        EXPECT_EQ(contents<CopyData>(listener.only(name + " enter")), expected) << name;
-        EXPECT_EQ(contents<CopyData>(listener.only(name + " exit")), expected) << name;
-        EXPECT_EQ(contents<CopyRecord>(listener.only(name + " record")), expected) << name;
-    };
-    const uint64_t host = host_agent().id.handle;
-    const uint64_t device = agent_of(work).id.handle;
-    expect("HOST_TO_DEVICE", {1001, host, number(&memory), device, number(from)});
-    expect("DEVICE_TO_DEVICE", {1002, device, number(from), device, number(to)});
-    expect("DEVICE_TO_HOST", {1003, device, number(to), host, number(&memory)});
-    EXPECT_EQ(listener.count(), 9U);  // nothing of the fill
-}
-
 TEST(Copies, AFilterSelectsDirections) {
     Listener listener;
     const Tool tool([&] {
@@ -90,32 +42,19 @@ TEST(Copies, AFilterSelectsDirections) {
     });
     const Workload work;
     work.write(8);
-    work.first_number(work.counter);
+    work.read_counter();
     listener.flush();
     EXPECT_EQ(listener.names(),
               (Names{write_enter, write_exit, "MEMORY_COPY_DEVICE_TO_HOST record"}));
 }
 
-TEST(Copies, ARefusedOneExitsWithoutTimesOrARecord) {
-    Listener listener;
-    const Tool tool([&] { listener.callbacks(copy_callbacks).records(copy_records).start(); });
-    const Workload work;
-    const std::array<char, 8> too_much{};
-    EXPECT_EQ(clEnqueueWriteBuffer(work.queue, work.counter, CL_TRUE, 0, sizeof too_much, &too_much,
-                                   0, nullptr, nullptr),
-              CL_INVALID_VALUE);
-    listener.flush();
-    EXPECT_EQ(listener.names(), (Names{write_enter, write_exit}));
-    EXPECT_EQ(listener.only(write_exit).as<CopyData>().end_timestamp, 0U);
-}
-
 TEST(Allocations, HaveTheirAgentAndSizeAndAtExitTheirAddress) {
     Listener listener;
-    const Tool tool(
-        [&] { listener.callbacks(allocation_callbacks).records(allocation_records).start(); });
-    const Device device;
+    const Tool tool([&] { listener.callbacks(allocation_callbacks).records(allocation_records); });
+    const Workload work;
+    listener.start();
     const uint64_t before_ns = now_ns();
-    cl_mem buffer = device.new_buffer(12345);
+    const uint64_t address = work.allocate(12345).address;
     const uint64_t after_ns = now_ns();
     listener.flush();
 
@@ -127,37 +66,35 @@ TEST(Allocations, HaveTheirAgentAndSizeAndAtExitTheirAddress) {
         return Values{allocation.agent_id.handle, allocation.allocation_size,
                       allocation.address.value};
     };
-    const uint64_t agent = agent_of(device).id.handle;
+    const uint64_t agent = work.agent().id.handle;
     EXPECT_EQ(described(events[0].as<AllocationData>()), (Values{agent, 12345, 0}));
-    EXPECT_EQ(described(events[1].as<AllocationData>()), (Values{agent, 12345, number(buffer)}));
-    EXPECT_EQ(described(events[2].as<AllocationRecord>()), (Values{agent, 12345, number(buffer)}));
+    EXPECT_EQ(described(events[1].as<AllocationData>()), (Values{agent, 12345, address}));
+    EXPECT_EQ(described(events[2].as<AllocationRecord>()), (Values{agent, 12345, address}));
     EXPECT_EQ(values(events, &Event::id), Values(3, 1));
     EXPECT_EQ(events[1].heard_on, this_thread());
     EXPECT_LE(before_ns, events[2].start_ns);
     EXPECT_LE(events[2].end_ns, after_ns);
 }
 
-TEST(Allocations, TheLastReleaseIsAFreeWithOnlyTheAddress) {
+TEST(Allocations, AFreeHasOnlyTheAddress) {
     Listener listener;
     const Tool tool([&] {
         const Operations frees{ROCPROFILER_MEMORY_ALLOCATION_FREE};
         listener.callbacks(allocation_callbacks, {}, frees).records(allocation_records, frees);
-        listener.start();
     });
-    const Device device;
-    cl_mem buffer = device.new_buffer(64);
-    CHECK(clRetainMemObject(buffer));
-    CHECK(clReleaseMemObject(buffer));
+    const Workload work;
+    listener.start();
+    const DeviceMemory memory = work.allocate(64);
     EXPECT_EQ(listener.count(), 0U);
-    CHECK(clReleaseMemObject(buffer));
+    memory.release();
     listener.flush();
 
     ASSERT_EQ(listener.names(),
               (Names{"MEMORY_ALLOCATION_FREE enter", "MEMORY_ALLOCATION_FREE exit",
                      "MEMORY_ALLOCATION_FREE record"}));
     const Events events = listener.events();
-    EXPECT_EQ(events[0].as<AllocationData>().address.ptr, buffer);
-    EXPECT_EQ(events[2].as<AllocationRecord>().address.ptr, buffer);
+    EXPECT_EQ(events[0].as<AllocationData>().address.value, memory.address);
+    EXPECT_EQ(events[2].as<AllocationRecord>().address.value, memory.address);
     EXPECT_EQ(events[2].as<AllocationRecord>().allocation_size, 0U);
 }
 

@@ -232,7 +232,9 @@ TEST(Statuses, EveryKindOfRelease1ConfiguresWithoutItsRuntime) {
     Workload().run();
     listener.flush();
     EXPECT_EQ(listener.count(kernel_record), 1U);
-    EXPECT_EQ(listener.count(ping_enter) + listener.count(ping_record), 0U);
+    const size_t pings = call_callbacks < ROCPROFILER_CALLBACK_TRACING_LAST ? 1 : 0;
+    EXPECT_EQ(listener.count(ping_enter), pings);
+    EXPECT_EQ(listener.count(ping_record), pings);
 }
 
 TEST(Statuses, OfPushingAndPoppingExternalIds) {

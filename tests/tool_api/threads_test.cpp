@@ -29,9 +29,9 @@ void expect_in_child(const Action& checks) {
     if (child == 0) {
         checks();
         const int status = testing::Test::HasFailure() ? 1 : 0;
-        if (is_pocl()) std::exit(status);
+        if (runtime_can_exit_in_forked_child()) std::exit(status);
         std::fflush(stdout);
-        std::_Exit(status);  // other drivers' exit handlers do not expect a fork
+        std::_Exit(status);
     }
     int ending = -1;
     EXPECT_EQ(waitpid(child, &ending, 0), child);
@@ -97,7 +97,8 @@ TEST(Threads, NoticesSurroundACreationInTheOrderOfRegistration) {
 }
 
 TEST(Threads, EveryNewOneIsAnnounced) {
-    if (!is_pocl()) GTEST_SKIP() << "other drivers start threads of their own at any time";
+    if (runtime_starts_threads_at_any_time())
+        GTEST_SKIP() << "the driver starts threads at any time";
     static std::atomic<long> announced{0};
     const Workload work;
     work.run();
@@ -106,8 +107,7 @@ TEST(Threads, EveryNewOneIsAnnounced) {
         nullptr, [](rocprofiler_runtime_library_t, void*) { ++announced; }, 0, nullptr));
     Listener listener;
     const Tool tool([&] { listener.callbacks(kernel_callbacks).records(kernel_records).start(); });
-    work.launch();
-    CHECK(clFlush(work.queue));
+    work.launch_held().open();
     listener.wait_for(kernel_complete, 1);
     work.finish();
     listener.flush();
@@ -184,13 +184,13 @@ TEST(Threads, AChildDoesNotWaitForItsParentsKernel) {
     Listener listener;
     const Tool tool([&] { listener.records(kernel_records).start(); }, [&] { listener.flush(); });
     const Workload work;
-    cl_event gate = work.launch_held();
+    const Gate gate = work.launch_held();
     expect_in_child([&] {
         tool.finalize();
         EXPECT_EQ(tool.finalize_count(), 1);
         EXPECT_EQ(listener.count(), 0U);
     });
-    open_gate(gate);
+    gate.open();
     work.finish();
     listener.flush();
     EXPECT_EQ(listener.count(kernel_record), 1U);

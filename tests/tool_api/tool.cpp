@@ -89,3 +89,18 @@ rocprofiler_timestamp_t now_ns() {
 }
 
 rocprofiler_thread_id_t this_thread() { return gettid(); }
+
+std::vector<const rocprofiler_agent_t*> list_agents() {
+    using List = std::vector<const rocprofiler_agent_t*>;
+    const auto keep = [](rocprofiler_agent_version_t, const void** agents, size_t count,
+                         void* list) {
+        for (size_t index = 0; index < count; ++index) {
+            static_cast<List*>(list)->push_back(static_cast<List::value_type>(agents[index]));
+        }
+        return ROCPROFILER_STATUS_SUCCESS;
+    };
+    List list;
+    EXPECT_OK(rocprofiler_query_available_agents(ROCPROFILER_AGENT_INFO_VERSION_0, keep,
+                                                 sizeof(rocprofiler_agent_t), &list));
+    return list;
+}

@@ -7,6 +7,7 @@
 #include <functional>
 #include <optional>
 #include <ostream>
+#include <vector>
 
 // The life cycle happens once in a process, so each test needs a process of its own:
 // tests/e2e/test_tool_api.py runs them so.
@@ -58,3 +59,6 @@ int initialization_state();
 int finalization_state();
 rocprofiler_timestamp_t now_ns();
 rocprofiler_thread_id_t this_thread();
+
+std::vector<const rocprofiler_agent_t*> list_agents();
+inline const rocprofiler_agent_t& host_agent() { return *list_agents().at(0); }

@@ -13,17 +13,16 @@ constexpr const char* in_finalize = "finalize";
 constexpr const char* in_delivery = "delivery";
 constexpr const char* in_request = "request";
 
-constexpr const char* at_runtime_start = "RUNTIME_INITIALIZATION_OPENCL";
 constexpr size_t symbol_count = Workload::kernels_in_program + 1;
 
-const Names places{at_runtime_start,
-                   "clEnqueueNDRangeKernel enter",
-                   "clEnqueueNDRangeKernel exit",
+const Names places{api.start.name,
+                   api.launch.enter(),
+                   api.launch.exit(),
                    enqueue_enter,
                    enqueue_exit,
                    kernel_complete,
-                   "MEMORY_COPY_HOST_TO_DEVICE enter",
-                   "MEMORY_COPY_HOST_TO_DEVICE exit",
+                   write_enter,
+                   write_exit,
                    "MEMORY_ALLOCATION_ALLOCATE enter",
                    "MEMORY_ALLOCATION_FREE exit",
                    object_load,
@@ -59,9 +58,9 @@ class UnrulyTool : public testing::TestWithParam<std::string> {
         has_work_ = true;
         work.write(8);
         work.run(3);
-        EXPECT_EQ(work.first_number(work.counter), 3);
-        CHECK(clReleaseMemObject(work.new_buffer(4)));
-        CHECK(clReleaseProgram(work.build("first")));
+        EXPECT_EQ(work.read_counter(), 3);
+        work.allocate(4).release();
+        work.build("first").release();
         work.release_program();
     }
 
@@ -105,7 +104,7 @@ class UnrulyTool : public testing::TestWithParam<std::string> {
   private:
     void reach(const std::string& place) {
         // Where possible, not before there is a queue to misuse.
-        const bool is_due = has_work_ || place == in_initialize || place == at_runtime_start;
+        const bool is_due = has_work_ || place == in_initialize || place == api.start.name;
         if (place == GetParam() && is_due && !is_done_.exchange(true)) misdeed_();
     }
 
@@ -151,14 +150,14 @@ TEST_P(UnrulyTool, Flushes) {
     expect_all_heard();
 }
 
-TEST_P(UnrulyTool, CallsOpenCl) {
+TEST_P(UnrulyTool, CallsTheRuntime) {
     start([&] {
         ping();
         EXPECT_GE(list_agents().size(), 2U);
-        if (!has_work_) return;
+        if (!has_work_ || runtime_is_busy_during(GetParam())) return;
         work_->write(4);
         work_->finish();
-        CHECK(clReleaseMemObject(work_->new_buffer(4)));
+        work_->allocate(4).release();
     });
     run_with_witness();
     expect_all_heard();

@@ -1,105 +1,96 @@
 #pragma once
 
+#include <memory>
 #include <thread>
 
-#include "programs/opencl_device.hpp"
 #include "tool_api/listener.hpp"
+#include "tool_api/payloads.hpp"
+
+// All that the shared cases ask of a runtime. opencl/workload.cpp and amd/workload.cpp define it.
+// A call that fails ends the process.
 
 // The simplest traced call. It needs no device.
-inline void ping(size_t count = 1) {
-    cl_uint platform_count = 0;
-    for (; count > 0; --count) CHECK(clGetPlatformIDs(0, nullptr, &platform_count));
-}
+void ping(size_t count = 1);
 
-constexpr const char* ping_enter = "clGetPlatformIDs enter";
-constexpr const char* ping_exit = "clGetPlatformIDs exit";
-constexpr const char* ping_record = "clGetPlatformIDs record";
+inline const std::string ping_enter = api.ping.enter();
+inline const std::string ping_exit = api.ping.exit();
+inline const std::string ping_record = api.ping.record();
 
-// Returns when all have ended. `work` gets the thread's index.
-inline void on_threads(int count, const std::function<void(int)>& work) {
-    std::vector<std::jthread> threads;
-    threads.reserve(count);
-    for (int index = 0; index < count; ++index) threads.emplace_back(work, index);
-}
+// Keeps work in flight, and with it all that follows in its queue.
+struct Gate {
+    Action open;
+};
 
-// A device with a kernel ready to launch. Its program has three kernels.
-class Workload : public Device {
+struct DeviceMemory {
+    uint64_t address;  // as tools see it
+    Action release;
+};
+
+struct Program {
+    Action run;  // launches its kernel, and waits
+    Action release;
+};
+
+struct Handles;  // the runtime's own, for the cases that only it has
+
+// A device with an in-order queue and a program, whose kernels are increment, spin and stage.
+// Making one submits no work.
+class Workload {
   public:
     static constexpr size_t kernels_in_program = 3;
 
-    void launch(int count = 1) const {
-        for (; count > 0; --count) CHECK(::launch(queue, increment));
-    }
+    Workload();
 
-    void finish() const { CHECK(clFinish(queue)); }
+    // The same device and program, with a queue and a counter of its own.
+    Workload with_new_queue() const;
+
+    // These do not wait.
+    void launch(int count = 1) const;  // each increments the counter
+    Gate launch_held() const;
+    void launch_slow(int count) const;
+    void launch_stage(rocprofiler_dim3_t grid, rocprofiler_dim3_t workgroup,
+                      uint32_t local_bytes) const;  // on top of the 800 that it declares
+    void write(size_t size_bytes) const;
+    Gate write_held(size_t size_bytes) const;
+    void read_counter_into(int* place) const;
+
+    // These wait.
+    void finish() const;
+    int read_counter() const;
+    void run_with_event() const;              // which it frees, so that the next may reuse it
+    std::vector<Action> ways_to_run() const;  // one launch, with each kind of wait
 
     void run(int count = 1) const {
         launch(count);
         finish();
     }
 
-    cl_event new_gate() const { return clCreateUserEvent(context, nullptr); }
+    DeviceMemory allocate(size_t size_bytes) const;
 
-    // Launches a kernel that stays in flight until the gate that is returned is opened.
-    cl_event launch_held() const {
-        cl_event gate = new_gate();
-        CHECK(::launch(queue, increment, nullptr, gate));
-        CHECK(clFlush(queue));
-        return gate;
-    }
+    // A further program, whose one kernel has no arguments and is named "first" or "second".
+    Program build(const std::string& kernel_name) const;
+    void release_program() const;
 
-    // Does not wait.
-    void write(size_t size_bytes, cl_event after = nullptr) const {
-        static const std::array<char, 4096> zeros{};
-        CHECK(clEnqueueWriteBuffer(queue, scratch, CL_FALSE, 0, size_bytes, zeros.data(),
-                                   after != nullptr ? 1 : 0, after != nullptr ? &after : nullptr,
-                                   nullptr));
-    }
+    // Makes a runtime that does not do so by itself let go of the programs of finished kernels.
+    void collect_garbage() const;
 
-    // A further program, whose one kernel has this name and no arguments.
-    cl_program build(const std::string& kernel_name) const {
-        const std::string text = "kernel void " + kernel_name + "() {}";
-        const char* start = text.c_str();
-        cl_program made = clCreateProgramWithSource(context, 1, &start, nullptr, nullptr);
-        CHECK(clBuildProgram(made, 1, &id, "", nullptr, nullptr));
-        return made;
-    }
+    const rocprofiler_agent_t& agent() const;
+    const Handles& handles() const { return *handles_; }
 
-    void release_program() const {
-        CHECK(clReleaseKernel(increment));
-        CHECK(clReleaseProgram(program));
-    }
-
-    cl_mem counter = new_buffer(4);
-    cl_mem scratch = new_buffer(4096);
-    cl_kernel increment = new_kernel("increment", counter);
+  private:
+    std::shared_ptr<const Handles> handles_;
 };
 
-inline void open_gate(cl_event gate) { CHECK(clSetUserEventStatus(gate, CL_COMPLETE)); }
+bool runtime_starts_threads_at_any_time();
+bool runtime_can_exit_in_forked_child();
 
-inline bool is_pocl() { return std::getenv("TEST_PLATFORM") == nullptr; }
+// Whether the runtime is in the middle of its own work during the callback of this name, so that a
+// tool cannot submit any there.
+bool runtime_is_busy_during(const std::string& event_name);
 
-inline std::vector<const rocprofiler_agent_t*> list_agents() {
-    using List = std::vector<const rocprofiler_agent_t*>;
-    const auto keep = [](rocprofiler_agent_version_t, const void** agents, size_t count,
-                         void* list) {
-        for (size_t index = 0; index < count; ++index) {
-            static_cast<List*>(list)->push_back(static_cast<List::value_type>(agents[index]));
-        }
-        return ROCPROFILER_STATUS_SUCCESS;
-    };
-    List list;
-    EXPECT_OK(rocprofiler_query_available_agents(ROCPROFILER_AGENT_INFO_VERSION_0, keep,
-                                                 sizeof(rocprofiler_agent_t), &list));
-    return list;
-}
-
-inline const rocprofiler_agent_t& host_agent() { return *list_agents().at(0); }
-
-inline const rocprofiler_agent_t& agent_of(const Device& device) {
-    const std::string name = device.property<std::array<char, 256>>(CL_DEVICE_NAME).data();
-    for (const rocprofiler_agent_t* agent : list_agents()) {
-        if (agent->type == ROCPROFILER_AGENT_TYPE_GPU && agent->product_name == name) return *agent;
-    }
-    throw std::runtime_error("no agent is named " + name);
+// Returns when all have ended. `work` gets the thread's index.
+inline void on_threads(int count, const std::function<void(int)>& work) {
+    std::vector<std::jthread> threads;
+    threads.reserve(count);
+    for (int index = 0; index < count; ++index) threads.emplace_back(work, index);
 }

@@ -96,7 +96,8 @@ class Trace:
         return sorted(self.rows("kernel_trace"), key=lambda row: row["Dispatch_Id"])
 
     def calls(self):
-        rows = self.rows("opencl_api_trace") + self.rows("cuda_api_trace")
+        apis = ("opencl", "cuda", "hip", "hsa")
+        rows = [row for api in apis for row in self.rows(f"{api}_api_trace")]
         by_id = {row["Correlation_Id"]: row for row in rows}
         assert len(by_id) == len(rows)
         return by_id

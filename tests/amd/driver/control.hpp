@@ -1,0 +1,86 @@
+#pragma once
+
+#include <dlfcn.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <tuple>
+#include <type_traits>
+
+// What a test program can ask of the preloaded stand-in for AMD's kernel driver. There is nothing
+// to link, and no call here reaches HIP or HSA. Kernels are named by their symbols, without ".kd".
+
+namespace stand_in {
+
+class Control {
+  public:
+    using AnyFunction = void (*)();
+    struct Body {
+        void (*call)(AnyFunction function, const std::byte* arguments);
+        AnyFunction function;
+    };
+
+    virtual void set_body(const char* kernel, Body body) = 0;
+    virtual void* host_pointer(uint64_t device_address) = 0;
+    virtual void hold(const char* kernel) = 0;
+    virtual void wait_until_held(const char* kernel, size_t count) = 0;
+    virtual void release_one(const char* kernel) = 0;
+    virtual void release_all(const char* kernel) = 0;
+
+  protected:
+    ~Control() = default;
+};
+
+// Null unless the stand-in is loaded.
+inline Control* control() {
+    static void* const find = dlsym(RTLD_DEFAULT, "kfd_stand_in_control");
+    return find == nullptr ? nullptr : reinterpret_cast<Control* (*)()>(find)();
+}
+
+template <class T>
+T next_argument(const std::byte* arguments, size_t& offset) {
+    using Stored = std::conditional_t<std::is_pointer_v<T>, uint64_t, T>;
+    offset = (offset + alignof(Stored) - 1) / alignof(Stored) * alignof(Stored);
+    Stored value;
+    std::memcpy(&value, arguments + offset, sizeof value);
+    offset += sizeof value;
+    if constexpr (std::is_pointer_v<T>) {
+        return value == 0 ? nullptr : static_cast<T>(control()->host_pointer(value));
+    } else {
+        return value;
+    }
+}
+
+// GPU instructions are not executed, so a kernel does nothing unless it has a body. A body has the
+// kernel's parameters, with pointers that the host can follow, and runs once for a whole dispatch.
+// It must not block, since one thread runs every queue. Without the stand-in this does nothing.
+template <class... Parameters>
+void set_body(const char* kernel, void (*body)(Parameters...)) {
+    const auto call = [](Control::AnyFunction function,
+                         [[maybe_unused]] const std::byte* arguments) {
+        [[maybe_unused]] size_t offset = 0;
+        std::apply(reinterpret_cast<void (*)(Parameters...)>(function),
+                   std::tuple<Parameters...>{next_argument<Parameters>(arguments, offset)...});
+    };
+    if (control() == nullptr) return;
+    control()->set_body(kernel, {call, reinterpret_cast<Control::AnyFunction>(body)});
+}
+
+// From now on, each dispatch of the kernel starts and then stays in flight until it is released.
+// It holds up only the packets of its own queue that have the barrier bit, as nearly all of HIP's
+// do. HIP spreads a device's streams over four queues.
+inline void hold(const char* kernel) { control()->hold(kernel); }
+
+// Returns once that many dispatches of the kernel are in flight and not released.
+inline void wait_until_held(const char* kernel, size_t count = 1) {
+    control()->wait_until_held(kernel, count);
+}
+
+// Lets the oldest held dispatch finish, first waiting for there to be one.
+inline void release_one(const char* kernel) { control()->release_one(kernel); }
+
+// Lets every held dispatch finish, and holds no more.
+inline void release_all(const char* kernel) { control()->release_all(kernel); }
+
+}  // namespace stand_in

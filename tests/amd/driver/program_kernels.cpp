@@ -1,0 +1,68 @@
+#include "program_kernels.hpp"
+
+#include "driver.hpp"
+
+namespace stand_in {
+
+ProgramKernels::Ticket ProgramKernels::start(const std::string& kernel) {
+    const std::lock_guard lock(mutex_);
+    Kernel& state = kernels_[kernel];
+    if (!state.holds) return 0;
+    one_was_held_.notify_all();
+    return ++state.last_held;
+}
+
+bool ProgramKernels::is_held(const std::string& kernel, Ticket ticket) {
+    const std::lock_guard lock(mutex_);
+    return ticket > kernels_[kernel].last_released;
+}
+
+void ProgramKernels::run(const std::string& kernel, const std::byte* arguments) {
+    std::unique_lock lock(mutex_);
+    const Body body = kernels_[kernel].body;
+    lock.unlock();
+    if (body.call != nullptr) body.call(body.function, arguments);
+}
+
+void ProgramKernels::set_body(const char* kernel, Body body) {
+    const std::lock_guard lock(mutex_);
+    kernels_[kernel].body = body;
+}
+
+void* ProgramKernels::host_pointer(uint64_t device_address) {
+    return Driver::of_this_process().memory().bytes(device_address, 1);
+}
+
+void ProgramKernels::hold(const char* kernel) {
+    const std::lock_guard lock(mutex_);
+    kernels_[kernel].holds = true;
+}
+
+void ProgramKernels::wait_until_held(const char* kernel, size_t count) {
+    std::unique_lock lock(mutex_);
+    const Kernel& state = kernels_[kernel];
+    one_was_held_.wait(lock, [&] { return state.last_held - state.last_released >= count; });
+}
+
+void ProgramKernels::release_one(const char* kernel) {
+    std::unique_lock lock(mutex_);
+    Kernel& state = kernels_[kernel];
+    one_was_held_.wait(lock, [&] { return state.last_held > state.last_released; });
+    ++state.last_released;
+}
+
+void ProgramKernels::release_all(const char* kernel) {
+    const std::lock_guard lock(mutex_);
+    Kernel& state = kernels_[kernel];
+    state.holds = false;
+    state.last_released = state.last_held;
+}
+
+ProgramKernels& program_kernels() {
+    static auto* const kernels = new ProgramKernels;  // queues run until the process is gone
+    return *kernels;
+}
+
+}  // namespace stand_in
+
+extern "C" stand_in::Control* kfd_stand_in_control() { return &stand_in::program_kernels(); }

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <condition_variable>
+#include <map>
+#include <mutex>
+#include <string>
+
+#include "control.hpp"
+
+namespace stand_in {
+
+// The bodies that the program has given its kernels, and the dispatches that it holds.
+class ProgramKernels final : public Control {
+  public:
+    // The held dispatches of a kernel are numbered from one. Zero was never held.
+    using Ticket = uint64_t;
+
+    Ticket start(const std::string& kernel);
+    bool is_held(const std::string& kernel, Ticket ticket);
+    void run(const std::string& kernel, const std::byte* arguments);
+
+    void set_body(const char* kernel, Body body) override;
+    void* host_pointer(uint64_t device_address) override;
+    void hold(const char* kernel) override;
+    void wait_until_held(const char* kernel, size_t count) override;
+    void release_one(const char* kernel) override;
+    void release_all(const char* kernel) override;
+
+  private:
+    struct Kernel {
+        Body body{};
+        bool holds = false;
+        Ticket last_held = 0;
+        Ticket last_released = 0;
+    };
+
+    std::mutex mutex_;
+    std::condition_variable one_was_held_;
+    std::map<std::string, Kernel> kernels_;
+};
+
+ProgramKernels& program_kernels();
+
+}  // namespace stand_in

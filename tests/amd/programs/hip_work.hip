@@ -1,0 +1,161 @@
+// What HIP programs ask of a GPU. Each scenario checks its own results.
+
+#include <numeric>
+#include <thread>
+
+#include "hip_support.hpp"
+
+// Keeps an array of this many words for each thread, which only fits in scratch memory.
+template <int words>
+__global__ void spill(int* values) {
+    volatile int table[words];
+    for (int index = 0; index < words; ++index) table[index] = index;
+    *values = table[*values];
+}
+
+namespace {
+
+constexpr int count = 1 << 18;
+constexpr size_t bytes = count * sizeof(int);
+
+void run_graph(hipStream_t stream, int* values) {
+    hipGraph_t graph = nullptr;
+    hipGraphExec_t executable = nullptr;
+    CHECK(hipStreamBeginCapture(stream, hipStreamCaptureModeGlobal));
+    add<<<count / 64, 64, 0, stream>>>(values, count, 100);
+    add<<<count / 32, 32, 0, stream>>>(values, count, 1000);
+    CHECK(hipStreamEndCapture(stream, &graph));
+    CHECK(hipGraphInstantiate(&executable, graph, nullptr, nullptr, 0));
+    CHECK(hipGraphLaunch(executable, stream));
+    CHECK(hipGraphLaunch(executable, stream));
+    CHECK(hipStreamSynchronize(stream));
+    CHECK(hipGraphExecDestroy(executable));
+    CHECK(hipGraphDestroy(graph));
+}
+
+void tour(const Numbers& /*unused*/) {
+    int* host = nullptr;
+    int* device = nullptr;
+    CHECK(hipSetDevice(0));
+    CHECK(hipHostMalloc(&host, bytes));
+    CHECK(hipMalloc(&device, 3 * bytes));
+    std::iota(host, host + count, 0);
+    CHECK(hipMemcpy(device, host, bytes, hipMemcpyHostToDevice));
+    add<<<count / 256, 256>>>(device, count, 1);
+    CHECK(hipDeviceSynchronize());
+
+    hipStream_t first = new_stream();
+    hipStream_t second = new_stream();
+    hipEvent_t added = new_event();
+    add<<<count / 128, 128, 512, first>>>(device, count, 10);
+    CHECK(hipEventRecord(added, first));
+    CHECK(hipStreamWaitEvent(second, added, 0));
+    run_graph(second, device);
+    CHECK(hipMemcpyAsync(host, device, bytes, hipMemcpyDeviceToHost, second));
+    CHECK(hipStreamSynchronize(second));
+    for (int index = 0; index < count; ++index) REQUIRE(host[index] == index + 2211);
+
+    CHECK(hipEventDestroy(added));
+    CHECK(hipStreamDestroy(first));
+    CHECK(hipStreamDestroy(second));
+    CHECK(hipFree(device));
+    CHECK(hipHostFree(host));
+}
+
+// threads THREADS LAUNCHES: the threads take the two devices in turn.
+void threads(const Numbers& numbers) {
+    const auto launches = static_cast<int>(numbers.at(1));
+    const auto work = [launches](int device) {
+        CHECK(hipSetDevice(device));
+        hipStream_t stream = new_stream();
+        int* value = device_zeros(1);
+        CHECK(hipStreamSynchronize(nullptr));
+        for (int done = 1; done <= launches; ++done) {
+            add<<<1, 1, 0, stream>>>(value, 1, 1);
+            if (done % 500 == 0 || done == launches) CHECK(hipStreamSynchronize(stream));
+        }
+        require_all(value, 1, launches);
+    };
+    std::vector<std::thread> workers(numbers.at(0));
+    for (size_t index = 0; index < workers.size(); ++index) {
+        workers[index] = std::thread(work, index % 2);
+    }
+    for (std::thread& worker : workers) worker.join();
+    print_peak_memory();
+}
+
+void rectangles(const Numbers& /*unused*/) {
+    constexpr size_t width = 300;
+    constexpr size_t rows = 200;
+    constexpr size_t row_bytes = width * sizeof(int);
+    int* host = nullptr;
+    int* first = nullptr;
+    int* second = nullptr;
+    size_t pitch = 0;
+    CHECK(hipHostMalloc(&host, 2 * rows * row_bytes));
+    CHECK(hipMallocPitch(reinterpret_cast<void**>(&first), &pitch, row_bytes, rows));
+    CHECK(hipMalloc(&second, 2 * pitch * rows));
+    int* back = host + width * rows;
+    std::iota(host, back, 0);
+    CHECK(hipMemcpy2D(first, pitch, host, row_bytes, row_bytes, rows, hipMemcpyHostToDevice));
+    CHECK(hipMemcpy2D(second, 2 * pitch, first, pitch, row_bytes, rows, hipMemcpyDeviceToDevice));
+    CHECK(hipMemcpy2D(back, row_bytes, second, 2 * pitch, row_bytes, rows, hipMemcpyDeviceToHost));
+    REQUIRE(std::equal(host, back, back));
+}
+
+void peers(const Numbers& /*unused*/) {
+    int* source = device_zeros(count);
+    add<<<count / 256, 256>>>(source, count, 7);
+    CHECK(hipDeviceSynchronize());
+    CHECK(hipSetDevice(1));
+    int* target = device_zeros(count);
+    CHECK(hipDeviceEnablePeerAccess(0, 0));
+    CHECK(hipMemcpyPeer(target, 1, source, 0, bytes));
+    require_all(target, count, 7);
+}
+
+// ROCr keeps a small scratch area for the queue, and takes a large one back after each dispatch.
+void scratch(const Numbers& /*unused*/) {
+    int* value = device_zeros(1);
+    spill<64><<<1, 64>>>(value);
+    spill<64><<<1, 64>>>(value);
+    spill<4096><<<1024, 64>>>(value);
+    add<<<1, 1>>>(value, 1, 5);
+    require_all(value, 1, 5);
+}
+
+void held(const Numbers& /*unused*/) {
+    hipStream_t first = new_stream();
+    hipStream_t second = new_stream();
+    int* value = device_zeros(1);
+    CHECK(hipDeviceSynchronize());
+    hipEvent_t first_is_done = new_event();
+    stand_in::hold("slow");
+    slow<<<1, 1, 0, first>>>();
+    CHECK(hipEventRecord(first_is_done, first));
+    slow<<<2, 1, 0, first>>>();
+    stand_in::wait_until_held("slow");
+
+    add<<<1, 1, 0, second>>>(value, 1, 1);
+    CHECK(hipStreamSynchronize(second));
+    REQUIRE(hipEventQuery(first_is_done) == hipErrorNotReady);
+    stand_in::release_one("slow");
+    CHECK(hipEventSynchronize(first_is_done));
+    stand_in::wait_until_held("slow");
+    REQUIRE(hipStreamQuery(first) == hipErrorNotReady);
+    stand_in::release_all("slow");
+    CHECK(hipStreamSynchronize(first));
+    require_all(value, 1, 1);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+    return run_hip_scenario(argc, argv,
+                            {{"tour", tour},
+                             {"threads", threads},
+                             {"rectangles", rectangles},
+                             {"peers", peers},
+                             {"scratch", scratch},
+                             {"held", held}});
+}

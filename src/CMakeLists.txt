@@ -44,7 +44,8 @@ target_link_libraries(warpwave_offline PUBLIC warpwave_common fmt::fmt-header-on
                       PRIVATE ${ZSTD_LIBRARY})
 
 add_executable(warpwave
-    cli/main.cpp cli/options.cpp cli/profile.cpp cli/summary.cpp cli/tool_library.cpp)
+    cli/main.cpp cli/options.cpp cli/profile.cpp cli/summary.cpp cli/switches.cpp
+    cli/tool_library.cpp)
 target_link_libraries(warpwave PRIVATE warpwave_offline CLI11::CLI11)
 target_link_options(warpwave PRIVATE -static-libstdc++)
 set_source_files_properties(cli/options.cpp PROPERTIES

@@ -18,8 +18,14 @@ enum class Domain : std::uint8_t {
     cuda_api,
     marker_api,
     openmp,
+    scratch_memory,
+    hip_api,
+    hsa_api,
+    rccl_api,
+    rocdecode_api,
+    rocjpeg_api,
 };
-constexpr std::size_t domain_count = 7;
+constexpr std::size_t domain_count = number(Domain::rocjpeg_api) + 1;
 
 Domain domain_of(records::Api api);
 
@@ -27,6 +33,7 @@ std::string_view name_of(Domain domain);
 std::string_view name_of(records::Api api);
 std::string_view name_of(records::CopyOperation operation);
 std::string_view name_of(records::AllocationOperation operation);
+std::string_view name_of(records::ScratchOperation operation);
 
 // The part of a domain's file names before _trace.csv or _stats.csv.
 std::string_view file_stem(Domain domain);

@@ -42,6 +42,12 @@ class Profiler {
         profile_.agents_used.insert(allocation.agent);
     }
 
+    void operator()(const records::ScratchMemory& scratch) {
+        Row& row = scratch_[scratch.operation];
+        row.durations.add(scratch.end_ns - scratch.start_ns);
+        row.size_bytes += scratch.size_bytes;
+    }
+
     Profile finish(const trace::Catalog& catalog) {
         for (const auto& [key, row] : calls_) {
             const auto api = static_cast<records::Api>(key >> 16);
@@ -57,6 +63,7 @@ class Profiler {
         for (const auto& [id, row] : copies_) name(row, Domain::memory_copy, name_of(id));
         for (const auto& [id, row] : allocations_)
             name(row, Domain::memory_allocation, name_of(id));
+        for (const auto& [id, row] : scratch_) name(row, Domain::scratch_memory, name_of(id));
 
         for (auto& [key, row] : named_) profile_.rows[number(row.domain)].push_back(std::move(row));
         for (std::vector<Row>& rows : profile_.rows) sort_rows(rows);
@@ -90,6 +97,7 @@ class Profiler {
     std::unordered_map<TextId, Row> markers_;
     std::map<records::CopyOperation, Row> copies_;
     std::map<records::AllocationOperation, Row> allocations_;
+    std::map<records::ScratchOperation, Row> scratch_;
     std::map<std::pair<Domain, std::string>, Row> named_;
     Profile profile_;
 };

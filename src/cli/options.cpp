@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "base/process.hpp"
+#include "cli/switches.hpp"
 #include "cli/tool_library.hpp"
 #include "records/openmp.hpp"
 
@@ -14,16 +15,6 @@ namespace warpwave::cli {
 namespace {
 
 using Words = std::vector<std::string>;
-
-// Unset is not the same as false: an aggregate sets only the members that are unset.
-using Switch = std::optional<bool>;
-
-struct Switches {
-    Switch runtime, system, kernels, copies, allocations, opencl, cuda, cuda_getters;
-    Switch markers, kokkos, rename, regions, counted_regions;
-    Switch statistics, table;
-    std::uint32_t openmp_operations = 0;
-};
 
 Switch as_switch(const std::string& text) {
     const std::string word = CLI::detail::to_lower(text);
@@ -67,18 +58,34 @@ void add_switch(CLI::App& app, const std::string& names, Switch& value, const st
         ->option_text("[BOOL]");
 }
 
+void add_amd_flags(CLI::App& app, Switches& switches) {
+    add_switch(app, "--hip-trace", switches.hip, "HIP calls: the next two");
+    add_switch(app, "--hip-runtime-trace", switches.hip_runtime, "hip* calls");
+    add_switch(app, "--hip-compiler-trace", switches.hip_compiler, "__hip* calls");
+    add_switch(app, "--hsa-trace", switches.hsa, "HSA calls: the next four");
+    add_switch(app, "--hsa-core-trace", switches.hsa_core, "HSA's core calls");
+    add_switch(app, "--hsa-amd-trace", switches.hsa_amd, "hsa_amd_* calls");
+    add_switch(app, "--hsa-image-trace", switches.hsa_image, "HSA's image and sampler calls");
+    add_switch(app, "--hsa-finalizer-trace", switches.hsa_finalizer, "hsa_ext_program_* calls");
+    add_switch(app, "--rccl-trace", switches.rccl, "RCCL calls");
+    add_switch(app, "--rocdecode-trace", switches.rocdecode, "rocDecode calls");
+    add_switch(app, "--rocjpeg-trace", switches.rocjpeg, "rocJPEG calls");
+}
+
 void add_tracing_flags(CLI::App& app, Switches& switches) {
     app.option_defaults()->group(
         "What to trace (with none of these: --runtime-trace and a summary)");
     add_switch(app, "-r,--runtime-trace", switches.runtime,
                "Calls, kernels, copies, allocations and markers");
     add_switch(app, "-s,--sys-trace", switches.system,
-               "The same, plus the driver calls that the CUDA runtime makes");
+               "The same, plus HSA calls, HIP's compiler calls and CUDA's inner driver calls");
     add_switch(app, "--kernel-trace", switches.kernels, "Kernels");
     add_switch(app, "--memory-copy-trace", switches.copies, "Copies and fills");
     add_switch(app, "--memory-allocation-trace", switches.allocations, "Allocations and frees");
+    add_switch(app, "--scratch-memory-trace", switches.scratch, "Scratch memory of AMD's queues");
     add_switch(app, "--opencl-trace", switches.opencl, "OpenCL calls");
     add_switch(app, "--cuda-trace", switches.cuda, "CUDA runtime and driver calls");
+    add_amd_flags(app, switches);
     add_switch(app, "--marker-trace", switches.markers, "ROCTx and NVTX marks and ranges");
     add_switch(app, "--kokkos-trace", switches.kokkos,
                "Kokkos kernels and regions as markers, with --kernel-rename");
@@ -124,39 +131,6 @@ TickSource choose_tick_source() {
     throw UsageError("WARPWAVE_CLOCK must be auto or boottime, not '" + choice + "'");
 }
 
-// Returns whether the user chose what to trace.
-bool resolve_tracing(const Switches& given, records::Settings& settings) {
-    const std::initializer_list<Switch> flags{given.runtime,     given.system,
-                                              given.kernels,     given.copies,
-                                              given.opencl,      given.cuda,
-                                              given.allocations, given.markers,
-                                              given.kokkos,      given.openmp_operations != 0};
-    const bool any_is_on = std::find(flags.begin(), flags.end(), true) != flags.end();
-    // With nothing switched on, a "no" takes something away from the default.
-    const bool all = given.system == true || given.runtime.value_or(!any_is_on);
-    settings.kernels = given.kernels.value_or(all);
-    settings.copies = given.copies.value_or(all);
-    settings.allocations = given.allocations.value_or(all);
-    settings.opencl_calls = given.opencl.value_or(all);
-    settings.cuda_getters = given.cuda_getters == true;
-    settings.cuda_calls = given.cuda.value_or(all || settings.cuda_getters);
-    settings.cuda_inner_calls = settings.cuda_calls && given.system == true;
-    settings.markers = given.markers.value_or(all || given.kokkos == true);
-    settings.openmp_operations = given.openmp_operations;
-    return any_is_on;
-}
-
-void resolve_markers(const Switches& given, ProfileCommand& command) {
-    records::Settings& settings = command.settings;
-    settings.renames_kernels = given.rename.value_or(given.kokkos == true);
-    settings.starts_paused = given.regions.value_or(given.counted_regions == true);
-    settings.counts_resumes = settings.starts_paused && given.counted_regions == true;
-    command.injections.roctx =
-        given.markers == true || given.rename == true || settings.starts_paused;
-    command.injections.openmp = given.openmp_operations != 0;
-    command.injections.kokkos = given.kokkos == true;
-}
-
 // Gives the text to print if help or the version was asked for.
 std::optional<PrintCommand> parse(CLI::App& app, const Words& words) {
     app.get_formatter()->column_width(37);
@@ -186,7 +160,8 @@ Command parse_profile(const Words& words) {
     Words formats;
     double max_stall_s = static_cast<double>(command.settings.max_stall_ns) / 1e9;
 
-    CLI::App app("Traces the calls, kernels and copies of an OpenCL or CUDA program.", "warpwave");
+    CLI::App app("Traces the calls, kernels and copies of an OpenCL, CUDA or HIP program.",
+                 "warpwave");
     app.get_formatter()->label("OPTIONS", "flags] -- program [arguments");
     app.footer(
         "A BOOL may be left out for yes, or be one of: yes no true false on off 1 0.\n"
@@ -223,7 +198,8 @@ Command parse_profile(const Words& words) {
     for (std::string& tool : command.injections.tools) tool = checked_tool_library(tool);
 
     const bool chose_tracing = resolve_tracing(switches, command.settings);
-    resolve_markers(switches, command);
+    resolve_markers(switches, command.settings);
+    choose_injections(switches, command.settings, command.injections);
     const bool wants_statistics = switches.statistics == true;
     command.settings.max_stall_ns = static_cast<std::uint64_t>(max_stall_s * 1e9);
     command.settings.ticks = choose_tick_source();

@@ -29,7 +29,8 @@ Run record(const ProfileCommand& command, const collector::HeldSignals& signals,
     // First, so that it inherits none of the collector's files.
     const collector::SignalWitness witness;
     collector::Collector collector(command.settings, outputs);
-    collector::set_up_environment(collector.run_folder(), command.injections);
+    collector::set_up_environment(collector.run_folder(), command.injections,
+                                  command.program.front());
     const collector::Program program(command.program, signals, witness);
     while (true) {
         if (const auto ending = program.wait(collector.poll(program.pid()))) {
@@ -67,11 +68,12 @@ void say_nothing_was_recorded(const ProfileCommand& command, bool started_a_runt
                       "so there is no trace");
     } else if (started_a_runtime) {
         print_message(program + " did nothing that the given flags trace, so there is no trace");
-    } else if (collector::has_cuda_backend()) {
-        print_message(program + " used no OpenCL or CUDA device, so there is no trace");
     } else {
-        print_message(program + " used no OpenCL device, so there is no trace " +
-                      "(this warpwave was built without CUDA)");
+        std::string lacking = collector::has_cuda_backend() ? "" : "CUDA";
+        if (!collector::has_amd_backend()) lacking += lacking.empty() ? "HSA" : " and HSA";
+        print_message(
+            program + " used no OpenCL, CUDA or AMD device, so there is no trace" +
+            (lacking.empty() ? "" : " (this warpwave was built without " + lacking + ")"));
     }
 }
 

@@ -53,16 +53,56 @@ void stand_in_for_opencl_loader(const fs::path& libraries) {
     prepend_to("LD_LIBRARY_PATH", libraries / "opencl-loader");
 }
 
+void preload(const fs::path& library) {
+    // LD_PRELOAD cannot hold a space.
+    const bool has_space = library.string().find(' ') != std::string::npos;
+    if (has_space) append_to("LD_LIBRARY_PATH", library.parent_path());
+    append_to("LD_PRELOAD", has_space ? library.filename() : library);
+    // AddressSanitizer refuses to run after a preload, though ours replace none of its functions.
+    const std::string allowance = "verify_asan_link_order=0";
+    if (!environment_variable("ASAN_OPTIONS").starts_with(allowance)) {
+        prepend_to("ASAN_OPTIONS", allowance);
+    }
+}
+
 // The search path gives our ROCTx to nearly every program that asks for AMD's, and loads nothing
 // into the others. Only a preload also wins against DT_RPATH or a library with another soname.
 void stand_in_for_roctx(const fs::path& libraries, bool preloads) {
     prepend_to("LD_LIBRARY_PATH", libraries / records::roctx_folder);
-    if (!preloads) return;
-    const std::string path = libraries.parent_path() / records::roctx_library;
-    // LD_PRELOAD cannot hold a space.
-    append_to("LD_PRELOAD", path.find(' ') == std::string::npos ? path : records::roctx_library);
-    // AddressSanitizer refuses to run after a preload, though ours replaces none of its functions.
-    prepend_to("ASAN_OPTIONS", "verify_asan_link_order=0");
+    if (preloads) preload(libraries.parent_path() / records::roctx_library);
+}
+
+bool has_amd_driver() {
+    return read_small_file("/sys/class/kfd/kfd/topology/generation_id").has_value();
+}
+
+// The names of the libraries that a program needs are near the start of its file.
+bool links_hip(const std::string& program) {
+    std::vector<std::string> folders{""};
+    if (program.find('/') == std::string::npos) folders = split(environment_variable("PATH"), ':');
+    for (const std::string& folder : folders) {
+        const fs::path path = fs::path(folder) / program;
+        std::error_code ignored;
+        if (!fs::is_regular_file(path, ignored)) continue;
+        return read_small_file(path, 1 << 20).value_or("").find(records::hip_library_stem) !=
+               std::string::npos;
+    }
+    return false;
+}
+
+// HIP from a distribution reads no variable, so only a preload gets in before its first call.
+// Programs that cannot be using it are spared that.
+void watch_for_hip(const fs::path& libraries, bool is_requested, const std::string& program) {
+    if (!is_requested && !has_amd_driver() && !links_hip(program)) return;
+    if (!has_amd_backend()) {
+        return print_message(
+            "HIP and HSA are not traced: this warpwave was built without HSA's headers");
+    }
+    preload(libraries / records::hip_watch_library);
+    if (records::add_amd_hooks(libraries)) return;
+    print_message(
+        "AMD's own builds of HIP and HSA are not traced, because ROCPROFILER_REGISTER_LIBRARY "
+        "names another profiler");
 }
 
 void add_tools(const fs::path& libraries, const std::vector<std::string>& tools) {
@@ -74,7 +114,10 @@ void add_tools(const fs::path& libraries, const std::vector<std::string>& tools)
 
 bool has_cuda_backend() { return fs::exists(library_folder() / records::cuda_module); }
 
-void set_up_environment(const std::string& run_folder, const Injections& injections) {
+bool has_amd_backend() { return fs::exists(library_folder() / records::amd_module); }
+
+void set_up_environment(const std::string& run_folder, const Injections& injections,
+                        const std::string& program) {
     const fs::path libraries = library_folder();
     for (const char* name : {records::opencl_module, records::runtime_library,
                              records::marker_module, records::openmp_module}) {
@@ -84,6 +127,7 @@ void set_up_environment(const std::string& run_folder, const Injections& injecti
     records::add_hooks_to_environment(libraries);
     stand_in_for_opencl_loader(libraries);
     stand_in_for_roctx(libraries, injections.roctx);
+    watch_for_hip(libraries, injections.hip, program);
     add_tools(libraries, injections.tools);
     if (injections.openmp || !environment_variable(records::tool_libraries_variable).empty()) {
         records::add_openmp_hook(libraries);

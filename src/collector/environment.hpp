@@ -11,12 +11,15 @@ struct Injections {
     bool roctx = false;
     bool openmp = false;
     bool kokkos = false;
+    bool hip = false;  // also without a request, where HIP seems to be in use
 };
 
 // Sets the variables through which the runtimes of our children load the back ends, keeping what
 // the user had in them. Throws an Error if our own libraries are missing.
-void set_up_environment(const std::string& run_folder, const Injections& injections);
+void set_up_environment(const std::string& run_folder, const Injections& injections,
+                        const std::string& program);
 
 bool has_cuda_backend();
+bool has_amd_backend();
 
 }  // namespace warpwave::collector

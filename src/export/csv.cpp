@@ -50,9 +50,9 @@ class TraceFiles {
                  number(dispatch.kernel), is_renamed ? catalog_.text(dispatch.label) : name->second,
                  number(work.correlation), work.start_ns, work.end_ns,
                  (kernel.static_shared_bytes + lds_granule - 1) / lds_granule * lds_granule,
-                 dispatch.private_bytes, kernel.registers, 0, 0, dispatch.workgroup.x,
-                 dispatch.workgroup.y, dispatch.workgroup.z, dispatch.grid.x, dispatch.grid.y,
-                 dispatch.grid.z);
+                 dispatch.private_bytes, kernel.registers, kernel.accumulation_registers,
+                 kernel.scalar_registers, dispatch.workgroup.x, dispatch.workgroup.y,
+                 dispatch.workgroup.z, dispatch.grid.x, dispatch.grid.y, dispatch.grid.z);
     }
 
     void operator()(const records::MemoryCopy& copy) {
@@ -72,6 +72,15 @@ class TraceFiles {
                  agent_label(allocation.agent), allocation.size_bytes,
                  fmt::format("{:#018x}", allocation.address), number(allocation.correlation),
                  allocation.start_ns, allocation.end_ns);
+    }
+
+    void operator()(const records::ScratchMemory& scratch) {
+        file(Domain::scratch_memory,
+             "Kind,Operation,Agent_Id,Queue_Id,Thread_Id,Alloc_Flags,Start_Timestamp,End_Timestamp,"
+             "Allocation_Size")
+            .row(name_of(Domain::scratch_memory), name_of(scratch.operation),
+                 agent_label(scratch.agent), number(scratch.queue), number(scratch.thread),
+                 scratch.flags, scratch.start_ns, scratch.end_ns, scratch.size_bytes);
     }
 
     void close() {

@@ -107,8 +107,9 @@ std::string section(std::string_view title, const std::vector<Row>& rows, std::s
     analysis::Statistics rest;
     for (std::size_t index = 0; index < rows.size(); ++index) {
         const Row& row = rows[index];
-        const bool is_operation =
-            row.domain == Domain::memory_copy || row.domain == Domain::memory_allocation;
+        const bool is_operation = row.domain == Domain::memory_copy ||
+                                  row.domain == Domain::memory_allocation ||
+                                  row.domain == Domain::scratch_memory;
         if (index < shown) {
             text += line(is_operation ? plain_operation(row) : row.name, row.durations, whole);
         } else {
@@ -155,8 +156,14 @@ std::string summary(const analysis::Profile& profile) {
     text += section("Kernels", profile.rows_of(Domain::kernel_dispatch), 10);
     text += section("Copies", profile.rows_of(Domain::memory_copy), 6);
     text += section("Allocations", profile.rows_of(Domain::memory_allocation), 4);
+    text += section("Scratch memory", profile.rows_of(Domain::scratch_memory), 3);
     text += section("OpenCL calls", profile.rows_of(Domain::opencl_api), 6);
     text += section("CUDA calls", profile.rows_of(Domain::cuda_api), 6);
+    text += section("HIP calls", profile.rows_of(Domain::hip_api), 6);
+    text += section("HSA calls", profile.rows_of(Domain::hsa_api), 6);
+    text += section("RCCL calls", profile.rows_of(Domain::rccl_api), 6);
+    text += section("rocDecode calls", profile.rows_of(Domain::rocdecode_api), 6);
+    text += section("rocJPEG calls", profile.rows_of(Domain::rocjpeg_api), 6);
     text += section("Markers", profile.rows_of(Domain::marker_api), 10);
     text += section("OpenMP", profile.rows_of(Domain::openmp), 6);
 

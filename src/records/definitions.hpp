@@ -65,9 +65,14 @@ struct Kernel {
     std::string name;  // as the runtime gives it, so possibly mangled
     std::uint32_t static_shared_bytes = 0;
     std::uint32_t registers = 0;  // per work-item
+    std::uint32_t accumulation_registers = 0;
+    std::uint32_t scalar_registers = 0;
+
+    auto operator<=>(const Kernel&) const = default;
 
     static void fields(auto& self, auto& visit) {
-        visit(self.id, self.agent, self.name, self.static_shared_bytes, self.registers);
+        visit(self.id, self.agent, self.name, self.static_shared_bytes, self.registers,
+              self.accumulation_registers, self.scalar_registers);
     }
 };
 

@@ -70,6 +70,19 @@ constexpr std::array marker_columns{
     COLUMN(Marker, reserved, nothing),
 };
 
+constexpr std::array scratch_memory_columns{
+    COLUMN(ScratchMemory, start_ns, previous_record),
+    COLUMN(ScratchMemory, end_ns, previous_column),
+    COLUMN(ScratchMemory, correlation, previous_record),
+    COLUMN(ScratchMemory, size_bytes, nothing),
+    COLUMN(ScratchMemory, thread, previous_record),
+    COLUMN(ScratchMemory, agent, nothing),
+    COLUMN(ScratchMemory, queue, nothing),
+    COLUMN(ScratchMemory, operation, nothing),
+    COLUMN(ScratchMemory, flags, nothing),
+    COLUMN(ScratchMemory, reserved, nothing),
+};
+
 constexpr std::array<Schema, event_kind_count> schemas{{
     {sizeof(ApiCall), api_call_columns, "API call", "API calls"},
     {sizeof(KernelDispatch), kernel_dispatch_columns, "kernel", "kernels"},
@@ -77,6 +90,7 @@ constexpr std::array<Schema, event_kind_count> schemas{{
     {sizeof(MemoryAllocation), memory_allocation_columns, "allocation or free",
      "allocations and frees"},
     {sizeof(Marker), marker_columns, "marker", "markers"},
+    {sizeof(ScratchMemory), scratch_memory_columns, "scratch event", "scratch events"},
 }};
 
 constexpr bool columns_cover_every_field() {

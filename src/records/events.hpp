@@ -17,23 +17,38 @@ enum class EventKind : std::uint8_t {
     memory_copy,
     memory_allocation,
     marker,
+    scratch_memory,
 };
-constexpr std::size_t event_kind_count = 5;
+constexpr std::size_t event_kind_count = 6;
 
 // Numbered as the tool API's callback tracing kinds.
 enum class Api : std::uint16_t {
+    hsa_core = 1,
+    hsa_amd = 2,
+    hsa_image = 3,
+    hsa_finalizer = 4,
+    hip_runtime = 5,
+    hip_compiler = 6,
     marker_core = 7,
     marker_control = 8,
     marker_name = 9,
+    rccl = 14,
     openmp = 15,
+    rocdecode = 18,
+    rocjpeg = 19,
     marker_range = 21,
     opencl = 64,
     cuda_runtime = 65,
     cuda_driver = 66,
 };
 
+constexpr bool is_hsa(Api api) { return api >= Api::hsa_core && api <= Api::hsa_finalizer; }
+
 // False for the APIs through which a program describes what it does on the host.
-constexpr bool drives_devices(Api api) { return api >= Api::opencl; }
+constexpr bool drives_devices(Api api) {
+    return api != Api::marker_core && api != Api::marker_control && api != Api::marker_name &&
+           api != Api::marker_range && api != Api::openmp;
+}
 
 struct ApiCall {
     static constexpr EventKind kind = EventKind::api_call;
@@ -136,6 +151,24 @@ struct MemoryAllocation {
     ThreadId thread{};
     AgentId agent{};  // none for a free
     AllocationOperation operation{};
+    std::uint32_t reserved = 0;
+};
+
+enum class ScratchOperation : std::uint32_t { none, allocate, free, async_reclaim };
+
+// The runtime changes the memory that backs the private variables of a queue's kernels.
+struct ScratchMemory {
+    static constexpr EventKind kind = EventKind::scratch_memory;
+
+    std::uint64_t start_ns = 0;
+    std::uint64_t end_ns = 0;
+    CorrelationId correlation{};
+    std::uint64_t size_bytes = 0;  // of an allocation
+    ThreadId thread{};
+    AgentId agent{};
+    QueueId queue{};
+    ScratchOperation operation{};
+    std::uint32_t flags = 0;  // rocprofiler_scratch_alloc_flag_t
     std::uint32_t reserved = 0;
 };
 

@@ -13,6 +13,15 @@ bool is_path_of(const std::string& path, const std::string& module) {
     return path == module || path.ends_with("/" + module);
 }
 
+std::string quoted(const std::string& path) {
+    std::string text = "\"";
+    for (const char letter : path) {
+        if (letter == '"' || letter == '\\') text += '\\';
+        text += letter;
+    }
+    return text + '"';
+}
+
 // Gives the new list.
 std::string put_first(const char* variable, const std::string& folder, const char* module) {
     std::string list = folder + "/" + module;
@@ -52,6 +61,23 @@ void add_hooks_to_environment(const std::string& folder) {
                              put_first("OPENCL_LAYERS", folder, opencl_module));
     take_place("CUDA_INJECTION64_PATH", other_cuda_injection_variable, folder, cuda_module);
     take_place("NVTX_INJECTION64_PATH", other_nvtx_injection_variable, folder, marker_module);
+    add_amd_hooks(folder);
+}
+
+bool add_amd_hooks(const std::string& folder) {
+    const std::string ours = folder + "/" + amd_module;
+    if (access(ours.c_str(), R_OK) != 0) return true;
+    // A list with spaces, in which quotes and backslashes protect.
+    const std::string tools = environment_variable("HSA_TOOLS_LIB");
+    if (tools.find(amd_module) == std::string::npos) {
+        set_environment_variable("HSA_TOOLS_LIB",
+                                 quoted(ours) + (tools.empty() ? "" : " ") + tools);
+    }
+    constexpr const char* handshake_variable = "ROCPROFILER_REGISTER_LIBRARY";
+    const std::string other = environment_variable(handshake_variable);
+    if (!other.empty() && !is_path_of(other, amd_module)) return false;
+    set_environment_variable(handshake_variable, ours);
+    return true;
 }
 
 // The runtime goes on to the next library if ours declines.

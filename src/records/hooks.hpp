@@ -9,6 +9,8 @@ namespace warpwave::records {
 constexpr const char* runtime_library = "libwarpwave-runtime.so";
 constexpr const char* opencl_module = "libwarpwave-opencl.so";
 constexpr const char* cuda_module = "libwarpwave-cuda.so";
+constexpr const char* amd_module = "libwarpwave-amd.so";
+constexpr const char* hip_watch_library = "libwarpwave-hip-watch.so";
 constexpr const char* marker_module = "libwarpwave-markers.so";
 constexpr const char* openmp_module = "libwarpwave-openmp.so";
 constexpr const char* roctx_folder = "roctx";  // has links to our ROCTx libraries, and nothing else
@@ -16,6 +18,9 @@ constexpr const char* roctx_folder = "roctx";  // has links to our ROCTx librari
 // These are in lib.
 constexpr const char* roctx_library = "librocprofiler-sdk-roctx.so.1";
 constexpr const char* tool_library = "librocprofiler-sdk.so.1";
+
+// How the file name of any version of HIP's runtime begins.
+constexpr const char* hip_library_stem = "libamdhip64";
 
 constexpr const char* tool_libraries_variable = "ROCP_TOOL_LIBRARIES";
 
@@ -37,6 +42,10 @@ bool ignores_opencl_layers(const std::string& loader_path);
 // Names the modules of `folder` in this process's environment, keeping what the user has there.
 // Doing it again changes nothing. Throws an Error if the variables cannot hold the path.
 void add_hooks_to_environment(const std::string& folder);
+
+// The part of that which concerns AMD's runtimes. The handshake takes one profiler: false means
+// that the user's has that place.
+bool add_amd_hooks(const std::string& folder);
 
 // These two are separate, as a runtime that has a tool is slower even if the tool wants nothing.
 // Kokkos takes one tool: false means that the user's has that place.

@@ -27,9 +27,19 @@ struct Settings {
     bool cuda_calls = false;
     bool cuda_inner_calls = false;  // the driver calls that the CUDA runtime makes
     bool cuda_getters = false;
+    bool hip_runtime_calls = false;
+    bool hip_compiler_calls = false;
+    bool hsa_core_calls = false;
+    bool hsa_amd_calls = false;
+    bool hsa_image_calls = false;
+    bool hsa_finalizer_calls = false;
+    bool rccl_calls = false;
+    bool rocdecode_calls = false;
+    bool rocjpeg_calls = false;
     bool kernels = false;
     bool copies = false;
     bool allocations = false;
+    bool scratch_memory = false;
     bool markers = false;
     std::uint32_t openmp_operations = 0;  // one bit for each
     bool renames_kernels = false;
@@ -40,9 +50,11 @@ struct Settings {
 
     static void fields(auto& self, auto& visit) {
         visit(self.opencl_calls, self.cuda_calls, self.cuda_inner_calls, self.cuda_getters,
-              self.kernels, self.copies, self.allocations, self.markers, self.openmp_operations,
-              self.renames_kernels, self.starts_paused, self.counts_resumes, self.ticks,
-              self.max_stall_ns);
+              self.hip_runtime_calls, self.hip_compiler_calls, self.hsa_core_calls,
+              self.hsa_amd_calls, self.hsa_image_calls, self.hsa_finalizer_calls, self.rccl_calls,
+              self.rocdecode_calls, self.rocjpeg_calls, self.kernels, self.copies, self.allocations,
+              self.scratch_memory, self.markers, self.openmp_operations, self.renames_kernels,
+              self.starts_paused, self.counts_resumes, self.ticks, self.max_stall_ns);
     }
 };
 

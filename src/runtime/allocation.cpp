@@ -3,11 +3,11 @@
 namespace warpwave::runtime {
 namespace {
 
-records::MemoryAllocation event_of(const Allocation::Change& change, const Origin& origin) {
-    return {.correlation = origin.correlation,
+records::MemoryAllocation event_of(const Allocation::Change& change, const SharedId& id) {
+    return {.correlation = id.recorded,
             .address = change.address,
             .size_bytes = change.size_bytes,
-            .thread = origin.thread,
+            .thread = id.origin.thread,
             .agent = change.agent,
             .operation = change.operation};
 }
@@ -24,7 +24,7 @@ Allocation::~Allocation() {
 void Allocation::enter(const Change& change) {
     const std::vector<Observer*>& observers = audience_->observers;
     id_ = share_innermost_id(Holder::host);
-    expected_ = event_of(change, id_->origin);
+    expected_ = event_of(change, *id_);
     notes_ = Notes(observers.size());
     for (std::size_t index = 0; index < observers.size(); ++index) {
         observers[index]->on_enter(ObservedAllocation{id_->origin, expected_}, notes_[index]);
@@ -51,7 +51,7 @@ void Allocation::report(const Change& change) {
         if (change.size_bytes != 0) before.address = 0;
         enter(before);
     }
-    records::MemoryAllocation event = event_of(change, id_->origin);
+    records::MemoryAllocation event = event_of(change, *id_);
     event.start_ns = start_ns;
     event.end_ns = end_ns;
     for (Subscriber* subscriber : audience_->subscribers) subscriber->on_allocation(event);

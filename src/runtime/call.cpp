@@ -44,6 +44,12 @@ const records::ApiCall& Interval::end_for_observers() {
     return record_;
 }
 
+const Call& Call::issuer() const {
+    const Call* call = this;
+    while (call != nullptr && records::is_hsa(call->record().api)) call = call->outer_;
+    return call != nullptr ? *call : *this;
+}
+
 // A thread's ids ascend, so of its innermost call and its innermost range the later is inside.
 CorrelationId innermost_id() {
     return std::max(id_of(this_thread.innermost_call), id_of(Range::innermost()));

@@ -41,6 +41,11 @@ class Interval {
         if (observed_) observed_->call.result = result;
     }
 
+    // It must stay readable until the call ends.
+    void set_large_result(std::span<const std::byte> result) {
+        if (observed_) observed_->call.large_result = result;
+    }
+
   protected:
     [[gnu::always_inline]] Interval(const Audience& audience, records::Api api,
                                     std::uint16_t operation, CorrelationId ancestor)
@@ -98,6 +103,9 @@ class Interval {
 struct SharedId {
     Origin origin;
     Hold hold;
+    // What its record bears. Tools are promised the innermost id, but whoever reads a trace looks
+    // for the HIP call behind a kernel, and not for the HSA call that HIP made.
+    CorrelationId recorded = origin.correlation;
 };
 
 // One API call, from construction to destruction, on one thread.
@@ -121,10 +129,13 @@ class Call : public Interval {
 
     SharedId share(Holder holder) {
         keep_alive(hold_, correlation(), holder);
-        return {origin(), hold_};
+        return {origin(), hold_, issuer().correlation()};
     }
 
   private:
+    // This call or, if it is HSA's, the nearest one around it that is not.
+    const Call& issuer() const;
+
     [[gnu::always_inline]] Call(const Audience& audience, records::Api api, std::uint16_t operation,
                                 bool is_observed, Arguments arguments)
         : Interval(audience, api, operation, ancestor()), outer_(this_thread.innermost_call) {

@@ -25,6 +25,7 @@ class Subscriber {
     virtual void on_dispatch(const records::KernelDispatch& dispatch) noexcept = 0;
     virtual void on_copy(const records::MemoryCopy& copy) noexcept = 0;
     virtual void on_allocation(const records::MemoryAllocation& allocation) noexcept = 0;
+    virtual void on_scratch(const records::ScratchMemory& scratch) noexcept = 0;
     virtual void on_marker(const records::Marker& marker) noexcept = 0;
     // Comes before any event that refers to it.
     virtual void on_definition(const records::Definition& definition) noexcept = 0;
@@ -40,6 +41,15 @@ enum class Topic : std::uint8_t {
     cuda_runtime_calls,
     cuda_driver_calls,
     cuda_inner_driver_calls,  // those made on behalf of another CUDA call
+    hip_runtime_calls,
+    hip_compiler_calls,
+    hsa_core_calls,
+    hsa_amd_calls,
+    hsa_image_calls,
+    hsa_finalizer_calls,
+    rccl_calls,
+    rocdecode_calls,
+    rocjpeg_calls,
     marker_core_calls,
     marker_control_calls,
     marker_name_calls,
@@ -48,7 +58,9 @@ enum class Topic : std::uint8_t {
     kernels,
     copies,
     allocations,
+    scratch_memory,
     // Only for observers:
+    streams,
     code_objects,
     runtime_starts,
     retirements,
@@ -61,9 +73,11 @@ constexpr std::size_t max_operations = 2048;
 constexpr records::Api api_of(Topic topic) {
     using records::Api;
     constexpr std::array<Api, call_topic_count> apis{
-        Api::opencl,      Api::cuda_runtime, Api::cuda_driver,
-        Api::cuda_driver, Api::marker_core,  Api::marker_control,
-        Api::marker_name, Api::marker_range, Api::openmp};
+        Api::opencl,       Api::cuda_runtime,  Api::cuda_driver,    Api::cuda_driver,
+        Api::hip_runtime,  Api::hip_compiler,  Api::hsa_core,       Api::hsa_amd,
+        Api::hsa_image,    Api::hsa_finalizer, Api::rccl,           Api::rocdecode,
+        Api::rocjpeg,      Api::marker_core,   Api::marker_control, Api::marker_name,
+        Api::marker_range, Api::openmp};
     return apis[number(topic)];
 }
 

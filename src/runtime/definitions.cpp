@@ -73,8 +73,9 @@ void replay_definitions(Subscriber& subscriber) {
     for (const records::Agent& agent : agents()) subscriber.on_definition(agent);
     for (const auto& operation : registry().operations) subscriber.on_definition(operation);
     for (const auto& [key, id] : registry().kernels) {
-        const auto& [agent, name, static_shared_bytes, registers] = key;
-        subscriber.on_definition(records::Kernel{id, agent, name, static_shared_bytes, registers});
+        records::Kernel kernel = key;
+        kernel.id = id;
+        subscriber.on_definition(kernel);
     }
 }
 
@@ -105,8 +106,8 @@ std::vector<records::Agent> defined_agents() {
 
 KernelId define_kernel(records::Kernel kernel) {
     kernel.name.resize(std::min(kernel.name.size(), max_kernel_name_bytes));
-    Registry::KernelKey key{kernel.agent, kernel.name, kernel.static_shared_bytes,
-                            kernel.registers};
+    kernel.id = KernelId::none;
+    records::Kernel key = kernel;
     const std::lock_guard lock(registry().mutex);
     if (const auto known = registry().kernels.find(key); known != registry().kernels.end()) {
         return known->second;

@@ -2,6 +2,8 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
@@ -57,6 +59,7 @@ struct ObservedCall {
     std::uint32_t operation = 0;
     Arguments arguments;
     std::uint64_t result = 0;
+    std::span<const std::byte> large_result;  // in its place, for a struct
     std::uint64_t start_ns = 0;
     std::uint64_t end_ns = 0;
 };
@@ -87,6 +90,31 @@ struct ObservedAllocation {
     records::MemoryAllocation event;  // its times are 0 if it failed
 };
 
+struct ObservedScratch {
+    Origin origin;
+    records::ScratchMemory event;
+    std::uint64_t packet_index = 0;  // of the dispatch that needs an allocation
+    std::uint64_t wave_slots = 0;    // how many waves an allocation can serve
+};
+
+struct ObservedStream {
+    // The last two bracket a call that takes the stream.
+    enum class Moment : std::uint8_t { created, destroyed, entered, left };
+
+    Moment moment{};
+    StreamId id{};
+    std::uint64_t handle = 0;
+};
+
+// The function of the program that launches a kernel.
+struct HostFunction {
+    std::uint64_t id = 0;
+    std::uint64_t address = 0;
+    std::uint64_t module = 0;
+    std::string kernel_name;
+    std::uint32_t thread_limit = 0;
+};
+
 // A kernel of a code object. What the runtime does not report is zero.
 struct Symbol {
     SymbolId id{};
@@ -95,22 +123,57 @@ struct Symbol {
     std::uint32_t shared_bytes = 0;
     std::uint32_t private_bytes = 0;
     std::uint32_t registers = 0;
+    std::uint32_t accumulation_registers = 0;
+    std::uint32_t scalar_registers = 0;
+    std::uint32_t argument_alignment = 0;
+    std::uint64_t descriptor = 0;   // the address by which a dispatch names the kernel
+    std::int64_t entry_offset = 0;  // from there to its first instruction
+    std::optional<HostFunction> host_function;
+};
+
+// Where a runtime found a code object, and where it put it.
+struct Placement {
+    std::string uri;
+    std::optional<int> file;  // else it was in memory:
+    std::uint64_t image_address = 0;
+    std::uint64_t image_bytes = 0;
+    std::uint64_t agent_handle = 0;
+    std::uint64_t load_address = 0;
+    std::uint64_t load_bytes = 0;
+    std::int64_t load_delta = 0;
 };
 
 struct CodeObject {
     CodeObjectId id{};
     AgentId agent{};
-    std::string contents;
+    std::string contents;  // unless it has a placement
     std::vector<Symbol> symbols;
+    std::optional<Placement> placement;
 };
 
 // Numbered as the tool API's RUNTIME_INITIALIZATION operations, of which OpenMP has none.
-enum class Runtime : std::uint8_t { openmp = 0, markers = 3, opencl = 64, cuda = 65 };
+enum class Runtime : std::uint8_t {
+    openmp = 0,
+    hsa = 1,
+    hip = 2,
+    markers = 3,
+    rccl = 4,
+    rocdecode = 5,
+    rocjpeg = 6,
+    opencl = 64,
+    cuda = 65,
+};
+
+// A table of a runtime's functions, which tools may patch.
+struct InterceptTable {
+    int type = 0;  // rocprofiler_intercept_table_t
+    void* address = nullptr;
+};
 
 struct StartedRuntime {
     Runtime runtime;
-    std::uint64_t version;          // 10000 * major + 100 * minor + patch
-    std::array<void*, 3> tables{};  // that tools may patch
+    std::uint64_t version;  // 10000 * major + 100 * minor + patch
+    std::vector<InterceptTable> tables;
 };
 
 // Never destroyed. Unless it says otherwise, a function runs on the thread of the operation, with
@@ -140,6 +203,11 @@ class Observer {
 
     virtual void on_enter(const ObservedAllocation& allocation, Note& note) noexcept = 0;
     virtual void on_exit(const ObservedAllocation& allocation, Note& note) noexcept = 0;
+
+    virtual void on_enter(const ObservedScratch& scratch, Note& note) noexcept = 0;
+    virtual void on_exit(const ObservedScratch& scratch, Note& note) noexcept = 0;
+
+    virtual void on_stream(const ObservedStream& stream, Note& note) noexcept = 0;
 
     // If work has borne the id, this is called as on_complete is.
     virtual void on_retire(CorrelationId id, bool was_borne_by_work) noexcept = 0;

@@ -76,6 +76,7 @@ class Recorder final : public Subscriber {
     void on_dispatch(const records::KernelDispatch& kernel) noexcept override { append(kernel); }
     void on_copy(const records::MemoryCopy& copy) noexcept override { append(copy); }
     void on_allocation(const records::MemoryAllocation& event) noexcept override { append(event); }
+    void on_scratch(const records::ScratchMemory& scratch) noexcept override { append(scratch); }
     void on_marker(const records::Marker& marker) noexcept override { append(marker); }
 
     void on_definition(const records::Definition& definition) noexcept override {

@@ -17,7 +17,6 @@ namespace warpwave::runtime {
 // The runtime's slow-changing state; back ends never see it. Its mutex is taken before the
 // recorder's, and is held while subscribers receive definitions.
 struct Registry {
-    using KernelKey = std::tuple<AgentId, std::string, std::uint32_t, std::uint32_t>;
     using AudienceKey = std::tuple<std::vector<Subscriber*>, std::vector<Observer*>, Observer*>;
     struct Texts {
         std::unordered_map<std::string, TextId> ids;
@@ -29,7 +28,7 @@ struct Registry {
     std::map<AudienceKey, Audience> audiences;
     std::vector<records::Operation> operations;
     std::vector<records::Agent> agents;
-    std::map<KernelKey, KernelId> kernels;
+    std::map<records::Kernel, KernelId> kernels;  // the keys have no id
     std::size_t kernel_bytes = 0;
     std::uint32_t last_kernel_id = 0;
     Texts texts;

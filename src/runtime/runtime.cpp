@@ -34,9 +34,19 @@ void subscribe(Context& context, const records::Settings& settings) {
     if (settings.cuda_calls) context.subscribe(Topic::cuda_runtime_calls, cuda_filter);
     if (settings.cuda_calls) context.subscribe(Topic::cuda_driver_calls, cuda_filter);
     if (settings.cuda_inner_calls) context.subscribe(Topic::cuda_inner_driver_calls, cuda_filter);
+    if (settings.hip_runtime_calls) context.subscribe(Topic::hip_runtime_calls);
+    if (settings.hip_compiler_calls) context.subscribe(Topic::hip_compiler_calls);
+    if (settings.hsa_core_calls) context.subscribe(Topic::hsa_core_calls);
+    if (settings.hsa_amd_calls) context.subscribe(Topic::hsa_amd_calls);
+    if (settings.hsa_image_calls) context.subscribe(Topic::hsa_image_calls);
+    if (settings.hsa_finalizer_calls) context.subscribe(Topic::hsa_finalizer_calls);
+    if (settings.rccl_calls) context.subscribe(Topic::rccl_calls);
+    if (settings.rocdecode_calls) context.subscribe(Topic::rocdecode_calls);
+    if (settings.rocjpeg_calls) context.subscribe(Topic::rocjpeg_calls);
     if (settings.kernels) context.subscribe(Topic::kernels);
     if (settings.copies) context.subscribe(Topic::copies);
     if (settings.allocations) context.subscribe(Topic::allocations);
+    if (settings.scratch_memory) context.subscribe(Topic::scratch_memory);
     if (settings.markers) context.subscribe(Topic::marker_ranges);
     if (settings.markers) context.subscribe(Topic::marker_control_calls);
     context.subscribe(Topic::openmp_events, [&settings](const records::Operation& event) {

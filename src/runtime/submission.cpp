@@ -27,7 +27,23 @@ void for_each_in(const Audience* audience, const auto& act) {
     for (Subscriber* subscriber : audience->subscribers) act(*subscriber);
 }
 
+TextId current_label() {
+    TextId label{};
+    if (this_thread.kernel_label != nullptr) {
+        guarded([&] { label = define_text(*this_thread.kernel_label); });
+    }
+    return label;
+}
+
 }  // namespace
+
+Provenance Provenance::of_kernel_on_this_thread() {
+    Provenance provenance{audience_of(Topic::kernels), current_thread()};
+    if (provenance.audience == nullptr) return provenance;
+    if (innermost_id() != CorrelationId::none) provenance.id = share_innermost_id(Holder::work);
+    provenance.label = current_label();
+    return provenance;
+}
 
 // Calls `act(subscriber, kind, count)` for the work that is still open.
 void Submission::for_each_open(const auto& act) const {
@@ -48,13 +64,25 @@ void Submission::capture(Work work) {
     if (work.kernels > 0) state_.kernel_audience = audience_of(Topic::kernels);
     if (work.copies > 0) state_.copy_audience = audience_of(Topic::copies);
     if (!is_wanted()) return;
-    state_.open = work;
-    SharedId id = share_innermost_id(Holder::work);
-    state_.correlation = id.origin.correlation;
-    state_.thread = id.origin.thread;
-    if (this_thread.kernel_label != nullptr && state_.kernel_audience != nullptr) {
-        guarded([&] { state_.label = define_text(*this_thread.kernel_label); });
+    if (state_.kernel_audience != nullptr) state_.label = current_label();
+    open(work, share_innermost_id(Holder::work));
+}
+
+void Submission::capture(Provenance provenance) {
+    state_.kernel_audience = provenance.audience;
+    if (!is_wanted()) return;
+    state_.label = provenance.label;
+    if (!provenance.id) {
+        provenance.id = {{new_correlation_id(), CorrelationId::none, provenance.thread}};
+        keep_alive(provenance.id->hold, provenance.id->origin.correlation, Holder::work);
     }
+    open(Work::kernel, std::move(*provenance.id));
+}
+
+void Submission::open(Work work, SharedId id) {
+    state_.open = work;
+    state_.correlation = id.recorded;
+    state_.thread = id.origin.thread;
     // The kernels of a graph or command buffer are numbered as they are delivered.
     if (work.kernels == 1 && work.copies == 0) state_.dispatch = new_dispatch_id();
     if (has_observers(state_.kernel_audience) || has_observers(state_.copy_audience)) {

@@ -10,6 +10,17 @@
 
 namespace warpwave::runtime {
 
+// What a submission takes from its thread, for a kernel that the runtime may pass on later, or
+// from another thread.
+struct Provenance {
+    static Provenance of_kernel_on_this_thread();
+
+    const Audience* audience = nullptr;
+    ThreadId thread{};
+    std::optional<SharedId> id;  // if a call or range was open
+    TextId label{};
+};
+
 // Work handed to a device. It captures its audience, its thread and the correlation id of the
 // call in progress once, and delivers its records to exactly that audience.
 //
@@ -31,6 +42,13 @@ class Submission {
     // runtime's call has returned.
     Submission(Work work, const auto& describe, std::unique_ptr<Enqueuing>& enqueuing) {
         capture(work);
+        if (is_observed()) enqueuing = tell_observers(describe());
+        begin();
+    }
+
+    // Likewise, for a kernel that was submitted before now.
+    Submission(Provenance provenance, const auto& describe, std::unique_ptr<Enqueuing>& enqueuing) {
+        capture(std::move(provenance));
         if (is_observed()) enqueuing = tell_observers(describe());
         begin();
     }
@@ -60,6 +78,8 @@ class Submission {
 
   private:
     void capture(Work work);
+    void capture(Provenance provenance);
+    void open(Work work, SharedId id);
     std::unique_ptr<Enqueuing> tell_observers(std::optional<Description> what);
     void begin();
     void for_each_open(const auto& act) const;

@@ -17,7 +17,7 @@ namespace {
 
 // Guarded by the registry's mutex.
 struct Runtimes {
-    std::map<Runtime, Backend*, std::greater<>> backends;
+    std::map<Runtime, Backend*> backends;
     std::vector<StartedRuntime> started;
 };
 
@@ -39,6 +39,8 @@ void tell_observers(const StartedRuntime& started) {
 
 }  // namespace
 
+constinit std::atomic<bool> must_not_start_opencl{false};
+
 void add_backend(Runtime runtime, Backend& backend) {
     const std::lock_guard lock(registry().mutex);
     runtimes().backends[runtime] = &backend;
@@ -47,13 +49,16 @@ void add_backend(Runtime runtime, Backend& backend) {
 std::vector<Backend*> backends() {
     const std::lock_guard lock(registry().mutex);
     std::vector<Backend*> list;
-    for (const auto& [runtime, backend] : runtimes().backends) list.push_back(backend);
+    for (const Runtime runtime : {Runtime::cuda, Runtime::hsa, Runtime::opencl}) {
+        const auto found = runtimes().backends.find(runtime);
+        if (found != runtimes().backends.end()) list.push_back(found->second);
+    }
     return list;
 }
 
-// Each adds itself as it is loaded. A build without CUDA lacks that module.
+// Each adds itself as it is loaded. A build without a vendor's headers lacks that module.
 void load_backends() {
-    for (const char* module : {records::cuda_module, records::opencl_module}) {
+    for (const char* module : {records::cuda_module, records::amd_module, records::opencl_module}) {
         if (dlopen((library_folder() + "/" + module).c_str(), RTLD_NOW) == nullptr) dlerror();
     }
 }

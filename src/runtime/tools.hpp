@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <vector>
 
@@ -35,11 +36,15 @@ class Backend {
 
 void add_backend(Runtime runtime, Backend& backend);
 
-// CUDA's comes first, so that its agents are numbered as its devices are.
+// OpenCL's comes last, so that agents are numbered as the vendors' own runtimes number devices.
 std::vector<Backend*> backends();
 
 // Loads the modules of those that the program's runtimes have not loaded.
 void load_backends();
+
+// Set once a program uses AMD's runtimes. AMD's OpenCL is built on HSA, so starting it just to list
+// agents could start HSA before the program is ready for that, or from inside its own start-up.
+extern std::atomic<bool> must_not_start_opencl;
 
 // What the runtime needs of the tool library.
 class ToolHost {
@@ -66,6 +71,23 @@ bool expects_tools();
 // may call that runtime.
 void start_tools();
 void announce(const StartedRuntime& started);
+
+// Calls those two, once, from whichever use of a runtime comes first.
+class FirstUse {
+  public:
+    bool is_over() const { return is_over_; }
+
+    void announce(const auto& describe) {
+        if (is_over_) return;
+        start_tools();  // other threads wait in here until the tools are ready
+        if (!is_announced_.exchange(true)) runtime::announce(describe());
+        is_over_ = true;
+    }
+
+  private:
+    std::atomic<bool> is_announced_{false};
+    std::atomic<bool> is_over_{false};
+};
 
 // For tools that came after a runtime, or that were still initializing.
 void repeat_announcements();

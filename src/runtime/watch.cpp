@@ -84,6 +84,7 @@ void Watch::settle(Listeners& listeners) const {
 std::unique_ptr<Enqueuing> Watch::announce(const Description& what, const Audience*& audience) {
     const ObservedWork work{id_.origin, what, Course::announced};
     Listeners& listeners = listeners_to(what);
+    const Audience* const before = audience_of(Topic::kernels);
     submit(work, audience);
     listeners.for_each([&](auto& to, Note& note) { to.on_enter(work, note); });
     settle(listeners);
@@ -91,7 +92,7 @@ std::unique_ptr<Enqueuing> Watch::announce(const Description& what, const Audien
     if (!is_kernel(what)) return nullptr;
 
     auto enqueuing = std::make_unique<Enqueuing>(*audience, listeners.notes, work);
-    if (const Audience* now = audience_of(Topic::kernels); now != audience) {
+    if (const Audience* now = audience_of(Topic::kernels); now != before) {
         audience = now;
         submit(work, audience);
         settle(listeners);

@@ -1,5 +1,6 @@
 add_library(rocprofiler-sdk SHARED
-    agents.cpp buffer.cpp discovery.cpp exit.cpp external_ids.cpp finalization.cpp gate.cpp
+    agents.cpp buffer.cpp call_tracing.cpp discovery.cpp exit.cpp external_ids.cpp finalization.cpp
+    gate.cpp
     initialization.cpp intercept_tables.cpp library.cpp not_implemented.cpp opencl_check.cpp
     openmp.cpp payloads.cpp queries.cpp record_store.cpp services.cpp threads.cpp tool_context.cpp
     tracing.cpp worker.cpp)

@@ -23,15 +23,12 @@ constinit HandleList<Registration> registrations;
 }  // namespace
 
 void offer_tables(const runtime::StartedRuntime& started) {
-    if (started.runtime != runtime::Runtime::markers) return;
-    constexpr std::array types{ROCPROFILER_MARKER_CORE_TABLE, ROCPROFILER_MARKER_CONTROL_TABLE,
-                               ROCPROFILER_MARKER_NAME_TABLE};
-    for (std::size_t index = 0; index < types.size(); ++index) {
-        const auto type = types[index];
+    for (const runtime::InterceptTable& offered : started.tables) {
+        const auto type = static_cast<rocprofiler_intercept_table_t>(offered.type);
         registrations.for_each([&](Registration& to) {
             const bool has_left = to.client != nullptr && to.client->is_leaving;
             if (has_left || (to.awaited.fetch_and(~type) & type) == 0) return;
-            void* table = started.tables[index];
+            void* table = offered.address;
             call_tool([&] { to.function(type, started.version, 0, &table, 1, to.data); });
         });
     }

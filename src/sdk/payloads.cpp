@@ -19,6 +19,14 @@ rocprofiler_dim3_t divisor(const records::Extent<std::uint32_t>& size) {
     return {std::max(size.x, 1U), std::max(size.y, 1U), std::max(size.z, 1U)};
 }
 
+runtime::Placement placement_of(const std::string& image) {
+    const auto address = reinterpret_cast<std::uintptr_t>(image.data());
+    char uri[96];
+    std::snprintf(uri, sizeof uri, "memory://%d#offset=0x%lx&size=%lu", getpid(), address,
+                  image.size());
+    return {.uri = uri, .image_address = address, .image_bytes = image.size()};
+}
+
 }  // namespace
 
 std::uint32_t to_32_bits(std::uint64_t size) {
@@ -116,19 +124,56 @@ rocprofiler_buffer_tracing_memory_allocation_record_t allocation_record(
             .allocation_size = event.size_bytes};
 }
 
+rocprofiler_callback_tracing_scratch_memory_data_t scratch_data(
+    const runtime::ObservedScratch& scratch) {
+    const records::ScratchMemory& event = scratch.event;
+    const bool is_end = event.end_ns != 0;
+    // HSA numbers the start and the end of each operation in turn, from 1.
+    return {.size = sizeof(rocprofiler_callback_tracing_scratch_memory_data_t),
+            .agent_id = agent_id(event.agent),
+            .queue_id = {number(event.queue)},
+            .flags = static_cast<rocprofiler_scratch_alloc_flag_t>(event.flags),
+            .args_kind = 2 * number(event.operation) - (is_end ? 0 : 1),
+            .args = {.alloc_end = {scratch.packet_index, event.size_bytes, scratch.wave_slots}}};
+}
+
+rocprofiler_buffer_tracing_scratch_memory_record_t scratch_record(
+    const runtime::ObservedScratch& scratch, const runtime::Note& note) {
+    const records::ScratchMemory& event = scratch.event;
+    return {.size = sizeof(rocprofiler_buffer_tracing_scratch_memory_record_t),
+            .kind = ROCPROFILER_BUFFER_TRACING_SCRATCH_MEMORY,
+            .operation = static_cast<rocprofiler_scratch_memory_operation_t>(event.operation),
+            .correlation_id = correlation_of(scratch.origin, note),
+            .agent_id = agent_id(event.agent),
+            .queue_id = {number(event.queue)},
+            .thread_id = number(event.thread),
+            .start_timestamp = event.start_ns,
+            .end_timestamp = event.end_ns,
+            .flags = static_cast<rocprofiler_scratch_alloc_flag_t>(event.flags),
+            .allocation_size = event.size_bytes};
+}
+
 rocprofiler_callback_tracing_code_object_load_data_t object_data(
     const runtime::CodeObject& object) {
     rocprofiler_callback_tracing_code_object_load_data_t data{};
     data.size = sizeof data;
     data.code_object_id = number(object.id);
     data.agent_id = agent_id(object.agent);
-    data.storage_type = ROCPROFILER_CODE_OBJECT_STORAGE_TYPE_MEMORY;
-    data.memory_base = reinterpret_cast<std::uintptr_t>(object.contents.data());
-    data.memory_size = object.contents.size();
-    char uri[96];
-    std::snprintf(uri, sizeof uri, "memory://%d#offset=0x%lx&size=%lu", getpid(), data.memory_base,
-                  data.memory_size);
-    data.uri = lasting_text(uri);
+    const runtime::Placement place =
+        object.placement ? *object.placement : placement_of(object.contents);
+    data.hsa_agent = {place.agent_handle};
+    data.uri = lasting_text(place.uri);
+    data.load_base = place.load_address;
+    data.load_size = place.load_bytes;
+    data.load_delta = place.load_delta;
+    if (place.file) {
+        data.storage_type = ROCPROFILER_CODE_OBJECT_STORAGE_TYPE_FILE;
+        data.storage_file = *place.file;
+    } else {
+        data.storage_type = ROCPROFILER_CODE_OBJECT_STORAGE_TYPE_MEMORY;
+        data.memory_base = place.image_address;
+        data.memory_size = place.image_bytes;
+    }
     return data;
 }
 
@@ -138,10 +183,30 @@ rocprofiler_callback_tracing_code_object_kernel_symbol_register_data_t symbol_da
             .kernel_id = number(symbol.id),
             .code_object_id = number(object.id),
             .kernel_name = lasting_text(symbol.name),
+            .kernel_object = symbol.descriptor,
             .kernarg_segment_size = symbol.argument_bytes,
+            .kernarg_segment_alignment = symbol.argument_alignment,
             .group_segment_size = symbol.shared_bytes,
             .private_segment_size = symbol.private_bytes,
-            .arch_vgpr_count = symbol.registers};
+            .sgpr_count = symbol.scalar_registers,
+            .arch_vgpr_count = symbol.registers,
+            .accum_vgpr_count = symbol.accumulation_registers,
+            .kernel_code_entry_byte_offset = symbol.entry_offset,
+            .kernel_address = {symbol.descriptor + symbol.entry_offset}};
+}
+
+rocprofiler_callback_tracing_code_object_host_kernel_symbol_register_data_t host_symbol_data(
+    const runtime::CodeObject& object, const runtime::Symbol& symbol) {
+    using Data = rocprofiler_callback_tracing_code_object_host_kernel_symbol_register_data_t;
+    const runtime::HostFunction& function = *symbol.host_function;
+    return {.size = sizeof(Data),
+            .host_function_id = function.id,
+            .kernel_id = number(symbol.id),
+            .code_object_id = number(object.id),
+            .host_function = {function.address},
+            .modules = {function.module},
+            .device_function = lasting_text(function.kernel_name),
+            .thread_limit = function.thread_limit};
 }
 
 }  // namespace warpwave::sdk

@@ -30,9 +30,16 @@ rocprofiler_callback_tracing_memory_allocation_data_t allocation_data(
 rocprofiler_buffer_tracing_memory_allocation_record_t allocation_record(
     const runtime::ObservedAllocation& allocation, const runtime::Note& note);
 
-// The strings of these two stay valid for good.
+rocprofiler_callback_tracing_scratch_memory_data_t scratch_data(
+    const runtime::ObservedScratch& scratch);
+rocprofiler_buffer_tracing_scratch_memory_record_t scratch_record(
+    const runtime::ObservedScratch& scratch, const runtime::Note& note);
+
+// The strings of these three stay valid for good.
 rocprofiler_callback_tracing_code_object_load_data_t object_data(const runtime::CodeObject& object);
 rocprofiler_callback_tracing_code_object_kernel_symbol_register_data_t symbol_data(
+    const runtime::CodeObject& object, const runtime::Symbol& symbol);
+rocprofiler_callback_tracing_code_object_host_kernel_symbol_register_data_t host_symbol_data(
     const runtime::CodeObject& object, const runtime::Symbol& symbol);
 
 }  // namespace warpwave::sdk

@@ -10,12 +10,14 @@ void ToolContext::subscribe() {
     for (const Feed& feed : feeds) {
         const CallbackService* const callback = services_.callbacks[feed.callback].get();
         const BufferService* const buffer = services_.buffers[feed.buffer].get();
-        if (callback == nullptr && buffer == nullptr) continue;
+        const BufferService* const detailed = services_.buffers[feed.buffer_with_arguments].get();
+        if (callback == nullptr && buffer == nullptr && detailed == nullptr) continue;
         // Only calls are chosen before they happen: a copy's direction may be known only later.
         const bool has_calls = number(feed.topic) < runtime::call_topic_count;
         context_.subscribe(feed.topic, [=](const records::Operation& call) {
             return !has_calls || (callback != nullptr && callback->operations[call.id]) ||
-                   (buffer != nullptr && buffer->operations[call.id]);
+                   (buffer != nullptr && buffer->operations[call.id]) ||
+                   (detailed != nullptr && detailed->operations[call.id]);
         });
     }
 }

@@ -4,12 +4,13 @@
 
 #include "runtime/context.hpp"
 #include "sdk/external_ids.hpp"
+#include "sdk/payloads.hpp"
 #include "sdk/services.hpp"
 
 namespace warpwave::sdk {
 
 // A tool's context. It observes the runtime, and turns what it sees into callbacks and records
-// (tracing.cpp).
+// (call_tracing.cpp and tracing.cpp).
 class ToolContext final : public runtime::Observer {
   public:
     ToolContext(std::uint64_t handle, Client& client) : id_{handle}, client_(client) {}
@@ -41,12 +42,19 @@ class ToolContext final : public runtime::Observer {
     void on_complete(const runtime::ObservedWork& work, const Note& note) noexcept override;
     void on_enter(const runtime::ObservedAllocation& allocation, Note& note) noexcept override;
     void on_exit(const runtime::ObservedAllocation& allocation, Note& note) noexcept override;
+    void on_enter(const runtime::ObservedScratch& scratch, Note& note) noexcept override;
+    void on_exit(const runtime::ObservedScratch& scratch, Note& note) noexcept override;
+    void on_stream(const runtime::ObservedStream& stream, Note& note) noexcept override;
     void on_retire(CorrelationId id, bool was_borne_by_work) noexcept override;
     void on_load(const runtime::CodeObject& object, std::uint64_t* user_data) noexcept override;
     void on_unload(const runtime::CodeObject& object, std::uint64_t* user_data) noexcept override;
     void on_runtime(const runtime::StartedRuntime& started) noexcept override;
 
   private:
+    static constexpr auto enter = ROCPROFILER_CALLBACK_PHASE_ENTER;
+    static constexpr auto leave = ROCPROFILER_CALLBACK_PHASE_EXIT;
+    static constexpr auto instant = ROCPROFILER_CALLBACK_PHASE_NONE;
+
     // One callback, less its payload.
     struct Event {
         rocprofiler_callback_tracing_kind_t kind;
@@ -67,6 +75,7 @@ class ToolContext final : public runtime::Observer {
                    Note& note);
     void call_back(const runtime::CodeObject& object, rocprofiler_callback_phase_t phase,
                    std::uint64_t* user_data);
+    void add_with_arguments(const runtime::ObservedCall& call, const Note& note);
     void report_completion(const runtime::ObservedWork& work, Note note);
 
     const rocprofiler_context_id_t id_;
@@ -76,6 +85,30 @@ class ToolContext final : public runtime::Observer {
     std::array<std::atomic<bool>, 256> knows_of_runtime_{};
     runtime::Context context_{*this};
 };
+
+template <typename Payload>
+void ToolContext::call_back(const Event& event, Note& note, Payload payload) {
+    const auto* const service = services_.callbacks[event.kind].for_operation(event.operation);
+    if (service == nullptr) return;
+    rocprofiler_user_data_t user_data{note.user_data};
+    client_.callbacks.pass([&] {
+        service->function({.context_id = id_,
+                           .thread_id = number(event.origin.thread),
+                           .correlation_id = correlation_of(event.origin, note),
+                           .kind = event.kind,
+                           .operation = static_cast<int>(event.operation),
+                           .phase = event.phase,
+                           .payload = &payload},
+                          &user_data, service->data);
+    });
+    note.user_data = user_data.value;
+}
+
+template <typename Record>
+void ToolContext::add_to_buffer(const Record& record) {
+    const auto* const service = services_.buffers[record.kind].for_operation(record.operation);
+    if (service != nullptr && client_.callbacks.is_open()) service->buffer->add(record);
+}
 
 inline constinit HandleList<ToolContext> contexts;
 

@@ -15,6 +15,11 @@ struct Feed {
     rocprofiler_callback_tracing_kind_t callback;
     rocprofiler_buffer_tracing_kind_t buffer;
     rocprofiler_external_correlation_id_request_kind_t request;
+    rocprofiler_buffer_tracing_kind_t buffer_with_arguments;
+
+    constexpr Feed with_arguments(rocprofiler_buffer_tracing_kind_t kind) const {
+        return {topic, callback, buffer, request, kind};
+    }
 };
 
 #define WARPWAVE_FEED(topic, PREFIX, KIND)                                                       \
@@ -29,6 +34,18 @@ inline constexpr std::array<Feed, runtime::topic_count> feeds{
     WARPWAVE_FEED(cuda_runtime_calls, WARPWAVE, CUDA_RUNTIME_API),
     WARPWAVE_FEED(cuda_driver_calls, WARPWAVE, CUDA_DRIVER_API),
     WARPWAVE_FEED(cuda_inner_driver_calls, WARPWAVE, CUDA_DRIVER_API),
+    WARPWAVE_FEED(hip_runtime_calls, ROCPROFILER, HIP_RUNTIME_API)
+        .with_arguments(ROCPROFILER_BUFFER_TRACING_HIP_RUNTIME_API_EXT),
+    WARPWAVE_FEED(hip_compiler_calls, ROCPROFILER, HIP_COMPILER_API)
+        .with_arguments(ROCPROFILER_BUFFER_TRACING_HIP_COMPILER_API_EXT),
+    WARPWAVE_FEED(hsa_core_calls, ROCPROFILER, HSA_CORE_API),
+    WARPWAVE_FEED(hsa_amd_calls, ROCPROFILER, HSA_AMD_EXT_API),
+    WARPWAVE_FEED(hsa_image_calls, ROCPROFILER, HSA_IMAGE_EXT_API),
+    WARPWAVE_FEED(hsa_finalizer_calls, ROCPROFILER, HSA_FINALIZE_EXT_API),
+    WARPWAVE_FEED(rccl_calls, ROCPROFILER, RCCL_API),
+    WARPWAVE_FEED(rocdecode_calls, ROCPROFILER, ROCDECODE_API)
+        .with_arguments(ROCPROFILER_BUFFER_TRACING_ROCDECODE_API_EXT),
+    WARPWAVE_FEED(rocjpeg_calls, ROCPROFILER, ROCJPEG_API),
     WARPWAVE_FEED(marker_core_calls, ROCPROFILER, MARKER_CORE_API),
     WARPWAVE_FEED(marker_control_calls, ROCPROFILER, MARKER_CONTROL_API),
     WARPWAVE_FEED(marker_name_calls, ROCPROFILER, MARKER_NAME_API),
@@ -37,6 +54,8 @@ inline constexpr std::array<Feed, runtime::topic_count> feeds{
     WARPWAVE_FEED(kernels, ROCPROFILER, KERNEL_DISPATCH),
     WARPWAVE_FEED(copies, ROCPROFILER, MEMORY_COPY),
     WARPWAVE_FEED(allocations, ROCPROFILER, MEMORY_ALLOCATION),
+    WARPWAVE_FEED(scratch_memory, ROCPROFILER, SCRATCH_MEMORY),
+    Feed{runtime::Topic::streams, ROCPROFILER_CALLBACK_TRACING_HIP_STREAM},
     Feed{runtime::Topic::code_objects, ROCPROFILER_CALLBACK_TRACING_CODE_OBJECT},
     Feed{runtime::Topic::runtime_starts, ROCPROFILER_CALLBACK_TRACING_RUNTIME_INITIALIZATION,
          ROCPROFILER_BUFFER_TRACING_RUNTIME_INITIALIZATION},

@@ -1,11 +1,6 @@
-// How a tool's context turns what it observes into callbacks and records.
-#include <algorithm>
-#include <cstring>
+// How a tool's context turns device work, and all else but calls, into callbacks and records.
 
-#include "records/openmp.hpp"
 #include "runtime/runtime.hpp"
-#include "sdk/api_table.hpp"
-#include "sdk/openmp.hpp"
 #include "sdk/payloads.hpp"
 #include "sdk/threads.hpp"
 #include "sdk/tool_context.hpp"
@@ -16,42 +11,8 @@ namespace {
 using runtime::Topic;
 using Course = runtime::ObservedWork::Course;
 
-constexpr auto enter = ROCPROFILER_CALLBACK_PHASE_ENTER;
-constexpr auto leave = ROCPROFILER_CALLBACK_PHASE_EXIT;
-constexpr auto instant = ROCPROFILER_CALLBACK_PHASE_NONE;
 constexpr auto dispatch_kind = ROCPROFILER_CALLBACK_TRACING_KERNEL_DISPATCH;
 constexpr auto copy_kind = ROCPROFILER_CALLBACK_TRACING_MEMORY_COPY;
-
-template <typename Payload>
-Payload call_data(const runtime::ObservedCall& call) {
-    Payload data{};
-    data.size = sizeof data;
-    auto [bytes, size] = call.arguments;
-    if (size == runtime::Arguments::size_in_table)
-        size = argument_bytes(number(call.api), static_cast<int>(call.operation));
-    if (bytes != nullptr) std::memcpy(&data.args, bytes, std::min(size, sizeof data.args));
-    if constexpr (requires { data.retval; }) std::memcpy(&data.retval, &call.result, 8);
-    return data;
-}
-
-template <typename Record>
-Record call_record(const runtime::ObservedCall& call, const runtime::Note& note) {
-    return {.size = sizeof(Record),
-            .kind = feed_of(call.api).buffer,
-            .operation = static_cast<int>(call.operation),
-            .correlation_id = correlation_of(call.origin, note),
-            .start_timestamp = call.start_ns,
-            .end_timestamp = call.end_ns,
-            .thread_id = number(call.origin.thread)};
-}
-
-rocprofiler_buffer_tracing_ompt_record_t openmp_record(const runtime::ObservedCall& call,
-                                                       const runtime::Note& note) {
-    auto record = call_record<rocprofiler_buffer_tracing_ompt_record_t>(call, note);
-    std::ranges::fill(record.reserved, 0);
-    describe_target(call_data<rocprofiler_callback_tracing_ompt_data_t>(call).args, record);
-    return record;
-}
 
 const records::MemoryCopy* as_copy(const runtime::ObservedWork& work) {
     return std::get_if<records::MemoryCopy>(&work.what.event);
@@ -80,101 +41,6 @@ void ToolContext::request_external_id(const Feed& feed, unsigned operation,
                               number(origin.correlation), &id, service->data) == 0;
         if (note.was_requested) note.external_id = id.value;
     });
-}
-
-template <typename Payload>
-void ToolContext::call_back(const Event& event, Note& note, Payload payload) {
-    const auto* const service = services_.callbacks[event.kind].for_operation(event.operation);
-    if (service == nullptr) return;
-    rocprofiler_user_data_t user_data{note.user_data};
-    client_.callbacks.pass([&] {
-        service->function({.context_id = id_,
-                           .thread_id = number(event.origin.thread),
-                           .correlation_id = correlation_of(event.origin, note),
-                           .kind = event.kind,
-                           .operation = static_cast<int>(event.operation),
-                           .phase = event.phase,
-                           .payload = &payload},
-                          &user_data, service->data);
-    });
-    note.user_data = user_data.value;
-}
-
-template <typename Record>
-void ToolContext::add_to_buffer(const Record& record) {
-    const auto* const service = services_.buffers[record.kind].for_operation(record.operation);
-    if (service != nullptr && client_.callbacks.is_open()) service->buffer->add(record);
-}
-
-// Calls
-
-void ToolContext::call_back(const runtime::ObservedCall& call, rocprofiler_callback_phase_t phase,
-                            Note& note) {
-    Event event{feed_of(call.api).callback, call.operation, phase, call.origin};
-    if (call.api >= records::Api::opencl) {
-        call_back(event, note, call_data<warpwave_callback_tracing_api_data_t>(call));
-    } else if (call.api == records::Api::openmp) {
-        if (!records::openmp_operations[call.operation].is_scope) {
-            if (phase == leave) return;
-            event.phase = instant;
-        }
-        call_back(event, note, call_data<rocprofiler_callback_tracing_ompt_data_t>(call));
-    } else {
-        call_back(event, note, call_data<rocprofiler_callback_tracing_marker_api_data_t>(call));
-    }
-}
-
-void ToolContext::on_enter(const runtime::ObservedCall& call, Note& note) noexcept {
-    const Feed& feed = feed_of(call.api);
-    if (services_.request.get() != nullptr)
-        request_external_id(feed, call.operation, call.origin, note);
-    if (services_.callbacks[feed.callback].for_operation(call.operation) == nullptr) return;
-    on_entered(call.origin.thread, note);
-    call_back(call, enter, note);
-}
-
-void ToolContext::on_entered(ThreadId thread, Note& note) noexcept {
-    if (!note.was_requested) note.external_id = external_id(thread);
-}
-
-void ToolContext::on_exit(const runtime::ObservedCall& call, Note& note) noexcept {
-    const Feed& feed = feed_of(call.api);
-    if (services_.callbacks[feed.callback].for_operation(call.operation) != nullptr) {
-        call_back(call, leave, note);
-    }
-    const auto* const service = services_.buffers[feed.buffer].for_operation(call.operation);
-    if (service == nullptr || !client_.callbacks.is_open()) return;
-    if (call.api == records::Api::openmp) {
-        service->buffer->add(openmp_record(call, note));
-    } else {
-        service->buffer->add(call_record<warpwave_buffer_tracing_api_record_t>(call, note));
-    }
-}
-
-bool ToolContext::only_records(records::Api api) const {
-    return services_.callbacks[feed_of(api).callback].get() == nullptr &&
-           services_.request.get() == nullptr;
-}
-
-std::uint64_t ToolContext::external_id(ThreadId thread) noexcept {
-    return external_ids_.current(number(thread));
-}
-
-void ToolContext::on_call(const records::ApiCall& call, std::uint64_t start_ns,
-                          std::uint64_t external_id, bool has_just_ended) noexcept {
-    if (!client_.callbacks.is_open()) return;
-    const auto kind = feed_of(call.api).buffer;
-    const std::uint64_t end_ns = std::max(start_ns, runtime::to_boottime_ns(call.end_ns));
-    const auto make = [&] {
-        return call_record<warpwave_buffer_tracing_api_record_t>(
-            {.origin = {call.correlation, call.ancestor, call.thread},
-             .api = call.api,
-             .operation = call.operation,
-             .start_ns = start_ns,
-             .end_ns = end_ns},
-            {external_id});
-    };
-    services_.buffers[kind].get()->buffer->add(kind, make, has_just_ended ? call.end_ns : 0);
 }
 
 // Kernels and copies
@@ -253,7 +119,38 @@ void ToolContext::on_exit(const runtime::ObservedAllocation& allocation, Note& n
     if (event.end_ns != 0) add_to_buffer(allocation_record(allocation, note));
 }
 
+// Scratch memory
+
+void ToolContext::on_enter(const runtime::ObservedScratch& scratch, Note& note) noexcept {
+    const Feed& feed = feed_of(Topic::scratch_memory);
+    const unsigned operation = number(scratch.event.operation);
+    request_external_id(feed, operation, scratch.origin, note);
+    on_entered(scratch.origin.thread, note);
+    call_back({feed.callback, operation, enter, scratch.origin}, note, scratch_data(scratch));
+}
+
+void ToolContext::on_exit(const runtime::ObservedScratch& scratch, Note& note) noexcept {
+    call_back({feed_of(Topic::scratch_memory).callback, number(scratch.event.operation), leave,
+               scratch.origin},
+              note, scratch_data(scratch));
+    add_to_buffer(scratch_record(scratch, note));
+}
+
 // Events that belong to no operation
+
+void ToolContext::on_stream(const runtime::ObservedStream& stream, Note& note) noexcept {
+    using Moment = runtime::ObservedStream::Moment;
+    Event event{feed_of(Topic::streams).callback,
+                ROCPROFILER_HIP_STREAM_SET,
+                instant,
+                {.thread = runtime::current_thread()}};
+    if (stream.moment == Moment::created) event.operation = ROCPROFILER_HIP_STREAM_CREATE;
+    if (stream.moment == Moment::destroyed) event.operation = ROCPROFILER_HIP_STREAM_DESTROY;
+    if (stream.moment == Moment::entered) event.phase = enter;
+    if (stream.moment == Moment::left) event.phase = leave;
+    using Data = rocprofiler_callback_tracing_hip_stream_data_t;
+    call_back(event, note, Data{sizeof(Data), {number(stream.id)}, {stream.handle}});
+}
 
 void ToolContext::on_retire(CorrelationId id, bool was_borne_by_work) noexcept {
     if (!client_.deliveries.is_open()) return;
@@ -268,18 +165,23 @@ void ToolContext::on_retire(CorrelationId id, bool was_borne_by_work) noexcept {
 
 void ToolContext::call_back(const runtime::CodeObject& object, rocprofiler_callback_phase_t phase,
                             std::uint64_t* user_data) {
-    const auto report = [&](unsigned operation, const auto& payload) {
-        Note note{.user_data = *user_data};
+    const auto report = [&](unsigned operation, std::uint64_t& kept, const auto& payload) {
+        Note note{.user_data = kept};
         call_back({feed_of(Topic::code_objects).callback,
                    operation,
                    phase,
                    {.thread = runtime::current_thread()}},
                   note, payload);
-        *user_data++ = note.user_data;
+        kept = note.user_data;
     };
-    report(ROCPROFILER_CODE_OBJECT_LOAD, object_data(object));
+    report(ROCPROFILER_CODE_OBJECT_LOAD, *user_data, object_data(object));
     for (const runtime::Symbol& symbol : object.symbols) {
-        report(ROCPROFILER_CODE_OBJECT_DEVICE_KERNEL_SYMBOL_REGISTER, symbol_data(object, symbol));
+        report(ROCPROFILER_CODE_OBJECT_DEVICE_KERNEL_SYMBOL_REGISTER, *++user_data,
+               symbol_data(object, symbol));
+        if (!symbol.host_function || phase != ROCPROFILER_CALLBACK_PHASE_LOAD) continue;
+        std::uint64_t unkept = 0;
+        report(ROCPROFILER_CODE_OBJECT_HOST_KERNEL_SYMBOL_REGISTER, unkept,
+               host_symbol_data(object, symbol));
     }
 }
 

@@ -12,9 +12,10 @@
 namespace warpwave::trace {
 
 // One alternative for each event kind, in the order of their numbers.
-using Events = std::variant<std::vector<records::ApiCall>, std::vector<records::KernelDispatch>,
-                            std::vector<records::MemoryCopy>,
-                            std::vector<records::MemoryAllocation>, std::vector<records::Marker>>;
+using Events =
+    std::variant<std::vector<records::ApiCall>, std::vector<records::KernelDispatch>,
+                 std::vector<records::MemoryCopy>, std::vector<records::MemoryAllocation>,
+                 std::vector<records::Marker>, std::vector<records::ScratchMemory>>;
 static_assert(std::variant_size_v<Events> == records::event_kind_count);
 
 // Reads a .wwt file block by block, holding one block and the definitions in memory.

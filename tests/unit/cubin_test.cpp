@@ -16,10 +16,14 @@ std::string captured_cubin() { return read_small_file(TEST_DATA "/cuda_work_sm_9
 
 // The numbers are those that nvcc -Xptxas -v prints.
 TEST(CubinTest, KernelsHaveTheirNamesAndSizes) {
-    EXPECT_THAT(read_kernels(captured_cubin()),
-                ElementsAre(FieldsAre(SymbolId::none, "_Z5stageIfEvPT_", 8, 800, 0, 10),
-                            FieldsAre(SymbolId::none, "spin", 8, 0, 0, 8),
-                            FieldsAre(SymbolId::none, "empty", 0, 0, 0, 4)));
+    std::vector<std::tuple<std::string, int, int, int, int>> kernels;
+    for (const runtime::Symbol& kernel : read_kernels(captured_cubin())) {
+        kernels.emplace_back(kernel.name, kernel.argument_bytes, kernel.shared_bytes,
+                             kernel.private_bytes, kernel.registers);
+    }
+    EXPECT_THAT(kernels,
+                ElementsAre(FieldsAre("_Z5stageIfEvPT_", 8, 800, 0, 10),
+                            FieldsAre("spin", 8, 0, 0, 8), FieldsAre("empty", 0, 0, 0, 4)));
 }
 
 TEST(CubinTest, WhatIsNoCubinIsRefused) {

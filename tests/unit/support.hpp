@@ -45,6 +45,7 @@ class Listener : public runtime::Subscriber {
         dispatches.push_back(dispatch);
     }
     void on_copy(const records::MemoryCopy& copy) noexcept override { copies.push_back(copy); }
+    void on_scratch(const records::ScratchMemory& /*scratch*/) noexcept override {}
     void on_marker(const records::Marker& /*marker*/) noexcept override {}
     void on_allocation(const records::MemoryAllocation& allocation) noexcept override {
         allocations.push_back(allocation);

@@ -97,17 +97,13 @@ void start_other_injection() {
 }  // namespace
 
 void announce_runtime() {
-    static std::atomic<bool> is_announced{false};
-    static std::atomic<bool> is_done{false};
-    if (is_done) return;
-    // Other threads wait in here until the tools are ready.
-    runtime::start_tools();
-    if (!is_announced.exchange(true)) {
+    static constinit runtime::FirstUse first_use;
+    first_use.announce([] {
         int version = 0;  // 1000 * major + 10 * minor
         WARPWAVE_DRIVER(cuDriverGetVersion, &version);
-        runtime::announce({runtime::Runtime::cuda, static_cast<std::uint64_t>(version) * 10});
-    }
-    is_done = true;
+        return runtime::StartedRuntime{runtime::Runtime::cuda,
+                                       static_cast<std::uint64_t>(version) * 10};
+    });
 }
 
 }  // namespace warpwave::cuda

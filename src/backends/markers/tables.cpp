@@ -1,5 +1,6 @@
 #include "backends/markers/tables.hpp"
 
+#include <rocprofiler-sdk/fwd.h>
 #include <rocprofiler-sdk/marker/api_id.h>
 #include <rocprofiler-sdk/version.h>
 
@@ -143,7 +144,9 @@ void start_up() {
     if (std::exchange(is_announced, true)) return;
     runtime::announce({runtime::Runtime::markers,
                        ROCPROFILER_VERSION,
-                       {&the_tables.core, &the_tables.control, &the_tables.name}});
+                       {{ROCPROFILER_MARKER_CORE_TABLE, &the_tables.core},
+                        {ROCPROFILER_MARKER_CONTROL_TABLE, &the_tables.control},
+                        {ROCPROFILER_MARKER_NAME_TABLE, &the_tables.name}}});
     is_started = true;
 }
 

@@ -46,6 +46,7 @@ bool look_up(void* loader, const char* name, Function& function) {
 // functions that describe devices.
 bool start_loader() {
     if (layer_is_started) return true;
+    if (runtime::must_not_start_opencl) return false;
     void* const loader = dlopen(loader_name, RTLD_NOW);
     decltype(next.clGetPlatformIDs) get_platforms = nullptr;
     if (loader == nullptr || !look_up(loader, "clGetPlatformIDs", get_platforms)) {
@@ -92,15 +93,13 @@ class Backend final : public runtime::Backend {
 // Tools start here and not with the layer, where the loader may hold a lock that their own calls
 // would wait for.
 void announce_runtime() {
-    static std::atomic<bool> is_announced{false};
-    static std::atomic<bool> is_done{false};
-    if (is_done) return;
+    static constinit runtime::FirstUse first_use;
+    if (first_use.is_over()) return;
     runtime_is_in_use = true;
     runtime::guarded([] {
-        // Other threads wait in here until the tools are ready.
-        runtime::start_tools();
-        if (!is_announced.exchange(true)) runtime::announce({runtime::Runtime::opencl, version()});
-        is_done = true;
+        first_use.announce([] {
+            return runtime::StartedRuntime{runtime::Runtime::opencl, version()};
+        });
     });
 }
 

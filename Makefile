@@ -11,7 +11,8 @@ demo:
 	tools/demo
 
 test:
-	tools/install-packages
+	tools/install-packages test
+	tools/install-conda-rocm
 	$(MAKE) all
 	ctest --preset default
 	@if nvidia-smi -L >/dev/null 2>&1 && [ -e build/tests/bin/cuda_work ]; then tests/gpu/run; \

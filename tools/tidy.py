@@ -13,7 +13,24 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build"
 
 
+def hip_commands() -> dict[str, str]:
+    """hipcc runs in custom commands, which CMake's database leaves out."""
+    listing = subprocess.check_output(["ninja", "-C", BUILD, "-t", "compdb"])
+    entries = (entry for entry in json.loads(listing) if entry["file"].endswith(".hip"))
+    return {entry["file"]: entry["command"] for entry in entries}
+
+
+def hip_arguments(source: str, command: str) -> list[str]:
+    words = shlex.split(command)
+    prefix = Path(next(word for word in words if word.endswith("/hipcc"))).parent.parent
+    flags = [word for word in words if word.startswith(("-I", "-D", "-std=", "-W", "-f"))]
+    hip_flags = ["-xhip", "--cuda-host-only", "-nogpulib", f"--rocm-path={prefix}"]
+    return [source, "--", *hip_flags, *flags]
+
+
 def arguments_for(source: str, compile_commands: dict[str, str]) -> list[str]:
+    if source.endswith(".hip"):
+        return hip_arguments(source, compile_commands[source])
     if not source.endswith(".cu"):
         return ["-p", str(BUILD), "--extra-arg=-Wno-unknown-warning-option", source]
     # nvcc's flags mean nothing to clang, and clang's own CUDA prelude does not know this toolkit.
@@ -38,7 +55,7 @@ def passes(arguments: list[str]) -> bool:
 
 def main() -> int:
     entries = json.loads((BUILD / "compile_commands.json").read_text())
-    compile_commands = {entry["file"]: entry["command"] for entry in entries}
+    compile_commands = {entry["file"]: entry["command"] for entry in entries} | hip_commands()
     sources = [str(Path(name).resolve()) for name in sys.argv[1:]] or list(compile_commands)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         results = list(pool.map(passes, [arguments_for(s, compile_commands) for s in sources]))

@@ -2,25 +2,12 @@
 
 #include <hip/hip_runtime.h>
 
-#include <algorithm>
 #include <vector>
 
 #include "amd/driver/control.hpp"
+#include "kernels.hpp"
 #include "programs/scenario.hpp"
-
-// The kernels that the HIP programs share, each with its body for the stand-in.
-
-extern "C" __global__ void add(int* values, int count, int amount) {
-    const auto index = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
-    if (index < count) values[index] += amount;
-}
-
-inline void add_on_host(int* values, int count, int amount) {
-    for (int index = 0; index < count; ++index) values[index] += amount;
-}
-
-// Tests hold this one in flight.
-extern "C" __global__ void slow() {}
+#include "support.hpp"
 
 inline int run_hip_scenario(int argc, char** argv, const Scenarios& scenarios) {
     stand_in::set_body("add", add_on_host);

@@ -1,9 +1,16 @@
 // What HIP programs ask of a GPU. Each scenario checks its own results.
 
+#include <hip/hip_runtime.h>
+// This one needs the other first.
+#include <hip/hip_ext.h>
+
+#include <algorithm>
 #include <numeric>
 #include <thread>
 
 #include "hip_support.hpp"
+
+extern "C" int triple_in_library(int value);
 
 // Keeps an array of this many words for each thread, which only fits in scratch memory.
 template <int words>
@@ -148,6 +155,72 @@ void held(const Numbers& /*unused*/) {
     require_all(value, 1, 1);
 }
 
+void library(const Numbers& /*unused*/) { REQUIRE(triple_in_library(5) == 15); }
+
+// The second module may get the addresses of the first.
+void modules(const Numbers& /*unused*/) {
+    int* value = device_zeros(1);
+    int one = 1;
+    void* arguments[] = {&value, &one, &one};
+    for (const std::string name : {"slow", "add"}) {
+        hipModule_t module = nullptr;
+        hipFunction_t kernel = nullptr;
+        CHECK(hipModuleLoad(&module, code_object_path().c_str()));
+        CHECK(hipModuleGetFunction(&kernel, module, name.c_str()));
+        CHECK(hipModuleLaunchKernel(kernel, 2, 3, 4, 8, 4, 2, 0, nullptr, arguments, nullptr));
+        CHECK(hipExtModuleLaunchKernel(kernel, 64, 1, 1, 32, 1, 1, 0, nullptr, arguments, nullptr));
+        CHECK(hipDeviceSynchronize());
+        CHECK(hipModuleUnload(module));
+    }
+    require_all(value, 1, 2);
+}
+
+long elapsed_ns(hipEvent_t start, hipEvent_t stop) {
+    float milliseconds = 0;
+    CHECK(hipEventSynchronize(stop));
+    CHECK(hipEventElapsedTime(&milliseconds, start, stop));
+    return static_cast<long>(milliseconds * 1e6);
+}
+
+// Prints what two events measure around each piece of work, and the host's own bounds for that.
+void timing(const Numbers& /*unused*/) {
+    hipStream_t stream = new_stream();
+    hipEvent_t start = new_event();
+    hipEvent_t stop = new_event();
+    int* host = nullptr;
+    int* device = device_zeros(8 * count);
+    CHECK(hipHostMalloc(&host, 8 * bytes));
+    stand_in::hold("slow");
+    const auto report = [&](const char* name, long before_ns, long least_ns) {
+        const long measured_ns = elapsed_ns(start, stop);
+        std::printf("%s %ld %ld %ld\n", name, least_ns, measured_ns, host_ns() - before_ns);
+    };
+    const auto hold_during_a_copy = [&] {
+        stand_in::wait_until_held("slow");
+        const long held_ns = host_ns();
+        require_all(device, 8 * count, 0);
+        const long released_ns = host_ns();
+        stand_in::release_one("slow");
+        return released_ns - held_ns;
+    };
+
+    long before_ns = host_ns();
+    CHECK(hipEventRecord(start, stream));
+    slow<<<1, 1, 0, stream>>>();
+    CHECK(hipEventRecord(stop, stream));
+    report("around_kernel", before_ns, hold_during_a_copy());
+
+    before_ns = host_ns();
+    hipExtLaunchKernelGGL(slow, 1, 1, 0, stream, start, stop, 0);
+    report("of_kernel", before_ns, hold_during_a_copy());
+
+    before_ns = host_ns();
+    CHECK(hipEventRecord(start, stream));
+    CHECK(hipMemcpyAsync(device, host, 8 * bytes, hipMemcpyHostToDevice, stream));
+    CHECK(hipEventRecord(stop, stream));
+    report("around_copy", before_ns, 0);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -157,5 +230,8 @@ int main(int argc, char** argv) {
                              {"rectangles", rectangles},
                              {"peers", peers},
                              {"scratch", scratch},
-                             {"held", held}});
+                             {"held", held},
+                             {"library", library},
+                             {"modules", modules},
+                             {"timing", timing}});
 }

@@ -1,0 +1,190 @@
+// A program on HSA alone, with its own queue, packets and signals.
+
+#include <hsa/hsa_ext_finalize.h>
+#include <hsa/hsa_ext_image.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "amd/driver/control.hpp"
+#include "hsa_device.hpp"
+
+namespace {
+
+using Packets = std::vector<hsa_kernel_dispatch_packet_t>;
+
+struct AddArguments {
+    int* values;
+    int count;
+    int amount;
+};
+
+// Adds one to a value that starts at zero.
+struct Counter {
+    explicit Counter(const HsaDevice& device)
+        : value(device.allocate<int>(device.host, 1)), packet(device.packet_for("add")) {
+        *value = 0;
+        auto* arguments = device.allocate<AddArguments>(device.host, 1);
+        *arguments = {value, 1, 1};
+        packet.kernarg_address = arguments;
+    }
+
+    int* value;
+    hsa_kernel_dispatch_packet_t packet;
+};
+
+// All the packets count down one signal. The grids number them from one.
+void count_to(const HsaDevice& device, long total, size_t batch) {
+    Counter counter(device);
+    const hsa_signal_t remaining = counter.packet.completion_signal = new_signal(total);
+    Packets packets;
+    for (long number = 1; number <= total; ++number) {
+        counter.packet.grid_size_x = static_cast<uint32_t>(number);
+        packets.push_back(counter.packet);
+        if (packets.size() < batch && number < total) continue;
+        device.submit(packets);
+        packets.clear();
+    }
+    wait_for_zero(remaining);
+    REQUIRE(*counter.value == total);
+    CHECK(hsa_signal_destroy(remaining));
+}
+
+// packets COUNT BATCH
+void packets(const Numbers& numbers) {
+    HsaDevice device;
+    count_to(device, numbers.at(0), numbers.at(1));
+    device.shut_down();
+}
+
+// The ring is full, behind a kernel that has not finished.
+void full_queue(const Numbers& /*unused*/) {
+    HsaDevice device;
+    Counter counter(device);
+    counter.packet.completion_signal = new_signal(HsaDevice::queue_packets - 1);
+    stand_in::hold("slow");
+    device.submit({device.packet_for("slow")});
+    stand_in::wait_until_held("slow");
+    for (uint32_t done = 1; done < HsaDevice::queue_packets; ++done)
+        device.submit({counter.packet});
+    stand_in::release_all("slow");
+    wait_for_zero(counter.packet.completion_signal);
+    REQUIRE(*counter.value == HsaDevice::queue_packets - 1);
+    CHECK(hsa_signal_destroy(counter.packet.completion_signal));
+    device.shut_down();
+}
+
+void print_times(uint64_t before, uint64_t start, uint64_t end) {
+    uint64_t frequency = 0;
+    CHECK(hsa_system_get_info(HSA_SYSTEM_INFO_TIMESTAMP_FREQUENCY, &frequency));
+    const uint64_t tick_ns = 1'000'000'000 / frequency;
+    std::printf("before %lu\nstart %lu\nend %lu\nafter %ld\n", before, start * tick_ns,
+                end * tick_ns, host_ns());
+}
+
+// The signal changes by one, only when its kernel has ended, and then has that kernel's times.
+void timed_kernel(const Numbers& /*unused*/) {
+    HsaDevice device;
+    CHECK(hsa_amd_profiling_set_profiler_enabled(device.queue, 1));
+    hsa_kernel_dispatch_packet_t packet = device.packet_for("slow");
+    const hsa_signal_t signal = packet.completion_signal = new_signal(5);
+    stand_in::hold("slow");
+    const long before_ns = host_ns();
+    device.submit({packet});
+    stand_in::wait_until_held("slow");
+    std::printf("held %ld\n", host_ns());
+
+    // A copy on another engine gives the queue time to run whatever it wrongly could.
+    const hsa_signal_t copied = new_signal(1);
+    CHECK(hsa_amd_memory_async_copy(device.allocate<char>(device.gpu, 1 << 20), device.gpu,
+                                    device.allocate<char>(device.host, 1 << 20), device.host,
+                                    1 << 20, 0, nullptr, copied));
+    wait_for_zero(copied);
+    REQUIRE(hsa_signal_load_scacquire(signal) == 5);
+
+    std::printf("released %ld\n", host_ns());
+    stand_in::release_all("slow");
+    while (hsa_signal_wait_scacquire(signal, HSA_SIGNAL_CONDITION_NE, 5, UINT64_MAX,
+                                     HSA_WAIT_STATE_BLOCKED) == 5) {
+    }
+    hsa_amd_profiling_dispatch_time_t time{};
+    CHECK(hsa_amd_profiling_get_dispatch_time(device.gpu, signal, &time));
+    print_times(before_ns, time.start, time.end);
+    REQUIRE(hsa_signal_load_scacquire(signal) == 4);
+    for (const hsa_signal_t used : {signal, copied}) CHECK(hsa_signal_destroy(used));
+    device.shut_down();
+}
+
+// The second copy waits for the first, which waits for the program.
+void copies(const Numbers& /*unused*/) {
+    constexpr size_t count = 1 << 18;
+    HsaDevice device;
+    CHECK(hsa_amd_profiling_async_copy_enable(true));
+    int* host = device.allocate<int>(device.host, 2 * count);
+    int* on_gpu = device.allocate<int>(device.gpu, count);
+    const hsa_signal_t filled = new_signal(1);
+    const hsa_signal_t sent = new_signal(1);
+    const hsa_signal_t returned = new_signal(1);
+    CHECK(hsa_amd_memory_async_copy(on_gpu, device.gpu, host, device.host, count * sizeof(int), 1,
+                                    &filled, sent));
+    CHECK(hsa_amd_memory_async_copy(host + count, device.host, on_gpu, device.gpu,
+                                    count / 2 * sizeof(int), 1, &sent, returned));
+    std::iota(host, host + count, 1);
+    REQUIRE(hsa_signal_load_scacquire(sent) == 1 && hsa_signal_load_scacquire(returned) == 1);
+    const long before_ns = host_ns();
+    hsa_signal_store_screlease(filled, 0);
+    wait_for_zero(returned);
+    REQUIRE(std::equal(host, host + count / 2, host + count));
+    hsa_amd_profiling_async_copy_time_t time{};
+    CHECK(hsa_amd_profiling_get_async_copy_time(returned, &time));
+    print_times(before_ns, time.start, time.end);
+    for (const hsa_signal_t used : {filled, sent, returned}) CHECK(hsa_signal_destroy(used));
+    CHECK(hsa_amd_memory_pool_free(on_gpu));
+    CHECK(hsa_amd_memory_pool_free(host));
+    device.shut_down();
+}
+
+// Not every build of ROCr has these extensions, so only the statuses are shown.
+void extensions(const Numbers& /*unused*/) {
+    HsaDevice device;
+    const hsa_ext_image_format_t format{HSA_EXT_IMAGE_CHANNEL_TYPE_UNSIGNED_INT8,
+                                        HSA_EXT_IMAGE_CHANNEL_ORDER_RGBA};
+    uint32_t capabilities = 0;
+    std::printf("%d\n", hsa_ext_image_get_capability(device.gpu, HSA_EXT_IMAGE_GEOMETRY_2D, &format,
+                                                     &capabilities));
+    hsa_ext_program_t program{};
+    std::printf("%d\n",
+                hsa_ext_program_create(HSA_MACHINE_MODEL_LARGE, HSA_PROFILE_BASE,
+                                       HSA_DEFAULT_FLOAT_ROUNDING_MODE_DEFAULT, nullptr, &program));
+    device.shut_down();
+}
+
+void restart(const Numbers& /*unused*/) {
+    for (const long total : {3, 4}) {
+        HsaDevice device;
+        count_to(device, total, 1);
+        device.shut_down();
+    }
+}
+
+void exit_while_held(const Numbers& /*unused*/) {
+    const HsaDevice device;
+    count_to(device, 5, 1);
+    stand_in::hold("slow");
+    device.submit(Packets(3, device.packet_for("slow")));
+    stand_in::wait_until_held("slow");
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+    stand_in::set_body("add", add_on_host);
+    return run_scenario(argc, argv,
+                        {{"packets", packets},
+                         {"full_queue", full_queue},
+                         {"timed_kernel", timed_kernel},
+                         {"copies", copies},
+                         {"extensions", extensions},
+                         {"restart", restart},
+                         {"exit_while_held", exit_while_held}});
+}

@@ -36,3 +36,4 @@ add_library(other_amd_tool MODULE programs/other_amd_tool.cpp)
 target_link_libraries(other_amd_tool PRIVATE hip_headers ${CMAKE_DL_LIBS})
 
 add_amd_test(amd_stand_in test_stand_in.py)
+add_amd_test(amd_tables test_tables.py)

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cctype>
 #include <map>
 
 #include "base/process.hpp"
@@ -48,6 +49,11 @@ std::map<std::string, std::uint64_t> numbers_of(const records::Agent& agent) {
             {"Grid_Max_Dim_Z", agent.max_grid.z}};
 }
 
+std::string lower_case(std::string text) {
+    for (char& letter : text) letter = static_cast<char>(std::tolower(letter));
+    return text;
+}
+
 std::string_view type_name(AgentType type) {
     if (type == AgentType::cpu) return "CPU";
     return type == AgentType::gpu ? "GPU" : "UNK";
@@ -64,8 +70,12 @@ void write_agent_csv(const trace::Catalog& catalog, const std::string& prefix) {
         file.cell(number(id) - 1);
         file.cell(type_name(agent.type));
         auto numbers = numbers_of(agent);
-        for (const std::string& column : split(number_columns, ',')) file.cell(numbers[column]);
-        file.row(agent.name, agent.vendor, agent.product, "");
+        const records::KfdNode node = agent.kfd.value_or(records::KfdNode{});
+        for (const std::string& column : split(number_columns, ',')) {
+            const auto from_driver = node.numbers.find(lower_case(column));
+            file.cell(from_driver != node.numbers.end() ? from_driver->second : numbers[column]);
+        }
+        file.row(agent.name, agent.vendor, agent.product, node.model);
     }
     file.close();
 }

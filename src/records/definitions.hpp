@@ -9,6 +9,7 @@
 
 #include "base/ids.hpp"
 #include "records/events.hpp"
+#include "records/kfd_node.hpp"
 
 // Definitions are the rare records of any size: what ids stand for, and facts about the run.
 // Enumerator values and field order are stored in traces: append, and never reorder.
@@ -48,6 +49,7 @@ struct Agent {
     std::uint64_t max_workgroup_size = 0;
     Extent<std::uint64_t> max_workgroup;
     Extent<std::uint64_t> max_grid;
+    std::optional<KfdNode> kfd;
 
     static void fields(auto& self, auto& visit) {
         visit(self.id, self.type, self.name, self.vendor, self.product, self.uuid,
@@ -55,7 +57,7 @@ struct Agent {
               self.vendor_id, self.pci_domain, self.pci_location, self.shared_memory_bytes,
               self.global_memory_bytes, self.max_workgroup_size, self.max_workgroup.x,
               self.max_workgroup.y, self.max_workgroup.z, self.max_grid.x, self.max_grid.y,
-              self.max_grid.z);
+              self.max_grid.z, self.kfd);
     }
 };
 

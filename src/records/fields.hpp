@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -9,8 +11,15 @@
 
 // Encodes a struct that lists its fields in `static void fields(auto& self, auto& visit)`.
 // Fields are matched by position and missing ones keep their defaults, so a struct may grow at its
-// end without a new format version.
+// end without a new format version. So may a struct within it, which is stored with its size.
 namespace warpwave::records {
+
+template <typename Record>
+std::string encode_fields(const Record& record);
+
+// Throws an Error if the bytes are malformed.
+template <typename Record>
+Record decode_fields(std::string_view bytes);
 
 class FieldWriter {
   public:
@@ -21,14 +30,31 @@ class FieldWriter {
   private:
     void put(const std::string& text) { append_sized(out_, text); }
 
-    void put(const std::vector<std::string>& texts) {
-        append_varint(out_, texts.size());
-        for (const std::string& text : texts) put(text);
+    template <typename Item>
+    void put(const std::vector<Item>& items) {
+        put(items.size());
+        for (const Item& item : items) put(item);
     }
 
-    template <typename Number>
-    void put(const Number& value) {
-        append_varint(out_, static_cast<std::uint64_t>(value));
+    template <typename Key, typename Value>
+    void put(const std::map<Key, Value>& items) {
+        put(items.size());
+        for (const auto& [key, value] : items) (*this)(key, value);
+    }
+
+    template <typename Item>
+    void put(const std::optional<Item>& item) {
+        put(item.has_value());
+        if (item) put(*item);
+    }
+
+    template <typename Value>
+    void put(const Value& value) {
+        if constexpr (std::is_class_v<Value>) {
+            put(encode_fields(value));
+        } else {
+            append_varint(out_, static_cast<std::uint64_t>(value));
+        }
     }
 
     std::string& out_;
@@ -43,13 +69,32 @@ class FieldReader {
   private:
     void take(std::string& text) { text = take_sized(in_); }
 
-    void take(std::vector<std::string>& texts) {
-        for (auto count = take_varint(in_); count > 0; --count) take(texts.emplace_back());
+    template <typename Item>
+    void take(std::vector<Item>& items) {
+        for (auto count = take_varint(in_); count > 0; --count) take(items.emplace_back());
     }
 
-    template <typename Number>
-    void take(Number& value) {
-        value = static_cast<Number>(take_varint(in_));
+    template <typename Key, typename Value>
+    void take(std::map<Key, Value>& items) {
+        for (auto count = take_varint(in_); count > 0; --count) {
+            Key key{};
+            take(key);
+            take(items[key]);
+        }
+    }
+
+    template <typename Item>
+    void take(std::optional<Item>& item) {
+        if (take_varint(in_) != 0) take(item.emplace());
+    }
+
+    template <typename Value>
+    void take(Value& value) {
+        if constexpr (std::is_class_v<Value>) {
+            value = decode_fields<Value>(take_sized(in_));
+        } else {
+            value = static_cast<Value>(take_varint(in_));
+        }
     }
 
     std::string_view in_;
@@ -63,7 +108,6 @@ std::string encode_fields(const Record& record) {
     return bytes;
 }
 
-// Throws an Error if the bytes are malformed.
 template <typename Record>
 Record decode_fields(std::string_view bytes) {
     Record record;

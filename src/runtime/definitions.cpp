@@ -47,6 +47,17 @@ std::vector<records::Agent>& agents() {
     return registry().agents;
 }
 
+// AMD's driver lists each device once, though partitions of a GPU share its UUID. The UUID that
+// OpenCL gives for such a device is not the driver's.
+bool is_same_device(const records::Agent& one, const records::Agent& other) {
+    if (one.type != other.type || (one.kfd && other.kfd)) return false;
+    if (one.kfd || other.kfd) {
+        return one.vendor_id == other.vendor_id && one.pci_domain == other.pci_domain &&
+               one.pci_location == other.pci_location;
+    }
+    return one.uuid == other.uuid && one.uuid.find_first_not_of('\0') != std::string::npos;
+}
+
 // A program that keeps making new kernels must not make us grow. Once forgotten, a kernel gets a
 // second id if it is defined again.
 void bound_kernel_table(std::size_t new_name_bytes) {
@@ -89,14 +100,22 @@ void define_operation(const records::Operation& operation) {
 
 AgentId define_agent(records::Agent agent) {
     const std::lock_guard lock(registry().mutex);
-    const bool has_uuid = agent.uuid.find_first_not_of('\0') != std::string::npos;
-    for (const records::Agent& known : agents()) {
-        if (has_uuid && known.uuid == agent.uuid) return known.id;
+    for (records::Agent& known : agents()) {
+        if (!is_same_device(known, agent)) continue;
+        agent.id = known.id;
+        if (agent.kfd) publish(known = agent);
+        return known.id;
     }
     agent.id = static_cast<AgentId>(agents().size() + 1);
     agents().push_back(agent);
     publish(agent);
     return agent.id;
+}
+
+void redefine_agent(const records::Agent& agent) {
+    const std::lock_guard lock(registry().mutex);
+    agents().at(number(agent.id) - number(AgentId::host)) = agent;
+    publish(agent);
 }
 
 std::vector<records::Agent> defined_agents() {

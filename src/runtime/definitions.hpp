@@ -19,8 +19,12 @@ constexpr std::size_t max_text_bytes = 4096;
 // A call is published only once its operation is defined. The id must be below max_operations.
 void define_operation(const records::Operation& operation);
 
-// Fills in the id. A device whose UUID is known, say through another API, keeps the id it has.
+// Fills in the id. A device that is known through another API keeps the id it has, and of the two
+// descriptions that of AMD's driver is kept, or else the first.
 AgentId define_agent(records::Agent agent);
+
+// Replaces the description of the agent that has this id.
+void redefine_agent(const records::Agent& agent);
 
 // In the order of their ids. The first is the host.
 std::vector<records::Agent> defined_agents();

@@ -36,4 +36,9 @@ add_library(other_amd_tool MODULE programs/other_amd_tool.cpp)
 target_link_libraries(other_amd_tool PRIVATE hip_headers ${CMAKE_DL_LIBS})
 
 add_amd_test(amd_stand_in test_stand_in.py)
+
+add_hip_program(list_agents SOURCES programs/list_agents.cpp
+                LIBRARIES rocprofiler-sdk warpwave_public_headers)
+add_library(deny_files MODULE programs/deny_files.cpp)
+target_link_libraries(deny_files PRIVATE ${CMAKE_DL_LIBS})
 add_amd_test(amd_tables test_tables.py)

@@ -164,6 +164,26 @@ TEST_F(RuntimeTest, ADeviceSeenThroughTwoApisIsOneAgent) {
     EXPECT_NE(define_agent({.uuid = no_uuid}), define_agent({.uuid = no_uuid}));
 }
 
+TEST_F(RuntimeTest, AnAmdGpuIsOneAgentWithTheDriversFactsWhicheverCameFirst) {
+    records::Agent by_opencl{.name = "by OpenCL", .uuid = "its own sixteen", .vendor_id = 0x1002};
+    records::Agent by_driver{.name = "gfx90a", .vendor_id = 0x1002, .kfd = records::KfdNode{}};
+    by_opencl.pci_location = by_driver.pci_location = 0x300;
+    const AgentId first = define_agent(by_opencl);
+    EXPECT_EQ(define_agent(by_driver), first);
+    EXPECT_EQ(defined_agents().back().name, "gfx90a");
+
+    by_opencl.pci_domain = by_driver.pci_domain = 1;
+    const AgentId second = define_agent(by_driver);
+    EXPECT_NE(second, first);
+    EXPECT_EQ(define_agent(by_opencl), second);
+    EXPECT_EQ(defined_agents().back().name, "gfx90a");
+}
+
+TEST_F(RuntimeTest, PartitionsOfAGpuAreAgentsOfTheirOwn) {
+    const records::Agent partition{.uuid = "shared by them all", .kfd = records::KfdNode{}};
+    EXPECT_NE(define_agent(partition), define_agent(partition));
+}
+
 TEST_F(RuntimeTest, AContextLearnsOfKernelsDefinedBeforeItAndWhileItIsStopped) {
     const KernelId before = define_kernel({.name = "before"});
     Listener listener({Topic::kernels});

@@ -24,7 +24,23 @@ std::string text_property(cl_device_id device, cl_device_info name) {
     return query_text(next.clGetDeviceInfo, device, name);
 }
 
-void describe_extensions(cl_device_id device, records::Agent& agent) {
+// AMD's extension leaves out the PCI domain, which is all that tells the GPUs of some machines
+// apart. Their runtime has made agents of the driver's nodes by now, and those have it.
+void find_amd_address(cl_device_id device, std::size_t position, records::Agent& agent) {
+    struct Topology {
+        cl_uint type;
+        cl_uchar unused[17], bus, device, function;
+    };
+    const auto pci = property<Topology>(device, CL_DEVICE_TOPOLOGY_AMD);
+    agent.pci_location = pci.bus << 8 | pci.device << 3 | pci.function;
+    for (const records::Agent& known : runtime::defined_agents()) {
+        if (!known.kfd || known.pci_location != agent.pci_location) continue;
+        agent.pci_domain = known.pci_domain;
+        if (known.kfd->opencl_position == position) return;
+    }
+}
+
+void describe_extensions(cl_device_id device, std::size_t position, records::Agent& agent) {
     const std::string extensions = text_property(device, CL_DEVICE_EXTENSIONS);
     const auto has = [&](const char* name) { return extensions.find(name) != std::string::npos; };
     if (has("cl_khr_device_uuid")) {
@@ -35,6 +51,8 @@ void describe_extensions(cl_device_id device, records::Agent& agent) {
         const auto pci = property<cl_device_pci_bus_info_khr>(device, CL_DEVICE_PCI_BUS_INFO_KHR);
         agent.pci_domain = pci.pci_domain;
         agent.pci_location = pci.pci_bus << 8 | pci.pci_device << 3 | pci.pci_function;
+    } else if (has("cl_amd_device_attribute_query")) {
+        find_amd_address(device, position, agent);
     }
     if (has("cl_nv_device_attribute_query")) {
         const auto major = property<cl_uint>(device, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV);
@@ -44,7 +62,8 @@ void describe_extensions(cl_device_id device, records::Agent& agent) {
     }
 }
 
-records::Agent describe(cl_device_id device) {
+// The position is that among the devices of its platform, from 1.
+records::Agent describe(cl_device_id device, std::size_t position) {
     records::Agent agent{.type = records::AgentType::gpu};
     agent.name = agent.product = text_property(device, CL_DEVICE_NAME);
     agent.vendor = text_property(device, CL_DEVICE_VENDOR);
@@ -60,7 +79,7 @@ records::Agent describe(cl_device_id device) {
     agent.max_workgroup = {sizes[0], sizes[1], sizes[2]};
     agent.wave_size = static_cast<std::uint32_t>(
         property<std::size_t>(device, CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE));
-    describe_extensions(device, agent);
+    describe_extensions(device, position, agent);
     return agent;
 }
 
@@ -85,9 +104,10 @@ Device& device_of(cl_device_id handle) {
     auto& devices = immortal<Devices>();
     const std::lock_guard lock(devices.mutex);
     if (!devices.by_handle.contains(handle)) {
-        for (cl_device_id device : platform_devices(handle)) {
+        for (std::size_t position = 0; cl_device_id device : platform_devices(handle)) {
+            ++position;
             if (devices.by_handle.contains(device)) continue;
-            const AgentId agent = runtime::define_agent(describe(device));
+            const AgentId agent = runtime::define_agent(describe(device, position));
             devices.by_handle[device].agent = agent;
         }
     }

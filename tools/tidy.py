@@ -23,7 +23,7 @@ def hip_commands() -> dict[str, str]:
 def hip_arguments(source: str, command: str) -> list[str]:
     words = shlex.split(command)
     prefix = Path(next(word for word in words if word.endswith("/hipcc"))).parent.parent
-    flags = [word for word in words if word.startswith(("-I", "-D", "-std=", "-W", "-f"))]
+    flags = [word for word in words if word.startswith(("-I", "-D", "-std=", "-W"))]
     hip_flags = ["-xhip", "--cuda-host-only", "-nogpulib", f"--rocm-path={prefix}"]
     return [source, "--", *hip_flags, *flags]
 

@@ -53,8 +53,10 @@ struct OffsetCopy {
 void copy_buffer(Memory& memory, const std::byte* bytes) {
     if (is_hip_5()) {
         const auto copy = read<OffsetCopy>(bytes);
+        // It copies words and then a remainder, or with a remainder of 8 only bytes.
+        const uint64_t remainder = copy.last_or_unit_bytes;
         memory.copy(copy.to + copy.to_offset, copy.from + copy.from_offset,
-                    (copy.count - 1) * sizeof(uint32_t) + copy.last_or_unit_bytes);
+                    remainder == 8 ? copy.count : (copy.count - 1) * sizeof(uint32_t) + remainder);
     } else {
         const auto [from, to, size] = read<std::array<uint64_t, 3>>(bytes);
         memory.copy(to, from, size);

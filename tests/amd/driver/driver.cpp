@@ -156,9 +156,9 @@ int Driver::device_ioctl(unsigned number, void* argument) {
 void Driver::describe_apertures(kfd_ioctl_get_process_apertures_new_args& request) const {
     constexpr uint64_t lds = uint64_t{1} << 48;
     constexpr uint64_t scratch = uint64_t{2} << 48;
+    const uint64_t address = request.kfd_process_device_apertures_ptr;
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    auto* apertures =
-        reinterpret_cast<kfd_process_device_apertures*>(request.kfd_process_device_apertures_ptr);
+    auto* apertures = reinterpret_cast<kfd_process_device_apertures*>(address);
     request.num_of_nodes = std::min(request.num_of_nodes, static_cast<uint32_t>(gpu_ids_.size()));
     for (uint32_t index = 0; index < request.num_of_nodes; ++index) {
         apertures[index] = {.lds_base = lds,

@@ -110,6 +110,38 @@ void rectangles(const Numbers& /*unused*/) {
     REQUIRE(std::equal(host, back, back));
 }
 
+// The runtimes choose among their kernels and engines by size and alignment.
+void odd_sizes(const Numbers& /*unused*/) {
+    std::vector<char> expected(bytes);
+    std::iota(expected.begin(), expected.end(), 0);
+    char* device = nullptr;
+    CHECK(hipMalloc(&device, bytes));
+    CHECK(hipMemcpy(device, expected.data(), bytes, hipMemcpyHostToDevice));
+    const auto compare = [&] {
+        std::vector<char> found(bytes);
+        CHECK(hipMemcpy(found.data(), device, bytes, hipMemcpyDeviceToHost));
+        REQUIRE(found == expected);
+    };
+    // HIP 5.2 never ends a fill that stops short of the next multiple of 8.
+    for (const size_t size : {7, 64, 4099, 100'000}) {
+        for (const size_t offset : {0, 3, 4}) {
+            const size_t target = bytes / 2 + 2 * offset;
+            CHECK(hipMemcpy(device + target, device + offset, size, hipMemcpyDeviceToDevice));
+            std::copy_n(&expected[offset], size, &expected[target]);
+            CHECK(hipMemset(device + bytes / 4 + offset, static_cast<char>(size + offset), size));
+            std::fill_n(&expected[bytes / 4 + offset], size, size + offset);
+            compare();
+        }
+    }
+    CHECK(hipMemset2D(device, 512, 9, 40, 3));
+    for (size_t row = 0; row < 3; ++row) std::fill_n(&expected[row * 512], 40, 9);
+    CHECK(hipMemcpy2D(device + 4097, 101, device + 1, 512, 51, 3, hipMemcpyDeviceToDevice));
+    for (size_t row = 0; row < 3; ++row) {
+        std::copy_n(&expected[1 + row * 512], 51, &expected[4097 + row * 101]);
+    }
+    compare();
+}
+
 void peers(const Numbers& /*unused*/) {
     int* source = device_zeros(count);
     add<<<count / 256, 256>>>(source, count, 7);
@@ -228,6 +260,7 @@ int main(int argc, char** argv) {
                             {{"tour", tour},
                              {"threads", threads},
                              {"rectangles", rectangles},
+                             {"odd_sizes", odd_sizes},
                              {"peers", peers},
                              {"scratch", scratch},
                              {"held", held},

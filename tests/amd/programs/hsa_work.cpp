@@ -74,6 +74,32 @@ void full_queue(const Numbers& /*unused*/) {
     device.shut_down();
 }
 
+// Without the barrier bit, a packet need not wait for the one before.
+void overtaking(const Numbers& /*unused*/) {
+    HsaDevice device;
+    Counter counter(device);
+    hsa_kernel_dispatch_packet_t held = device.packet_for("slow");
+    held.header = counter.packet.header = HSA_PACKET_TYPE_KERNEL_DISPATCH;
+    held.completion_signal = new_signal(1);
+    counter.packet.completion_signal = new_signal(1);
+    stand_in::hold("slow");
+    device.submit({held, counter.packet});
+    wait_for_zero(counter.packet.completion_signal);
+    REQUIRE(*counter.value == 1 && hsa_signal_load_scacquire(held.completion_signal) == 1);
+    stand_in::release_all("slow");
+    wait_for_zero(held.completion_signal);
+}
+
+void stray_pointer(const Numbers& /*unused*/) {
+    const HsaDevice device;
+    Counter counter(device);
+    int on_the_stack = 0;
+    static_cast<AddArguments*>(counter.packet.kernarg_address)->values = &on_the_stack;
+    counter.packet.completion_signal = new_signal(1);
+    device.submit({counter.packet});
+    wait_for_zero(counter.packet.completion_signal);
+}
+
 void print_times(uint64_t before, uint64_t start, uint64_t end) {
     uint64_t frequency = 0;
     CHECK(hsa_system_get_info(HSA_SYSTEM_INFO_TIMESTAMP_FREQUENCY, &frequency));
@@ -183,6 +209,8 @@ int main(int argc, char** argv) {
                         {{"packets", packets},
                          {"full_queue", full_queue},
                          {"timed_kernel", timed_kernel},
+                         {"overtaking", overtaking},
+                         {"stray_pointer", stray_pointer},
                          {"copies", copies},
                          {"extensions", extensions},
                          {"restart", restart},

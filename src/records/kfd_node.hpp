@@ -70,10 +70,11 @@ struct KfdNode {
     bool is_visible_to_hsa = true;
     bool is_visible_to_hip = true;
     std::uint32_t opencl_position = 0;  // among the devices of AMD's OpenCL, from 1; 0 if hidden
+    std::uint32_t hsa_node = 0;  // HSA_AMD_AGENT_INFO_DRIVER_NODE_ID, of a GPU that is usable
 
     static void fields(auto& self, auto& visit) {
         visit(self.numbers, self.model, self.memory_banks, self.caches, self.links,
-              self.is_visible_to_hsa, self.is_visible_to_hip, self.opencl_position);
+              self.is_visible_to_hsa, self.is_visible_to_hip, self.opencl_position, self.hsa_node);
     }
 };
 

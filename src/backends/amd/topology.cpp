@@ -31,12 +31,15 @@ std::map<AgentId, records::Agent> define_gpus(const Nodes& nodes, AgentsByNode& 
     const VisibleGpus visible = find_visible_gpus(unique_ids);
 
     std::map<AgentId, records::Agent> gpus;
-    std::size_t usable_count = 0;
+    std::uint32_t usable_nodes = 0;
+    std::size_t usable_gpus = 0;
     for (const NodeFiles& node : nodes) {
+        const std::uint32_t hsa_node = node.is_usable ? usable_nodes++ : 0;
         if (node.gpu_id == 0) continue;
-        const std::size_t index = node.is_usable ? usable_count++ : unique_ids.size();
+        const std::size_t index = node.is_usable ? usable_gpus++ : unique_ids.size();
         if (node.is_damaged) continue;
         records::Agent gpu = describe_gpu(node);
+        gpu.kfd->hsa_node = hsa_node;
         gpu.kfd->is_visible_to_hsa = position_in(visible.hsa, index) != 0;
         gpu.kfd->is_visible_to_hip = position_in(visible.hip, index) != 0;
         gpu.kfd->opencl_position = position_in(visible.opencl, index);

@@ -8,6 +8,7 @@ endif()
 project(warpwave VERSION 0.1.0 LANGUAGES CXX)
 
 option(WARPWAVE_CUDA "Build the CUDA back end if the CUDA toolkit is found" ON)
+option(WARPWAVE_AMD "Build the AMD back end if HSA's headers are found" ON)
 option(WARPWAVE_TESTS "Build the tests and benchmarks" ON)
 option(WARPWAVE_WERROR "Treat compiler warnings as errors" OFF)
 

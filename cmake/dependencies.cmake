@@ -35,3 +35,15 @@ if(WARPWAVE_CUDA)
 else()
     message(NOTICE "Left out: the CUDA back end and its tests (WARPWAVE_CUDA is off).")
 endif()
+
+# Likewise only HSA's headers: the runtime hands over its functions.
+set(WARPWAVE_HAS_AMD OFF)
+find_path(HSA_INCLUDE_DIR hsa/hsa_ext_amd.h HINTS $ENV{ROCM_PATH}/include PATHS /opt/rocm/include)
+if(WARPWAVE_AMD AND HSA_INCLUDE_DIR)
+    set(WARPWAVE_HAS_AMD ON)
+elseif(WARPWAVE_AMD)
+    message(NOTICE "Left out: the AMD back end and its tests. They need HSA's headers "
+                   "(libhsa-runtime-dev); set ROCM_PATH if ROCm is installed.")
+else()
+    message(NOTICE "Left out: the AMD back end and its tests (WARPWAVE_AMD is off).")
+endif()

@@ -67,10 +67,10 @@ static int initialize(rocprofiler_client_finalize_t finalize_early, void* tool_d
     rocprofiler_context_id_t context = {0};
     CHECK(rocprofiler_create_context(&context));
 
-    // A kind can be configured whether or not the program uses its runtime, so ask for all three.
-    const rocprofiler_callback_tracing_kind_t kinds[] = {WARPWAVE_CALLBACK_TRACING_OPENCL_API,
-                                                         WARPWAVE_CALLBACK_TRACING_CUDA_RUNTIME_API,
-                                                         WARPWAVE_CALLBACK_TRACING_CUDA_DRIVER_API};
+    // A kind can be configured whether or not the program uses its runtime, so ask for them all.
+    const rocprofiler_callback_tracing_kind_t kinds[] = {
+        WARPWAVE_CALLBACK_TRACING_OPENCL_API, WARPWAVE_CALLBACK_TRACING_CUDA_RUNTIME_API,
+        WARPWAVE_CALLBACK_TRACING_CUDA_DRIVER_API, ROCPROFILER_CALLBACK_TRACING_HIP_RUNTIME_API};
     for (size_t index = 0; index < sizeof kinds / sizeof kinds[0]; ++index) {
         // An empty list of operations means every function.
         CHECK(rocprofiler_configure_callback_tracing_service(context, kinds[index], NULL, 0,

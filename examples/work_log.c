@@ -100,9 +100,9 @@ static int initialize(rocprofiler_client_finalize_t finalize_early, void* tool_d
     CHECK(rocprofiler_configure_buffer_tracing_service(
         context, ROCPROFILER_BUFFER_TRACING_MEMORY_COPY, NULL, 0, buffer));
 
-    const rocprofiler_callback_tracing_kind_t calls[] = {WARPWAVE_CALLBACK_TRACING_OPENCL_API,
-                                                         WARPWAVE_CALLBACK_TRACING_CUDA_RUNTIME_API,
-                                                         WARPWAVE_CALLBACK_TRACING_CUDA_DRIVER_API};
+    const rocprofiler_callback_tracing_kind_t calls[] = {
+        WARPWAVE_CALLBACK_TRACING_OPENCL_API, WARPWAVE_CALLBACK_TRACING_CUDA_RUNTIME_API,
+        WARPWAVE_CALLBACK_TRACING_CUDA_DRIVER_API, ROCPROFILER_CALLBACK_TRACING_HIP_RUNTIME_API};
     for (size_t index = 0; index < sizeof calls / sizeof calls[0]; ++index) {
         CHECK(rocprofiler_configure_callback_tracing_service(context, calls[index], NULL, 0,
                                                              on_call, NULL));

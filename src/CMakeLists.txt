@@ -14,8 +14,8 @@ target_link_libraries(warpwave_common PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 add_library(warpwave_runtime_objects OBJECT
     runtime/allocation.cpp runtime/call.cpp runtime/code_objects.cpp runtime/context.cpp
     runtime/definitions.cpp runtime/range.cpp runtime/recorder.cpp runtime/retirement.cpp
-    runtime/runtime.cpp runtime/submission.cpp runtime/thread_state.cpp runtime/ticks.cpp
-    runtime/tools.cpp runtime/watch.cpp)
+    runtime/runtime.cpp runtime/scratch.cpp runtime/submission.cpp runtime/thread_state.cpp
+    runtime/ticks.cpp runtime/tools.cpp runtime/watch.cpp)
 target_link_libraries(warpwave_runtime_objects PUBLIC warpwave_common)
 target_compile_options(warpwave_runtime_objects PRIVATE ${HOT_PATH_OPTIONS})
 
@@ -27,6 +27,9 @@ add_subdirectory(sdk)
 add_subdirectory(backends/markers)
 add_subdirectory(backends/opencl)
 add_subdirectory(backends/openmp)
+if(WARPWAVE_HAS_AMD)
+    add_subdirectory(backends/amd)
+endif()
 if(WARPWAVE_HAS_CUDA)
     add_subdirectory(backends/cuda)
 endif()

@@ -40,7 +40,9 @@ target_link_libraries(tool_host PRIVATE
 add_subdirectory(tool_api)
 
 include(markers.cmake)
-add_subdirectory(amd)
+if(WARPWAVE_HAS_AMD)
+    add_subdirectory(amd)
+endif()
 
 add_test(NAME e2e COMMAND ${TEST_PYTHON} -m pytest ${CMAKE_CURRENT_SOURCE_DIR}/e2e)
 set_tests_properties(e2e PROPERTIES ENVIRONMENT WARPWAVE_BUILD=${PROJECT_BINARY_DIR})

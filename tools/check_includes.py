@@ -16,6 +16,7 @@ ALLOWED = {
     "sdk": {"base", "records", "runtime"},
     "backends/opencl": {"base", "records", "runtime"},
     "backends/cuda": {"base", "records", "runtime"},
+    "backends/amd": {"base", "records", "runtime"},
     "backends/markers": {"base", "records", "runtime"},
     "backends/openmp": {"base", "records", "runtime"},
     # The offline half.
@@ -25,7 +26,12 @@ ALLOWED = {
     "export": {"base", "records", "trace", "analysis"},
     "cli": {"base", "records", "trace", "analysis", "export", "collector"},
 }
-VENDOR_HEADERS = {"CL/": "backends/opencl", "cuda": "backends/cuda", "cupti": "backends/cuda"}
+VENDOR_HEADERS = {
+    "CL/": "backends/opencl",
+    "cuda": "backends/cuda",
+    "cupti": "backends/cuda",
+    "hsa/": "backends/amd",
+}
 
 
 def problems(source_root: Path) -> Iterator[str]:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from api_tables.headers import public_headers
 from api_tables.sources import private_sources
+from api_tables.wrappers import amd_sources
 
 
 def write_if_changed(path: Path, text: str) -> None:
@@ -18,7 +19,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path, help="gets the folders include/ and generated/")
     build = parser.parse_args().build
-    for folder, files in (("include", public_headers()), ("generated", private_sources())):
+    sources = private_sources() | amd_sources()
+    for folder, files in (("include", public_headers()), ("generated", sources)):
         for name, text in files.items():
             write_if_changed(build / folder / name, text)
             print(build / folder / name)

@@ -42,6 +42,7 @@ Provenance Provenance::of_kernel_on_this_thread() {
     if (provenance.audience == nullptr) return provenance;
     if (innermost_id() != CorrelationId::none) provenance.id = share_innermost_id(Holder::work);
     provenance.label = current_label();
+    provenance.submitted_ns = boottime_ns();
     return provenance;
 }
 
@@ -72,6 +73,7 @@ void Submission::capture(Provenance provenance) {
     state_.kernel_audience = provenance.audience;
     if (!is_wanted()) return;
     state_.label = provenance.label;
+    state_.submitted_ns = provenance.submitted_ns;
     if (!provenance.id) {
         provenance.id = {{new_correlation_id(), CorrelationId::none, provenance.thread}};
         keep_alive(provenance.id->hold, provenance.id->origin.correlation, Holder::work);
@@ -105,7 +107,7 @@ std::unique_ptr<Enqueuing> Submission::tell_observers(std::optional<Description>
 void Submission::begin() {
     if (!is_wanted()) return;
     for_each_open([](Subscriber& to, EventKind kind, auto count) { to.on_submitted(kind, count); });
-    state_.submitted_ns = boottime_ns();
+    if (state_.submitted_ns == 0) state_.submitted_ns = boottime_ns();
 }
 
 Submission Submission::unclaimed() {

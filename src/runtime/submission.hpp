@@ -19,6 +19,7 @@ struct Provenance {
     ThreadId thread{};
     std::optional<SharedId> id;  // if a call or range was open
     TextId label{};
+    std::uint64_t submitted_ns = 0;
 };
 
 // Work handed to a device. It captures its audience, its thread and the correlation id of the

@@ -42,8 +42,8 @@ std::vector<Backend*> backends();
 // Loads the modules of those that the program's runtimes have not loaded.
 void load_backends();
 
-// Set once a program uses AMD's runtimes. AMD's OpenCL is built on HSA, so starting it just to list
-// agents could start HSA before the program is ready for that, or from inside its own start-up.
+// Set once a program has one of AMD's runtimes. Starting OpenCL just to list agents could then
+// start HSA from inside its own start-up, or bring in a second clang, on which Debian's HIP aborts.
 extern std::atomic<bool> must_not_start_opencl;
 
 // What the runtime needs of the tool library.

@@ -1,11 +1,13 @@
 add_library(rocprofiler-sdk SHARED
     agents.cpp buffer.cpp call_tracing.cpp discovery.cpp exit.cpp external_ids.cpp finalization.cpp
-    gate.cpp
-    initialization.cpp intercept_tables.cpp library.cpp not_implemented.cpp opencl_check.cpp
-    openmp.cpp payloads.cpp queries.cpp record_store.cpp services.cpp threads.cpp tool_context.cpp
-    tracing.cpp worker.cpp)
+    gate.cpp handshake.cpp initialization.cpp intercept_tables.cpp library.cpp not_implemented.cpp
+    opencl_check.cpp openmp.cpp payloads.cpp queries.cpp record_store.cpp services.cpp threads.cpp
+    tool_context.cpp tracing.cpp worker.cpp)
 target_link_libraries(rocprofiler-sdk
     PUBLIC warpwave_public_headers PRIVATE warpwave-runtime warpwave_sdk_tables warpwave_common)
+if(WARPWAVE_HAS_AMD)
+    target_link_libraries(rocprofiler-sdk PRIVATE warpwave-hip-watch)
+endif()
 set_target_properties(rocprofiler-sdk PROPERTIES
     SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 link_as_injected(rocprofiler-sdk exports.map)

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <array>
 #include <type_traits>
 
 #include "runtime/call.hpp"
+#include "runtime/packed.hpp"
 
 // What the current thread is in the middle of, which says whether we may call the runtime.
 namespace warpwave::opencl {
@@ -28,30 +28,6 @@ inline bool is_inside_call() {
     return untraced_call_depth > 0 || runtime::this_thread.innermost_call != nullptr;
 }
 
-// The arguments of a call, laid out as a struct of them would be.
-template <typename... Values>
-class Packed {
-  public:
-    explicit Packed(const Values&... values) { (append(values), ...); }
-
-    runtime::Arguments view() const { return {bytes_.data(), size_}; }
-
-  private:
-    template <typename Value>
-    void append(const Value& value) {
-        constexpr std::size_t value_size = sizeof(Value);  // NOLINT(bugprone-sizeof-expression)
-        size_ = (size_ + alignof(Value) - 1) / alignof(Value) * alignof(Value);
-        __builtin_memcpy(bytes_.data() + size_, &value, value_size);
-        size_ += value_size;
-    }
-
-    // NOLINTNEXTLINE(bugprone-sizeof-expression): handles are pointers
-    static constexpr std::size_t most_bytes = (((sizeof(Values) + 7) / 8 * 8) + ... + 0);
-
-    alignas(8) std::array<char, most_bytes> bytes_{};
-    std::size_t size_ = 0;
-};
-
 template <typename Result>
 std::uint64_t as_result(Result result) {
     if constexpr (std::is_pointer_v<Result>) {
@@ -74,7 +50,7 @@ class ObservedCall : public runtime::Call {
 template <typename Function, typename... Values>
 [[gnu::noinline]] auto call_observed(const runtime::Audience& audience, std::uint16_t operation,
                                      Function function, Values... values) {
-    const Packed<Values...> arguments(values...);
+    const runtime::Packed<Values...> arguments(values...);
     ObservedCall traced(audience, operation, arguments.view());
     if constexpr (std::is_void_v<decltype(function(values...))>) {
         function(values...);

@@ -1,0 +1,18 @@
+add_library(warpwave-amd MODULE
+    agents.cpp allocations.cpp code_objects.cpp completions.cpp copies.cpp dispatch.cpp
+    executable.cpp functions.cpp hip_binding.cpp host_functions.cpp hsa_layouts.cpp hsa_tables.cpp
+    library_tables.cpp loaded_object.cpp module.cpp opencl_caller.cpp queue.cpp queue_hooks.cpp
+    scratch.cpp signals.cpp streams.cpp traced_call.cpp wrappers.cpp
+    node_description.cpp topology.cpp topology_files.cpp visibility.cpp)
+target_include_directories(warpwave-amd SYSTEM PRIVATE ${HSA_INCLUDE_DIR})
+target_link_libraries(warpwave-amd PRIVATE
+    warpwave-runtime warpwave_common warpwave_public_headers warpwave_generated_sources)
+target_compile_options(warpwave-amd PRIVATE ${HOT_PATH_OPTIONS})
+link_as_injected(warpwave-amd exports.map)
+
+# Whatever links it gets HIP traced, although it calls nothing in it.
+add_library(warpwave-hip-watch SHARED hip_watch.cpp)
+target_link_libraries(warpwave-hip-watch PRIVATE ${CMAKE_DL_LIBS})
+target_link_options(warpwave-hip-watch INTERFACE
+    LINKER:--push-state,--no-as-needed,$<TARGET_FILE:warpwave-hip-watch>,--pop-state)
+link_as_injected(warpwave-hip-watch hip_watch.map)

@@ -1,0 +1,118 @@
+#include "backends/amd/code_objects.hpp"
+
+#include <map>
+#include <mutex>
+#include <unordered_map>
+
+#include "backends/amd/completions.hpp"
+#include "backends/amd/executable.hpp"
+#include "base/immortal.hpp"
+#include "runtime/code_objects.hpp"
+#include "runtime/definitions.hpp"
+#include "runtime/runtime.hpp"
+#include "runtime/tools.hpp"
+
+namespace warpwave::amd {
+namespace {
+
+using Objects = std::vector<std::shared_ptr<const runtime::CodeObject>>;
+
+struct Kernel {
+    const runtime::Symbol* symbol;
+    AgentId agent;
+    KernelId id{};  // from its first dispatch: most kernels of a library never run
+};
+
+struct Loaded {
+    std::mutex mutex;
+    std::map<std::uint64_t, Objects> executables;
+    std::unordered_map<std::uint64_t, Kernel> kernels;  // by descriptor
+};
+
+Loaded& loaded() { return immortal<Loaded>(); }
+
+bool is_followed() {
+    return (runtime::may_be_wanted(runtime::Topic::kernels) ||
+            runtime::may_be_wanted(runtime::Topic::code_objects) || runtime::expects_tools()) &&
+           !is_called_by_opencl();
+}
+
+void load(hsa_executable_t executable) {
+    Objects objects;
+    for (runtime::CodeObject& object : read_executable(executable)) {
+        objects.push_back(runtime::define_code_object(std::move(object)));
+    }
+    {
+        const std::lock_guard lock(loaded().mutex);
+        loaded().executables[executable.handle] = objects;
+        for (const auto& object : objects) {
+            for (const runtime::Symbol& symbol : object->symbols) {
+                loaded().kernels[symbol.descriptor] = {&symbol, object->agent};
+            }
+        }
+    }
+    for (const auto& object : objects) runtime::report_load(object);
+}
+
+// Tools may still launch or look at it while they are told.
+void unload(std::uint64_t executable) {
+    std::unique_lock lock(loaded().mutex);
+    const auto entry = loaded().executables.extract(executable);
+    if (!entry) return;
+    lock.unlock();
+    collect_finished_work();
+    for (const auto& object : entry.mapped()) runtime::report_unload(object->id);
+    lock.lock();
+    for (const auto& object : entry.mapped()) {
+        for (const runtime::Symbol& symbol : object->symbols)
+            loaded().kernels.erase(symbol.descriptor);
+    }
+}
+
+hsa_status_t freeze(hsa_executable_t executable, const char* options) {
+    const hsa_status_t status = HSA_CORE(hsa_executable_freeze)(executable, options);
+    runtime::guarded([&] {
+        if (status == HSA_STATUS_SUCCESS && is_followed()) load(executable);
+    });
+    return status;
+}
+
+hsa_status_t destroy(hsa_executable_t executable) {
+    runtime::guarded([&] { unload(executable.handle); });
+    return HSA_CORE(hsa_executable_destroy)(executable);
+}
+
+}  // namespace
+
+KernelIds kernel_at(std::uint64_t descriptor) {
+    const std::lock_guard lock(loaded().mutex);
+    const auto found = loaded().kernels.find(descriptor);
+    if (found == loaded().kernels.end()) return {};
+    auto& [symbol, agent, id] = found->second;
+    if (id == KernelId::none) {
+        id = runtime::define_kernel({.agent = agent,
+                                     .name = without_descriptor_suffix(symbol->name),
+                                     .static_shared_bytes = symbol->shared_bytes,
+                                     .registers = symbol->registers,
+                                     .accumulation_registers = symbol->accumulation_registers,
+                                     .scalar_registers = symbol->scalar_registers});
+    }
+    return {id, symbol->id};
+}
+
+void unload_all_executables() {
+    std::unique_lock lock(loaded().mutex);
+    while (!loaded().executables.empty()) {
+        const std::uint64_t executable = loaded().executables.rbegin()->first;
+        lock.unlock();
+        unload(executable);
+        lock.lock();
+    }
+}
+
+void install_executable_hooks() {
+    HSA_CORE(hsa_executable_freeze).hook(freeze);
+    HSA_CORE(hsa_executable_destroy).hook(destroy);
+}
+
+}  // namespace warpwave::amd

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "runtime/observer.hpp"
+
+namespace warpwave::amd {
+
+struct KernelIds {
+    KernelId kernel{};
+    SymbolId symbol{};
+};
+
+// By the address of its descriptor. Both are none if it is unknown.
+KernelIds kernel_at(std::uint64_t descriptor);
+
+// HSA is shutting down.
+void unload_all_executables();
+
+// Follows the functions that HIP programs register for their kernels.
+void install_registration_hooks();
+std::optional<runtime::HostFunction> host_function_of(const std::string& kernel_name);
+
+// Symbols name a kernel's descriptor, whose name is the kernel's with this after it.
+inline std::string without_descriptor_suffix(const std::string& name) {
+    return name.ends_with(".kd") ? name.substr(0, name.size() - 3) : name;
+}
+
+}  // namespace warpwave::amd

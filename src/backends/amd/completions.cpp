@@ -1,0 +1,166 @@
+#include "backends/amd/completions.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <utility>
+
+#include "backends/amd/copies.hpp"
+#include "backends/amd/queue.hpp"
+#include "base/clock.hpp"
+#include "base/thread.hpp"
+#include "runtime/runtime.hpp"
+#include "runtime/tools.hpp"
+
+namespace warpwave::amd {
+namespace {
+
+constinit thread_local int locks_held [[gnu::tls_model("initial-exec")]] = 0;
+
+// ROCr's own thread for such things also runs the program's callbacks, which may block.
+struct Thread {
+    std::atomic<bool> is_claimed{false};
+    std::atomic<bool> is_running{false};
+    std::atomic<bool> is_idle{false};  // it sleeps until it is woken
+    std::atomic<bool> must_end{false};
+    std::atomic<std::uint64_t> alarm{0};  // a signal, which is 0 to wake it
+};
+constinit Thread thread;
+
+std::atomic<bool> has_waited_at_exit{false};
+
+// The program waits for each copy to be passed on, but kernels only need to be recorded in time.
+void sleep_until_needed() {
+    constexpr std::uint64_t pause_between_polls_ns = 10 * ns_per_ms;
+    std::vector<hsa_signal_t> signals = signals_of_copies_in_flight();
+    signals.push_back({thread.alarm});
+    std::vector conditions(signals.size(), HSA_SIGNAL_CONDITION_LT);
+    std::vector<hsa_signal_value_t> values(signals.size(), 1);
+    hsa_signal_value_t value = 0;
+    const std::uint64_t timeout =
+        thread.is_idle ? UINT64_MAX : to_system_ticks(pause_between_polls_ns);
+    HSA_AMD(hsa_amd_signal_wait_any)
+    (static_cast<std::uint32_t>(signals.size()), signals.data(), conditions.data(), values.data(),
+     timeout, HSA_WAIT_STATE_BLOCKED, &value);
+}
+
+void watch() {
+    bool was_woken = true;
+    while (!thread.must_end) {
+        collect_finished_work();
+        // A wake-up costs the program a system call, so we do not go idle between launches.
+        thread.is_idle = !was_woken;
+        if (work_in_flight > 0) thread.is_idle = false;
+        runtime::guarded(sleep_until_needed);
+        was_woken = HSA_CORE(hsa_signal_exchange_scacq_screl)({thread.alarm}, 1) == 0;
+    }
+    thread.is_running = false;
+}
+
+void await_work_at_exit() {
+    runtime::guarded([] { await_work(true); });
+}
+
+// Handlers run in reverse, so ours is registered after those that take HIP apart.
+void start_thread() {
+    [[maybe_unused]] static const int is_registered = std::atexit(await_work_at_exit);
+    try {
+        hsa_signal_t alarm{thread.alarm};
+        if (alarm.handle == 0)
+            check(HSA_CORE(hsa_signal_create)(1, 0, nullptr, &alarm), "create a signal");
+        thread.alarm = alarm.handle;
+        thread.must_end = false;
+        thread.is_running = true;
+        runtime::start_thread("warpwave-amd", watch);
+    } catch (...) {
+        thread.is_claimed = thread.is_running = false;
+        throw;
+    }
+}
+
+void end_thread() {
+    thread.must_end = true;
+    wake_completion_thread();
+    const bool has_ended = runtime::wait_until([] { return !thread.is_running; });
+    const hsa_signal_t alarm{thread.alarm.exchange(0)};
+    if (has_ended && alarm.handle != 0) HSA_CORE(hsa_signal_destroy)(alarm);
+    thread.is_claimed = false;
+}
+
+bool has_work_from_before(std::uint64_t time_ns) {
+    return has_copy_from_before(time_ns) ||
+           std::ranges::any_of(all_queues(), [=](const auto& queue) {
+               return queue->has_dispatch_from_before(time_ns);
+           });
+}
+
+}  // namespace
+
+InFlight::InFlight() {
+    if (!thread.is_claimed && !thread.is_claimed.exchange(true)) start_thread();
+    ++work_in_flight;
+    if (thread.is_idle && thread.is_idle.exchange(false)) wake_completion_thread();
+}
+
+InFlight::InFlight(InFlight&& other) noexcept
+    : is_counted_(std::exchange(other.is_counted_, false)) {}
+
+InFlight& InFlight::operator=(InFlight&& other) noexcept {
+    std::swap(is_counted_, other.is_counted_);
+    return *this;
+}
+
+InFlight::~InFlight() {
+    if (is_counted_) --work_in_flight;
+}
+
+WorkLock::WorkLock(std::mutex& mutex) : mutex_(mutex) {
+    ++locks_held;
+    mutex_.lock();
+}
+
+WorkLock::~WorkLock() {
+    mutex_.unlock();
+    --locks_held;
+}
+
+void wake_completion_thread() {
+    const hsa_signal_t alarm{thread.alarm};
+    if (alarm.handle != 0) HSA_CORE(hsa_signal_store_screlease)(alarm, 0);
+}
+
+void collect_finished_work() noexcept {
+    if (work_in_flight == 0 || locks_held > 0) return;
+    runtime::guarded([] {
+        collect_copies();
+        for (const auto& queue : all_queues()) queue->collect();
+    });
+}
+
+void await_work(bool is_at_exit) {
+    if (locks_held > 0) return;
+    if (is_at_exit && has_waited_at_exit.exchange(true)) return collect_finished_work();
+    const std::uint64_t now_ns = boottime_ns();  // other threads may go on submitting
+    runtime::wait_until([now_ns] {
+        collect_finished_work();
+        return !has_work_from_before(now_ns);
+    });
+}
+
+void end_completions() {
+    if (locks_held > 0) return;
+    end_thread();
+    collect_finished_work();
+    abandon_copies();
+    abandon_queues();
+    destroy_pooled_signals();
+}
+
+// HSA cannot be used in a child, and the parent will record the work.
+void forget_work_in_child() {
+    work_in_flight = 0;
+    std::construct_at(&thread);
+    forget_copies_in_child();
+    forget_queues_in_child();
+}
+
+}  // namespace warpwave::amd

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <mutex>
+
+// Finished work is noticed by whoever comes first: the next dispatch on its queue, a call in which
+// the program has waited, a tool's flush, or a thread of ours.
+namespace warpwave::amd {
+
+inline constinit std::atomic<std::size_t> work_in_flight{0};
+
+// Counts one kernel or copy as in flight.
+class InFlight {
+  public:
+    // Throws if the thread that notices completions cannot be started.
+    InFlight();
+    InFlight(InFlight&& other) noexcept;
+    InFlight& operator=(InFlight&& other) noexcept;
+    ~InFlight();
+
+  private:
+    bool is_counted_ = true;
+};
+
+// For the locks that collecting takes. A signal handler may call exit() while its thread holds one.
+class WorkLock {
+  public:
+    explicit WorkLock(std::mutex& mutex);
+    WorkLock(const WorkLock&) = delete;
+    WorkLock& operator=(const WorkLock&) = delete;
+    ~WorkLock();
+
+  private:
+    std::mutex& mutex_;
+};
+
+// Makes our thread look again at which copies it should wait for.
+void wake_completion_thread();
+
+void collect_finished_work() noexcept;
+
+// Waits, within the stall limit, for the work that is in flight now. At exit, only the first does.
+void await_work(bool is_at_exit);
+
+// HSA is shutting down. What has not finished is lost.
+void end_completions();
+
+void forget_work_in_child();
+
+}  // namespace warpwave::amd

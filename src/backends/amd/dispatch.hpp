@@ -1,0 +1,62 @@
+#pragma once
+
+#include <vector>
+
+#include "backends/amd/completions.hpp"
+#include "backends/amd/signals.hpp"
+#include "runtime/submission.hpp"
+
+namespace warpwave::amd {
+
+// Every kind of packet has this size, header and place for its completion signal.
+using Packet = hsa_kernel_dispatch_packet_t;
+
+inline bool is_dispatch(const Packet& packet) {
+    return (packet.header & 0xff) == HSA_PACKET_TYPE_KERNEL_DISPATCH;
+}
+
+// Where a dispatch runs.
+struct Destination {
+    hsa_agent_t hsa_agent;
+    AgentId agent;
+    QueueId queue;
+};
+
+// One kernel on an intercept queue, from its two hooks: enter(), as its packet passes, and exit(),
+// once it has finished. It owns all that its listeners need in between, so a service that adds
+// packets or reads results does so in these two, and a queue keeps no list of callbacks.
+class Dispatch {
+  public:
+    struct Origin {
+        std::optional<runtime::Provenance> provenance;  // unless it is this thread's, now
+        StreamId stream{};
+    };
+
+    // Appends what goes to the device in the packet's place. Gives nothing, and appends nothing, if
+    // nobody listens. Reset `enqueuing` when the device has the packets.
+    static std::optional<Dispatch> enter(const Packet& packet, const Destination& destination,
+                                         Origin origin, std::vector<Packet>& packets,
+                                         std::unique_ptr<runtime::Enqueuing>& enqueuing);
+
+    bool is_done() const { return signal_.is_done(); }
+    void exit(const Destination& destination);
+
+    // In place of exit(), if its queue is destroyed first.
+    void abandon();
+
+    // Whether it starts only when all before it in the queue have finished.
+    bool is_ordered() const { return is_ordered_; }
+    std::uint64_t submitted_ns() const { return submission_.submitted_ns(); }
+
+  private:
+    Dispatch(runtime::Submission& submission, const runtime::Description& what,
+             const Packet& packet);
+
+    InFlight in_flight_;
+    PooledSignal signal_;
+    runtime::Submission submission_;
+    runtime::Description what_;
+    bool is_ordered_;
+};
+
+}  // namespace warpwave::amd

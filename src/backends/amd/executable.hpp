@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "backends/amd/hsa.hpp"
+#include "runtime/observer.hpp"
+
+namespace warpwave::amd {
+
+// The code objects of a frozen executable, with their kernels. Throws an Error if HSA refuses.
+std::vector<runtime::CodeObject> read_executable(hsa_executable_t executable);
+
+}  // namespace warpwave::amd

@@ -1,0 +1,119 @@
+#include "backends/amd/queue.hpp"
+
+#include <algorithm>
+
+#include "backends/amd/streams.hpp"
+#include "runtime/runtime.hpp"
+
+namespace warpwave::amd {
+namespace {
+
+// The places that this thread reserved last, which it is filling now.
+struct OwnClaim {
+    const Queue* queue;
+    std::uint64_t first;
+};
+constinit thread_local OwnClaim own_claim [[gnu::tls_model("initial-exec")]] = {};
+
+}  // namespace
+
+Queue::Claim Queue::claim_for_this_thread() noexcept {
+    Claim claim;
+    runtime::guarded([&] {
+        claim.origin = {runtime::Provenance::of_kernel_on_this_thread(), current_stream()};
+    });
+    return claim;
+}
+
+void Queue::keep(Claim claim, std::uint64_t first, std::uint64_t count) noexcept {
+    if (count == 0) return;
+    claim.first = first;
+    claim.end = first + count;
+    own_claim = {this, first};
+    runtime::guarded([&] { claims_.push_back(std::move(claim)); });
+}
+
+// A program that reserves places in some other way has no claims.
+Dispatch::Origin Queue::take_origin(std::uint64_t index) {
+    const WorkLock lock(mutex_);
+    while (!claims_.empty() && claims_.front().end <= index) claims_.pop_front();
+    if (claims_.empty() || claims_.front().first > index) return {.stream = current_stream()};
+    const Claim& claim = claims_.front();
+    Dispatch::Origin origin{.stream = claim.origin.stream};
+    const bool is_own = own_claim.queue == this && own_claim.first == claim.first;
+    if (!is_own) origin.provenance = claim.origin.provenance;
+    if (claim.end == index + 1) claims_.pop_front();
+    return origin;
+}
+
+// False if the packet should go on as it is.
+bool Queue::follow(const Packet& packet, std::uint64_t index,
+                   std::unique_ptr<runtime::Enqueuing>& enqueuing) {
+    Dispatch::Origin origin = take_origin(index);
+    if (!is_dispatch(packet)) return false;
+    auto dispatch = Dispatch::enter(packet, destination_, std::move(origin), outgoing_, enqueuing);
+    if (!dispatch) return false;
+    const WorkLock lock(mutex_);
+    in_flight_.push_back(std::move(*dispatch));
+    return true;
+}
+
+// ROCr keeps the order of what a full device cannot take only if it is written in one go.
+void Queue::pass_on(std::span<const Packet> packets, std::uint64_t first_index,
+                    later::PacketWriter* write) noexcept {
+    constexpr std::size_t most_per_packet = 2;
+    std::unique_ptr<runtime::Enqueuing> enqueuing;
+    outgoing_.clear();
+    runtime::guarded([&] { outgoing_.reserve(most_per_packet * packets.size()); });
+    if (outgoing_.capacity() < most_per_packet * packets.size()) {
+        return write(packets.data(), packets.size());
+    }
+    for (std::size_t offset = 0; offset < packets.size(); ++offset) {
+        enqueuing.reset();
+        const std::size_t before = outgoing_.size();
+        bool is_followed = false;
+        runtime::guarded(
+            [&] { is_followed = follow(packets[offset], first_index + offset, enqueuing); });
+        if (is_followed) continue;
+        outgoing_.resize(before);
+        outgoing_.push_back(packets[offset]);
+        forget_times_of(packets[offset].completion_signal);
+    }
+    write(outgoing_.data(), outgoing_.size());
+    enqueuing.reset();
+    runtime::guarded([this] { collect(); });
+}
+
+void Queue::collect() {
+    const WorkLock lock(mutex_);
+    for (auto dispatch = in_flight_.begin(); dispatch != in_flight_.end();) {
+        const bool is_behind_unfinished = dispatch != in_flight_.begin();
+        if (is_behind_unfinished && dispatch->is_ordered()) break;
+        if (dispatch->is_done()) {
+            dispatch->exit(destination_);
+            dispatch = in_flight_.erase(dispatch);
+        } else {
+            ++dispatch;
+        }
+    }
+}
+
+bool Queue::has_dispatch_from_before(std::uint64_t time_ns) {
+    const WorkLock lock(mutex_);
+    if (!in_flight_.empty() && in_flight_.front().submitted_ns() < time_ns) return true;
+    // These are still in the ring, behind a full device.
+    return std::ranges::any_of(claims_, [=](const Claim& claim) {
+        const auto& provenance = claim.origin.provenance;
+        return provenance && provenance->audience != nullptr && provenance->submitted_ns < time_ns;
+    });
+}
+
+void Queue::abandon() {
+    collect();
+    const WorkLock lock(mutex_);
+    for (Dispatch& dispatch : in_flight_) dispatch.abandon();
+    in_flight_.clear();
+    claims_.clear();
+}
+
+}  // namespace warpwave::amd

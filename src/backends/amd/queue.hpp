@@ -1,0 +1,71 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <span>
+
+#include "backends/amd/dispatch.hpp"
+
+namespace warpwave::amd {
+
+// An intercept queue: the program writes packets into a ring, and ROCr hands them to us on their
+// way to the device. Usually that happens as their own thread rings the doorbell. But a thread that
+// rings passes on the packets of all, and a full device leaves them to ROCr's own thread.
+class Queue {
+  public:
+    explicit Queue(const Destination& destination) : destination_(destination) {}
+
+    const Destination& destination() const { return destination_; }
+
+    // Takes `count` places in the ring by calling `add`, and notes whose they are.
+    std::uint64_t reserve(std::uint64_t count, const auto& add) {
+        Claim claim = claim_for_this_thread();
+        const WorkLock lock(mutex_);
+        const std::uint64_t first = add();
+        keep(std::move(claim), first, count);
+        return first;
+    }
+
+    // Runs tools' code. ROCr calls it for one thread at a time.
+    void pass_on(std::span<const Packet> packets, std::uint64_t first_index,
+                 later::PacketWriter* write) noexcept;
+
+    void collect();
+    bool has_dispatch_from_before(std::uint64_t time_ns);
+
+    // What has not finished by now never will.
+    void abandon();
+
+  private:
+    struct Claim {
+        Dispatch::Origin origin;
+        std::uint64_t first = 0;
+        std::uint64_t end = 0;
+    };
+
+    static Claim claim_for_this_thread() noexcept;
+    void keep(Claim claim, std::uint64_t first, std::uint64_t count) noexcept;
+    Dispatch::Origin take_origin(std::uint64_t index);
+    bool follow(const Packet& packet, std::uint64_t index,
+                std::unique_ptr<runtime::Enqueuing>& enqueuing);
+
+    const Destination destination_;
+    std::vector<Packet> outgoing_;  // used only by pass_on()
+
+    std::mutex mutex_;
+    std::deque<Claim> claims_;
+    std::deque<Dispatch> in_flight_;
+};
+
+// Null if it is not intercepted.
+std::shared_ptr<Queue> find_queue(const hsa_queue_t* handle);
+
+std::vector<std::shared_ptr<Queue>> all_queues();
+
+// HSA is shutting down.
+void abandon_queues();
+
+void forget_queues_in_child();
+
+}  // namespace warpwave::amd

@@ -1,0 +1,154 @@
+#include "backends/amd/signals.hpp"
+
+#include <mutex>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "backends/amd/completions.hpp"
+#include "base/clock.hpp"
+#include "base/immortal.hpp"
+#include "runtime/runtime.hpp"
+
+namespace warpwave::amd {
+namespace {
+
+using Use = PooledSignal::Use;
+
+struct Signals {
+    std::mutex mutex;
+    std::array<std::vector<hsa_signal_t>, 2> idle;  // by use
+    // The program may ask its signals for times, as HIP's events do. An entry lasts until the
+    // signal's next use, and the work holds its own reference.
+    std::unordered_map<std::uint64_t, std::shared_ptr<DeviceTimes>> times_of_programs;
+};
+
+Signals& signals() { return immortal<Signals>(); }
+
+constexpr double ns_per_s = 1e9;
+
+double ticks_per_ns() {
+    static const auto ticks_per_s =
+        query<std::uint64_t>(HSA_CORE(hsa_system_get_info), HSA_SYSTEM_INFO_TIMESTAMP_FREQUENCY);
+    return ticks_per_s != 0 ? static_cast<double>(ticks_per_s) / ns_per_s : 1;
+}
+
+// HSA's system clock is CLOCK_BOOTTIME, in whatever unit.
+std::uint64_t to_ns(std::uint64_t ticks) {
+    return static_cast<std::uint64_t>(static_cast<long double>(ticks) / ticks_per_ns());
+}
+
+// False unless our signal stood in for this one.
+bool answer_with_our_times(hsa_signal_t signal, auto* answer) {
+    std::unique_lock lock(signals().mutex);
+    const auto found = signals().times_of_programs.find(signal.handle);
+    if (found == signals().times_of_programs.end() || answer == nullptr) return false;
+    const std::shared_ptr<const DeviceTimes> times = found->second;
+    lock.unlock();
+    if (times->end == 0) collect_finished_work();
+    *answer = {times->start, times->end};
+    return true;
+}
+
+hsa_status_t get_dispatch_time(hsa_agent_t agent, hsa_signal_t signal,
+                               hsa_amd_profiling_dispatch_time_t* times) {
+    if (answer_with_our_times(signal, times)) return HSA_STATUS_SUCCESS;
+    return HSA_AMD(hsa_amd_profiling_get_dispatch_time)(agent, signal, times);
+}
+
+hsa_status_t get_copy_time(hsa_signal_t signal, hsa_amd_profiling_async_copy_time_t* times) {
+    if (answer_with_our_times(signal, times)) return HSA_STATUS_SUCCESS;
+    return HSA_AMD(hsa_amd_profiling_get_async_copy_time)(signal, times);
+}
+
+hsa_status_t destroy_signal(hsa_signal_t signal) {
+    forget_times_of(signal);
+    return HSA_CORE(hsa_signal_destroy)(signal);
+}
+
+}  // namespace
+
+PooledSignal::PooledSignal(Use use, hsa_signal_t programs) : use_(use) {
+    std::unique_lock lock(signals().mutex);
+    if (programs.handle != 0) {
+        for_program_ = std::make_shared<DeviceTimes>();
+        signals().times_of_programs[programs.handle] = for_program_;
+    }
+    if (auto& idle = signals().idle[number(use)]; !idle.empty()) {
+        handle_ = idle.back();
+        idle.pop_back();
+        HSA_CORE(hsa_signal_silent_store_relaxed)(handle_, 1);
+        return;
+    }
+    lock.unlock();
+    const std::uint64_t attributes = use == Use::dispatch ? HSA_AMD_SIGNAL_AMD_GPU_ONLY : 0;
+    check(HSA_AMD(hsa_amd_signal_create)(1, 0, nullptr, attributes, &handle_), "create a signal");
+}
+
+PooledSignal::PooledSignal(PooledSignal&& other) noexcept
+    : use_(other.use_),
+      handle_(std::exchange(other.handle_, {})),
+      for_program_(std::move(other.for_program_)) {}
+
+PooledSignal& PooledSignal::operator=(PooledSignal&& other) noexcept {
+    std::swap(use_, other.use_);
+    std::swap(handle_, other.handle_);
+    std::swap(for_program_, other.for_program_);
+    return *this;
+}
+
+PooledSignal::~PooledSignal() {
+    if (handle_.handle == 0) return;
+    runtime::guarded([this] {
+        const std::lock_guard lock(signals().mutex);
+        signals().idle[number(use_)].push_back(handle_);
+    });
+}
+
+void PooledSignal::read_times(hsa_agent_t agent, records::DeviceWork& work) const {
+    hsa_amd_profiling_dispatch_time_t times{};
+    hsa_status_t status{};
+    if (use_ == Use::dispatch) {
+        status = HSA_AMD(hsa_amd_profiling_get_dispatch_time)(agent, handle_, &times);
+    } else {
+        hsa_amd_profiling_async_copy_time_t copy_times{};
+        status = HSA_AMD(hsa_amd_profiling_get_async_copy_time)(handle_, &copy_times);
+        times = {copy_times.start, copy_times.end};
+    }
+    if (status != HSA_STATUS_SUCCESS || times.start == 0 || times.end == 0) {
+        work.timing = records::Timing::missing;
+        return;
+    }
+    work.start_ns = to_ns(times.start);
+    work.end_ns = to_ns(times.end);
+    if (for_program_ == nullptr) return;
+    for_program_->start = times.start;
+    for_program_->end = times.end;
+}
+
+void forget_times_of(hsa_signal_t programs) {
+    if (programs.handle == 0) return;
+    const std::lock_guard lock(signals().mutex);
+    signals().times_of_programs.erase(programs.handle);
+}
+
+std::uint64_t to_system_ticks(std::uint64_t duration_ns) {
+    return static_cast<std::uint64_t>(static_cast<double>(duration_ns) * ticks_per_ns());
+}
+
+void destroy_pooled_signals() {
+    const std::lock_guard lock(signals().mutex);
+    for (std::vector<hsa_signal_t>& idle : signals().idle) {
+        for (const hsa_signal_t signal : idle) HSA_CORE(hsa_signal_destroy)(signal);
+        idle.clear();
+    }
+    signals().times_of_programs.clear();
+}
+
+void install_signal_hooks() {
+    HSA_AMD(hsa_amd_profiling_get_dispatch_time).hook(get_dispatch_time);
+    HSA_AMD(hsa_amd_profiling_get_async_copy_time).hook(get_copy_time);
+    HSA_CORE(hsa_signal_destroy).hook(destroy_signal);
+}
+
+}  // namespace warpwave::amd

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+
+#include "backends/amd/hsa.hpp"
+#include "records/events.hpp"
+
+// Work that we follow completes a signal of ours, on which the device leaves its times.
+namespace warpwave::amd {
+
+// In HSA's system clock.
+struct DeviceTimes {
+    std::atomic<std::uint64_t> start{0};
+    std::atomic<std::uint64_t> end{0};
+};
+
+// A signal from the pool, with the value 1. Destroy it once no device can still write to it.
+class PooledSignal {
+  public:
+    enum class Use : std::uint8_t {
+        dispatch,  // it is polled, and so costs no interrupt
+        copy,      // a thread can sleep on it
+    };
+
+    // If the program's own signal is not null, it will seem to hold this one's times. Throws an
+    // Error if HSA cannot make another signal.
+    PooledSignal(Use use, hsa_signal_t programs);
+    PooledSignal(PooledSignal&& other) noexcept;
+    PooledSignal& operator=(PooledSignal&& other) noexcept;
+    ~PooledSignal();
+
+    hsa_signal_t handle() const { return handle_; }
+    bool is_done() const { return HSA_CORE(hsa_signal_load_scacquire)(handle_) < 1; }
+
+    // Once it is done. A copy has no agent.
+    void read_times(hsa_agent_t agent, records::DeviceWork& work) const;
+
+    // For work that we give up on: the signal is never used again.
+    void abandon() { handle_ = {}; }
+
+  private:
+    Use use_;
+    hsa_signal_t handle_{};
+    std::shared_ptr<DeviceTimes> for_program_;
+};
+
+// The program's signal goes to a device itself, and will hold its own times.
+void forget_times_of(hsa_signal_t programs);
+
+std::uint64_t to_system_ticks(std::uint64_t duration_ns);
+
+// HSA is shutting down.
+void destroy_pooled_signals();
+
+}  // namespace warpwave::amd

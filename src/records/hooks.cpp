@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <cstdlib>
+
 #include "base/error.hpp"
 #include "base/file.hpp"
 #include "base/process.hpp"
@@ -70,6 +72,8 @@ bool add_amd_hooks(const std::string& folder) {
     // A list with spaces, in which quotes and backslashes protect.
     const std::string tools = environment_variable("HSA_TOOLS_LIB");
     if (tools.find(amd_module) == std::string::npos) {
+        // Without this, ROCr skips that list once the handshake has been taken.
+        if (!tools.empty()) setenv("HSA_TOOLS_ROCPROFILER_V1_TOOLS", "1", 0);
         set_environment_variable("HSA_TOOLS_LIB",
                                  quoted(ours) + (tools.empty() ? "" : " ") + tools);
     }

@@ -7,7 +7,6 @@
 #include "backends/amd/copies.hpp"
 #include "backends/amd/queue.hpp"
 #include "base/clock.hpp"
-#include "base/thread.hpp"
 #include "runtime/runtime.hpp"
 #include "runtime/tools.hpp"
 
@@ -161,6 +160,7 @@ void forget_work_in_child() {
     std::construct_at(&thread);
     forget_copies_in_child();
     forget_queues_in_child();
+    forget_signals_in_child();
 }
 
 }  // namespace warpwave::amd

@@ -21,40 +21,58 @@ char module_path[PATH_MAX + NAME_MAX] = {};
 
 // Resolved at once: the linker may know this library by a relative path.
 void find_module() {
+    if (module_path[0] != '\0') return;
     Dl_info self{};
     if (dladdr(&copies_seen, &self) == 0 || realpath(self.dli_fname, module_path) == nullptr)
         return;
     std::snprintf(std::strrchr(module_path, '/') + 1, NAME_MAX, "%s", records::amd_module);
 }
 
-int count_hip(dl_phdr_info* object, std::size_t /*size*/, void* count) {
-    const char* const name = basename(object->dlpi_name);
-    if (std::strstr(name, records::hip_library_stem) == name) ++*static_cast<int*>(count);
-    return 0;
+bool is_hip(const char* path) {
+    const char* const name = basename(path);
+    return std::strstr(name, records::hip_library_stem) == name;
+}
+
+int count_copies() {
+    int copies = 0;
+    dl_iterate_phdr(
+        [](dl_phdr_info* object, std::size_t, void* count) {
+            if (is_hip(object->dlpi_name)) ++*static_cast<int*>(count);
+            return 0;
+        },
+        &copies);
+    return copies;
 }
 
 void bind_hip() {
+    const int errno_before = errno;
+    find_module();
+    copies_seen = count_copies();
     void* const module = dlopen(module_path, RTLD_NOW);
     void* const bind = module != nullptr ? dlsym(module, "warpwave_bind_hip") : nullptr;
-    if (bind != nullptr) return reinterpret_cast<void (*)()>(bind)();
-    std::fprintf(stderr, "warpwave: HIP is not traced: %s\n", dlerror());
-}
-
-[[gnu::constructor]] void look_for_hip() {
-    const int errno_before = errno;
-    if (module_path[0] == '\0') find_module();
-    int copies = 0;
-    dl_iterate_phdr(count_hip, &copies);
-    if (copies > copies_seen) {
-        copies_seen = copies;
-        bind_hip();
+    if (bind != nullptr) {
+        reinterpret_cast<void (*)()>(bind)();
+    } else {
+        std::fprintf(stderr, "warpwave: HIP is not traced: %s\n", dlerror());
     }
     errno = errno_before;
+}
+
+[[gnu::constructor]] void on_load() {
+    const int errno_before = errno;
+    find_module();
+    errno = errno_before;
+    if (count_copies() > copies_seen) bind_hip();
 }
 
 }  // namespace
 
 // Every library's start-up code calls this, if anything defines it, before its own constructors. It
-// is meant for gprof, and a program built for that has its own.
+// is meant for gprof, and a program built for that has its own. We wait for HIP's turn: any sooner,
+// opening it would run its constructors before those of the caller, which it may need.
 // NOLINTNEXTLINE(bugprone-reserved-identifier)
-extern "C" void __gmon_start__() { look_for_hip(); }
+extern "C" void __gmon_start__() {
+    if (count_copies() == copies_seen) return;
+    Dl_info caller{};
+    if (dladdr(__builtin_return_address(0), &caller) != 0 && is_hip(caller.dli_fname)) bind_hip();
+}

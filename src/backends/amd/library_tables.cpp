@@ -1,4 +1,5 @@
 // The tables that are a size, and then one function for each operation.
+#include <dlfcn.h>
 #include <rocprofiler-sdk/fwd.h>
 
 #include <algorithm>
@@ -9,6 +10,7 @@
 #include "backends/amd/hip_binding.hpp"
 #include "backends/amd/streams.hpp"
 #include "base/process.hpp"
+#include "records/hooks.hpp"
 #include "runtime/definitions.hpp"
 #include "runtime/runtime.hpp"
 
@@ -32,7 +34,8 @@ constexpr Library libraries[] = {
     {"rocjpeg", Family::rocjpeg, Runtime::rocjpeg, ROCPROFILER_ROCJPEG_TABLE},
 };
 
-std::span<void*> entries_of(const std::string& name, void* table) {
+std::span<void*> entries_of(void* table) {
+    if (table == nullptr) throw Error("it handed over no table");
     constexpr std::size_t largest_table_bytes = 64 << 10;
     const std::size_t size_bytes = *static_cast<std::size_t*>(table);
     if (size_bytes <= sizeof size_bytes || size_bytes > largest_table_bytes ||
@@ -40,11 +43,14 @@ std::span<void*> entries_of(const std::string& name, void* table) {
         throw Error("its table has an unknown layout, with a size of " +
                     std::to_string(size_bytes) + " bytes");
     }
-    const std::span entries(static_cast<void**>(table) + 1, size_bytes / sizeof(void*) - 1);
-    // RCCL's first table lacked a function in the middle.
+    return {static_cast<void**>(table) + 1, size_bytes / sizeof(void*) - 1};
+}
+
+// RCCL's first table lacked a function in the middle.
+std::span<void*> entries_in_order(Family family, std::span<void*> entries) {
     constexpr std::size_t first_rccl_count = 36;
     constexpr std::size_t before_missing_function = 31;
-    const bool is_first_rccl = name == "rccl" && entries.size() == first_rccl_count;
+    const bool is_first_rccl = family == Family::rccl && entries.size() == first_rccl_count;
     return is_first_rccl ? entries.first(before_missing_function) : entries;
 }
 
@@ -59,7 +65,7 @@ void attach_library(std::string_view name, void* table, std::uint64_t version) {
     const auto* const library = std::ranges::find(libraries, name, &Library::name);
     if (library == std::end(libraries)) throw Error("this version does not know that library");
     if (library->runtime == Runtime::hip && is_hip_bound()) return;
-    const std::span<void*> entries = entries_of(std::string(name), table);
+    const std::span<void*> entries = entries_in_order(library->family, entries_of(table));
 
     static std::array<std::atomic<void*>, family_count> attached{};
     void* before = nullptr;
@@ -77,6 +83,27 @@ void attach_library(std::string_view name, void* table, std::uint64_t version) {
     }
     runtime::start_tools();
     runtime::announce({library->runtime, version, {{library->table_type, table}}});
+}
+
+void attach_roctx(std::span<void*> tables) {
+    constexpr std::size_t table_count = 3;  // core, control and name
+    if (tables.size() != table_count) throw Error("it did not hand over three tables");
+    void* const module =
+        dlopen((runtime::library_folder() + "/" + records::marker_module).c_str(), RTLD_NOW);
+    void* const get_tables = module != nullptr ? dlsym(module, "warpwave_roctx_tables") : nullptr;
+    if (get_tables == nullptr) throw Error(dlerror());
+
+    // Ours lie one after the other.
+    void* next = reinterpret_cast<void* (*)()>(get_tables)();
+    std::array<std::pair<std::span<void*>, std::span<void*>>, table_count> ours_and_theirs;
+    for (std::size_t index = 0; index < table_count; ++index) {
+        const std::span<void*> ours = entries_of(next);
+        ours_and_theirs[index] = {ours, entries_of(tables[index])};
+        next = std::to_address(ours.end());
+    }
+    for (const auto& [ours, theirs] : ours_and_theirs) {
+        std::copy_n(ours.begin(), std::min(ours.size(), theirs.size()), theirs.begin());
+    }
 }
 
 }  // namespace warpwave::amd

@@ -49,13 +49,19 @@ void bind_hip_late() {
 }
 
 // Gives whether the table was taken.
-bool attach(std::string_view name, void* table, std::uint64_t version) noexcept {
+bool attach(std::string_view name, std::span<void*> tables, std::uint64_t version) noexcept {
     bool is_taken = false;
     runtime::guarded([&] {
         prepare_for_first_use();
         try {
-            if (table == nullptr) throw Error("it handed over no table");
-            name == "hsa" ? attach_hsa(table, version) : attach_library(name, table, version);
+            if (tables.empty() || tables[0] == nullptr) throw Error("it handed over no table");
+            if (name == "hsa") {
+                attach_hsa(tables[0], version);
+            } else if (name == "roctx") {
+                attach_roctx(tables);
+            } else {
+                attach_library(name, tables[0], version);
+            }
             is_taken = true;
         } catch (const Error& error) {
             runtime::warn("'" + std::string(name) + "' is not traced: " + error.what());
@@ -80,15 +86,15 @@ extern "C" bool OnLoad(void* table, std::uint64_t /*table_version*/,
                        std::uint64_t /*failed_tool_count*/, const char* const* /*failed_tools*/) {
     runtime::initialize();
     runtime::guarded(amd::bind_hip_late);
-    return amd::attach("hsa", table, 0);
+    return amd::attach("hsa", {&table, 1}, 0);
 }
 
 // The handshake of AMD's own builds. Anything but 0 is a refusal.
 extern "C" int rocprofiler_set_api_table(const char* name, std::uint64_t version,
                                          std::uint64_t /*instance*/, void** tables,
                                          std::uint64_t table_count) {
-    void* const table = tables != nullptr && table_count > 0 ? tables[0] : nullptr;
-    return amd::attach(name != nullptr ? name : "", table, version) ? 0 : 1;
+    const std::span given(tables, tables != nullptr ? table_count : 0);
+    return amd::attach(name != nullptr ? name : "", given, version) ? 0 : 1;
 }
 
 // The watch library calls this when HIP has been loaded.

@@ -65,15 +65,15 @@ hsa_status_t create(hsa_agent_t agent, uint32_t size, hsa_queue_type32_t type,
     return plain_status;
 }
 
-// It leaves the list first, as another thread may get the same handle right after.
+// It stays in the list while its scratch memory is freed.
 hsa_status_t destroy(hsa_queue_t* handle) {
-    std::shared_ptr<Queue> queue;
-    {
-        const WorkLock lock(queues().mutex);
-        if (auto entry = queues().by_handle.extract(handle)) queue = std::move(entry.mapped());
-    }
+    const std::shared_ptr<Queue> queue = find_queue(handle);
     const hsa_status_t status = HSA_CORE(hsa_queue_destroy)(handle);
-    if (queue != nullptr) runtime::guarded([&] { queue->abandon(); });
+    if (queue == nullptr || status != HSA_STATUS_SUCCESS) return status;
+    runtime::guarded([&] { queue->abandon(); });
+    // By now, another thread may have a new queue with the same handle.
+    const WorkLock lock(queues().mutex);
+    std::erase_if(queues().by_handle, [&](const auto& entry) { return entry.second == queue; });
     return status;
 }
 

@@ -33,7 +33,7 @@ void begin(ScratchOperation operation, const Event& event) {
     const std::shared_ptr<Queue> queue = find_queue(event.queue);
     runtime::ScratchChange*& change = changes_under_way[number(operation) - 1];
     delete std::exchange(change, nullptr);
-    if (queue == nullptr) return;  // one of the runtime's own, or being destroyed
+    if (queue == nullptr) return;  // one of the runtime's own
     change = new runtime::ScratchChange(
         {.event = {.agent = queue->destination().agent,
                    .queue = queue->destination().queue,

@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "backends/amd/completions.hpp"
-#include "base/clock.hpp"
 #include "base/immortal.hpp"
 #include "runtime/runtime.hpp"
 
@@ -144,6 +143,8 @@ void destroy_pooled_signals() {
     }
     signals().times_of_programs.clear();
 }
+
+void forget_signals_in_child() { std::construct_at(&signals()); }
 
 void install_signal_hooks() {
     HSA_AMD(hsa_amd_profiling_get_dispatch_time).hook(get_dispatch_time);

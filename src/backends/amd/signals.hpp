@@ -53,4 +53,6 @@ std::uint64_t to_system_ticks(std::uint64_t duration_ns);
 // HSA is shutting down.
 void destroy_pooled_signals();
 
+void forget_signals_in_child();
+
 }  // namespace warpwave::amd

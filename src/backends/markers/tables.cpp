@@ -159,4 +159,7 @@ const Tables& tables() {
     return the_tables;
 }
 
+// For the AMD module, which does not link to this one.
+extern "C" const void* warpwave_roctx_tables() { return &tables(); }
+
 }  // namespace warpwave::markers

@@ -42,3 +42,7 @@ add_hip_program(list_agents SOURCES programs/list_agents.cpp
 add_library(deny_files MODULE programs/deny_files.cpp)
 target_link_libraries(deny_files PRIVATE ${CMAKE_DL_LIBS})
 add_amd_test(amd_tables test_tables.py)
+add_amd_test(amd_agents test_agents.py)
+
+add_subdirectory(handshake)
+add_amd_test(amd_handshake test_handshake.py)

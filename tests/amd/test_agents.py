@@ -190,9 +190,10 @@ def test_the_runtime_and_the_csv_file_agree_with_the_agents(amd):
     found, trace = traced(amd)
     for gpu, device in zip(found.gpus, found.lines["hsa"], strict=True):
         assert device.items() <= gpu.items()
-    for agent, row in zip(found.lines["agent"], trace.rows("agent_info"), strict=True):
-        assert {column: agent[column.lower()] for column in row} == row or agent is found.host
-    assert trace.rows("agent_info")[0]["Max_Engine_Clk_Ccompute"] == 2000
+    host, *rows = trace.rows("agent_info")
+    for gpu, row in zip(found.gpus, rows, strict=True):
+        assert {column: gpu[column.lower()] for column in row} == row
+    assert (host["Agent_Type"], host["Max_Engine_Clk_Ccompute"]) == ("CPU", 2000)
 
 
 def test_work_finds_its_agent_when_a_device_file_is_out_of_reach(amd):

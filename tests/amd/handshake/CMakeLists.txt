@@ -1,0 +1,30 @@
+# Doubles for the parts of AMD's own builds that offer tables, which no distribution has.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/handshake)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+set(CMAKE_CXX_VISIBILITY_PRESET default)
+
+add_library(handshake_register SHARED register.cpp)
+set_target_properties(handshake_register PROPERTIES OUTPUT_NAME rocprofiler-register)
+target_link_libraries(handshake_register PRIVATE ${CMAKE_DL_LIBS})
+
+add_executable(handshake_libraries libraries.cpp)
+target_link_libraries(handshake_libraries PRIVATE handshake_register warpwave_public_headers)
+add_library(handshake_tool MODULE tool.cpp)
+target_link_libraries(handshake_tool PRIVATE warpwave_public_headers)
+add_library(hsa_forwarder MODULE hsa_forwarder.cpp)
+target_link_libraries(hsa_forwarder PRIVATE handshake_register)
+
+# Only the first HIP shows by its dependencies that it will offer tables.
+add_library(hip_forwarder OBJECT hip_forwarder.cpp)
+target_link_libraries(hip_forwarder PRIVATE warpwave_public_headers ${CMAKE_DL_LIBS})
+set(hip_object ${CMAKE_CURRENT_BINARY_DIR}/hip_program.o)
+compile_hip(${hip_object} hip_program.hip)
+add_custom_target(handshake_hip_object DEPENDS ${hip_object})
+foreach(kind announced unannounced)
+    add_library(amdhip64_${kind} SHARED $<TARGET_OBJECTS:hip_forwarder>)
+    add_executable(hip_${kind} ${hip_object})
+    set_target_properties(hip_${kind} PROPERTIES LINKER_LANGUAGE CXX)
+    target_link_libraries(hip_${kind} PRIVATE amdhip64_${kind} handshake_register ${CMAKE_DL_LIBS})
+    add_dependencies(hip_${kind} handshake_hip_object)
+endforeach()
+target_link_libraries(amdhip64_announced PRIVATE handshake_register)

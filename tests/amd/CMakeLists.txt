@@ -35,7 +35,9 @@ add_dependencies(hip_loader hip_library)
 add_library(other_amd_tool MODULE programs/other_amd_tool.cpp)
 target_link_libraries(other_amd_tool PRIVATE hip_headers ${CMAKE_DL_LIBS})
 
-add_amd_test(amd_stand_in test_stand_in.py)
+foreach(subject stand_in hip_work hip_life hsa_work flags example_tools)
+    add_amd_test(amd_${subject} test_${subject}.py)
+endforeach()
 
 add_hip_program(list_agents SOURCES programs/list_agents.cpp
                 LIBRARIES rocprofiler-sdk warpwave_public_headers)

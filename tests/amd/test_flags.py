@@ -43,7 +43,10 @@ def test_flags_on_hip(amd, flags, expected):
         ("--hsa-core-trace", {"HSA_CORE_API"}),
         ("--hsa-image-trace", {"HSA_IMAGE_EXT_API"}),
         ("--hsa-finalizer-trace", {"HSA_FINALIZE_EXT_API"}),
-        ("--hsa-trace --hsa-core-trace=no", {"HSA_IMAGE_EXT_API", "HSA_FINALIZE_EXT_API"}),
+        (
+            "--hsa-trace --hsa-core-trace=no --hsa-amd-trace=no",
+            {"HSA_IMAGE_EXT_API", "HSA_FINALIZE_EXT_API"},
+        ),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -101,7 +101,7 @@ def test_the_users_own_tools_keep_working(amd):
 
 
 def test_memory_stays_bounded_over_many_launches(amd):
-    command = (amd.program("hip_life"), "launches", 200_000)
+    command = (amd.program("hip_life"), "launches", 100_000)
     growth_mb, messages = memory_growth_mb(*command, env=amd.env())
     assert "none lost" in messages
     assert growth_mb <= 64

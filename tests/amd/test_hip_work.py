@@ -118,7 +118,7 @@ def test_the_calls_that_the_compiler_makes_and_those_that_hip_makes(amd):
     made = amd.trace("hip_work", "tour", flags=["--sys-trace"])
     assert Counter(functions(made, "HIP_COMPILER_API_EXT")) == {
         "__hipRegisterFatBinary": 2,
-        "__hipRegisterFunction": 5,
+        "__hipRegisterFunction": 6,
         "__hipPushCallConfiguration": 4,
         "__hipPopCallConfiguration": 4,
         "__hipUnregisterFatBinary": 2,
@@ -128,9 +128,11 @@ def test_the_calls_that_the_compiler_makes_and_those_that_hip_makes(amd):
         call for call in hsa_calls if call["Function"].startswith("hsa_amd_memory_async_copy")
     ]
     assert hip_call_behind(made, copies) == ["hipMemcpy", "hipMemcpyAsync"]
-    assert made.counts("hsa_api")["hsa_queue_create"] == len(
-        {k["Queue_Id"] for k in made.kernels()}
-    )
+    creations = [call for call in hsa_calls if call["Function"] == "hsa_queue_create"]
+    assert hip_call_behind(made, creations) == [
+        *["hipMemcpy", "hipStreamCreateWithFlags", "hipStreamCreateWithFlags"],
+        "hipGraphInstantiate",
+    ]
 
 
 def test_ten_thousand_launches_from_four_threads_on_two_devices(amd):
@@ -149,6 +151,44 @@ def test_ten_thousand_launches_from_four_threads_on_two_devices(amd):
     for stream in streams:
         in_turn = [row for row in kernels if row["Stream_Id"] == stream]
         assert all(a["End_Timestamp"] <= b["Start_Timestamp"] for a, b in pairwise(in_turn))
+
+
+def check_lanes(made, lanes, launches):
+    """Each lane is one thread's launches on one stream. Their grids say which they are."""
+    kernels = [row for row in made.kernels() if row["Kernel_Name"] == "follow"]
+    calls = made.calls()
+    assert len(kernels) == lanes * launches
+    made.launching_functions()
+    for lane in range(1, lanes + 1):
+        rows = [row for row in kernels if row["Grid_Size_Y"] == lane]
+        assert [row["Grid_Size_X"] for row in rows] == [*range(1, launches + 1)]
+        assert {row["Stream_Id"] for row in rows} == {lane}
+        own_calls = [
+            call
+            for call in calls.values()
+            if (call["Thread_Id"], call["Function"]) == (rows[0]["Thread_Id"], "hipLaunchKernel")
+        ]
+        assert [calls[row["Correlation_Id"]] for row in rows] == own_calls
+        assert all(a["End_Timestamp"] <= b["Start_Timestamp"] for a, b in pairwise(rows))
+    return kernels
+
+
+def test_streams_that_share_a_queue_keep_their_own_kernels(amd):
+    kernels = check_lanes(amd.trace("hip_work", "crowd", 8, 500), 8, 500)
+    assert len({row["Queue_Id"] for row in kernels}) <= 4
+
+
+def test_more_launches_behind_a_running_kernel_than_the_queue_holds(amd):
+    # With its usual large queue, HIP 6 stops launching before that is full.
+    made = amd.trace("hip_work", "backlog", 5000, env={"ROC_AQL_QUEUE_SIZE": 256})
+    check_lanes(made, 1, 5000)
+
+
+def test_cooperative_launches(amd):
+    made = amd.trace("hip_work", "cooperative")
+    kernels = own_kernels(made)
+    assert [(row["Grid_Size_X"], row["Stream_Id"]) for row in kernels] == [(2, 1), (3, 2)]
+    assert hip_call_behind(made, kernels) == ["hipLaunchCooperativeKernel"] * 2
 
 
 def test_a_held_kernel_spans_the_work_of_another_stream(amd):
@@ -177,8 +217,12 @@ def test_rectangles_count_the_bytes_that_they_move(amd):
 
 
 def test_a_copy_between_devices_names_both(amd):
-    made = amd.trace("hip_work", "peers")
-    assert made.copies()[0] == ("hipMemcpyPeer", "DEVICE_TO_DEVICE", BYTES)
+    # HIP 6 would use a kernel for a copy of up to this many KiB.
+    made = amd.trace("hip_work", "peers", env={"ROC_P2P_SDMA_SIZE": 64})
+    assert made.copies() == [
+        ("hipMemcpyPeer", "DEVICE_TO_DEVICE", BYTES),
+        ("hipMemcpy", "DEVICE_TO_HOST", BYTES),
+    ]
     rows = made.rows("memory_copy_trace")
     assert [(row["Source_Agent_Id"], row["Destination_Agent_Id"]) for row in rows] == [
         (GPU_0, GPU_1),

@@ -96,6 +96,19 @@ def test_hsa_is_traced_again_after_it_was_shut_down(amd):
     assert "Warning" not in made.result.stderr
 
 
+def test_the_cooperative_queue_that_all_its_users_share(amd):
+    made = amd.trace("hsa_work", "cooperative")
+    assert grids(made) == [("add", number) for number in (1, 2, 1, 2)]
+    assert "Warning" not in made.result.stderr
+
+
+@pytest.mark.parametrize("with_signals", [0, 1])
+def test_packets_without_the_barrier_bit_still_overtake(amd, with_signals):
+    held, quick, last = amd.trace("hsa_work", "overtaking", with_signals).kernels()
+    assert held["End_Timestamp"] <= last["Start_Timestamp"]
+    assert held["Start_Timestamp"] < quick["End_Timestamp"] < held["End_Timestamp"]
+
+
 def test_kernels_that_never_end_are_counted_as_lost(amd):
     flags = ["--kernel-trace", "--max-stall", "1"]
     made = amd.trace("hsa_work", "exit_while_held", flags=flags, lossless=False)

@@ -15,8 +15,9 @@ import pytest
         "hip_work held",
         "hsa_work packets 1000 48",
         "hsa_work full_queue",
-        "hsa_work overtaking",
+        "hsa_work overtaking 1",
         "hsa_work copies",
+        "hsa_work cooperative",
         "hsa_work restart",
     ],
 )

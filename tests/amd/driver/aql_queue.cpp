@@ -95,6 +95,9 @@ class AqlQueue final : public Queue {
     Packet* next_packet() {
         if (__atomic_exchange_n(&doorbell_, silent_doorbell, __ATOMIC_ACQ_REL) != silent_doorbell) {
             announced_ = load(state_.write_dispatch_id);
+            if (announced_ - state_.read_dispatch_id + 2 >= ring_.size()) {
+                program_kernels().note_full_queue();
+            }
         }
         if (state_.read_dispatch_id >= announced_) return nullptr;
         Packet& slot = ring_[state_.read_dispatch_id % ring_.size()];

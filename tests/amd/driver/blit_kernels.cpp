@@ -143,8 +143,8 @@ void run_blit_kernel(Memory& memory, std::string_view name, uint64_t descriptor,
         const auto fill = read<TypedFill>(arguments);
         return fill_rows(memory, fill, fill.count, fill.rows);
     }
-    // Only device code would use the heap.
-    if (name != "initHeap")
+    // These prepare what only device code would use.
+    if (name != "initHeap" && name != "gwsInit")
         fault(("cannot run HIP's " + std::string(name) + " at").c_str(), descriptor);
 }
 

@@ -27,6 +27,7 @@ class Control {
     virtual void wait_until_held(const char* kernel, size_t count) = 0;
     virtual void release_one(const char* kernel) = 0;
     virtual void release_all(const char* kernel) = 0;
+    virtual void wait_until_a_queue_is_full() = 0;
 
   protected:
     ~Control() = default;
@@ -82,5 +83,8 @@ inline void release_one(const char* kernel) { control()->release_one(kernel); }
 
 // Lets every held dispatch finish, and holds no more.
 inline void release_all(const char* kernel) { control()->release_all(kernel); }
+
+// Returns once the ring of some queue has had no room for a dispatch and a barrier.
+inline void wait_until_a_queue_is_full() { control()->wait_until_a_queue_is_full(); }
 
 }  // namespace stand_in

@@ -125,6 +125,9 @@ int Driver::queue_ioctl(unsigned number, void* argument) {
         case _IOC_NR(AMDKFD_IOC_DESTROY_QUEUE):
             scheduler_.destroy_queue(as<kfd_ioctl_destroy_queue_args>(argument).queue_id);
             return 0;
+        case _IOC_NR(AMDKFD_IOC_ALLOC_QUEUE_GWS):
+            as<kfd_ioctl_alloc_queue_gws_args>(argument).first_gws = 0;
+            return 0;
         case _IOC_NR(AMDKFD_IOC_UPDATE_QUEUE):
         case _IOC_NR(AMDKFD_IOC_SET_CU_MASK):
             return 0;

@@ -18,7 +18,7 @@ GPU_PROPERTIES = {
     "max_waves_per_simd": 8,
     "lds_size_in_kb": 64,
     "gds_size_in_kb": 0,
-    "num_gws": 0,
+    "num_gws": 64,
     "wave_front_size": 64,
     "array_count": 2,
     "simd_arrays_per_engine": 1,

@@ -24,6 +24,12 @@ void ProgramKernels::run(const std::string& kernel, const std::byte* arguments) 
     if (body.call != nullptr) body.call(body.function, arguments);
 }
 
+void ProgramKernels::note_full_queue() {
+    if (!has_had_full_queue_.test_and_set()) has_had_full_queue_.notify_all();
+}
+
+void ProgramKernels::wait_until_a_queue_is_full() { has_had_full_queue_.wait(false); }
+
 void ProgramKernels::set_body(const char* kernel, Body body) {
     const std::lock_guard lock(mutex_);
     kernels_[kernel].body = body;

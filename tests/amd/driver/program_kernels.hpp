@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <map>
 #include <mutex>
@@ -18,6 +19,7 @@ class ProgramKernels final : public Control {
     Ticket start(const std::string& kernel);
     bool is_held(const std::string& kernel, Ticket ticket);
     void run(const std::string& kernel, const std::byte* arguments);
+    void note_full_queue();
 
     void set_body(const char* kernel, Body body) override;
     void* host_pointer(uint64_t device_address) override;
@@ -25,6 +27,7 @@ class ProgramKernels final : public Control {
     void wait_until_held(const char* kernel, size_t count) override;
     void release_one(const char* kernel) override;
     void release_all(const char* kernel) override;
+    void wait_until_a_queue_is_full() override;
 
   private:
     struct Kernel {
@@ -37,6 +40,7 @@ class ProgramKernels final : public Control {
     std::mutex mutex_;
     std::condition_variable one_was_held_;
     std::map<std::string, Kernel> kernels_;
+    std::atomic_flag has_had_full_queue_;
 };
 
 ProgramKernels& program_kernels();

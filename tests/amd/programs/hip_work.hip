@@ -20,7 +20,16 @@ __global__ void spill(int* values) {
     *values = table[*values];
 }
 
+// Counts on only if the launches come in the order of their numbers.
+extern "C" __global__ void follow(int* last, int number) {
+    if (*last == number - 1) *last = number;
+}
+
 namespace {
+
+void follow_on_host(int* last, int number) {
+    if (*last == number - 1) *last = number;
+}
 
 constexpr int count = 1 << 18;
 constexpr size_t bytes = count * sizeof(int);
@@ -89,6 +98,62 @@ void threads(const Numbers& numbers) {
     }
     for (std::thread& worker : workers) worker.join();
     print_peak_memory();
+}
+
+// Each launch has its lane and its number as its grid.
+void launch_in_order(hipStream_t stream, int* last, int lane, int launches) {
+    for (int number = 1; number <= launches; ++number) {
+        follow<<<dim3(number, lane), 1, 0, stream>>>(last, number);
+    }
+}
+
+// crowd STREAMS LAUNCHES: a thread for each stream, all on one device, which has four queues.
+void crowd(const Numbers& numbers) {
+    const auto launches = static_cast<int>(numbers.at(1));
+    int* last = device_zeros(numbers.at(0));
+    CHECK(hipDeviceSynchronize());
+    std::vector<hipStream_t> streams(numbers.at(0));
+    std::generate(streams.begin(), streams.end(), new_stream);
+    std::vector<std::thread> workers(streams.size());
+    for (size_t lane = 0; lane < streams.size(); ++lane) {
+        workers[lane] =
+            std::thread(launch_in_order, streams[lane], last + lane, lane + 1, launches);
+    }
+    for (std::thread& worker : workers) worker.join();
+    CHECK(hipDeviceSynchronize());
+    require_all(last, streams.size(), launches);
+}
+
+// backlog LAUNCHES: they pile up behind a held kernel until the queue is full.
+void backlog(const Numbers& numbers) {
+    const auto launches = static_cast<int>(numbers.at(0));
+    int* last = device_zeros(1);
+    CHECK(hipDeviceSynchronize());
+    hipStream_t stream = new_stream();
+    stand_in::hold("slow");
+    slow<<<1, 1, 0, stream>>>();
+    std::thread launcher(launch_in_order, stream, last, 1, launches);
+    stand_in::wait_until_a_queue_is_full();
+    stand_in::release_all("slow");
+    launcher.join();
+    CHECK(hipStreamSynchronize(stream));
+    require_all(last, 1, launches);
+}
+
+// All streams of a device share one queue for these.
+void cooperative(const Numbers& /*unused*/) {
+    int* value = device_zeros(1);
+    CHECK(hipDeviceSynchronize());
+    int one = 1;
+    void* arguments[] = {&value, &one, &one};
+    for (const unsigned blocks : {2, 3}) {
+        hipStream_t stream = new_stream();
+        CHECK(hipLaunchCooperativeKernel(reinterpret_cast<void*>(add), blocks, 1, arguments, 0,
+                                         stream));
+        CHECK(hipStreamSynchronize(stream));
+        CHECK(hipStreamDestroy(stream));
+    }
+    require_all(value, 1, 2);
 }
 
 void rectangles(const Numbers& /*unused*/) {
@@ -256,9 +321,13 @@ void timing(const Numbers& /*unused*/) {
 }  // namespace
 
 int main(int argc, char** argv) {
+    stand_in::set_body("follow", follow_on_host);
     return run_hip_scenario(argc, argv,
                             {{"tour", tour},
                              {"threads", threads},
+                             {"crowd", crowd},
+                             {"backlog", backlog},
+                             {"cooperative", cooperative},
                              {"rectangles", rectangles},
                              {"odd_sizes", odd_sizes},
                              {"peers", peers},

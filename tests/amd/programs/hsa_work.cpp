@@ -74,20 +74,27 @@ void full_queue(const Numbers& /*unused*/) {
     device.shut_down();
 }
 
-// Without the barrier bit, a packet need not wait for the one before.
-void overtaking(const Numbers& /*unused*/) {
+// overtaking WITH_SIGNALS: without the barrier bit, a packet need not wait for the one before.
+void overtaking(const Numbers& numbers) {
     HsaDevice device;
-    Counter counter(device);
+    Counter quick(device);
     hsa_kernel_dispatch_packet_t held = device.packet_for("slow");
-    held.header = counter.packet.header = HSA_PACKET_TYPE_KERNEL_DISPATCH;
-    held.completion_signal = new_signal(1);
-    counter.packet.completion_signal = new_signal(1);
+    held.header = quick.packet.header = HSA_PACKET_TYPE_KERNEL_DISPATCH;
+    const bool with_signals = numbers.at(0) != 0;
+    if (with_signals) {
+        held.completion_signal = new_signal(1);
+        quick.packet.completion_signal = new_signal(1);
+    }
     stand_in::hold("slow");
-    device.submit({held, counter.packet});
-    wait_for_zero(counter.packet.completion_signal);
-    REQUIRE(*counter.value == 1 && hsa_signal_load_scacquire(held.completion_signal) == 1);
+    device.submit({held, quick.packet});
+    while (__atomic_load_n(quick.value, __ATOMIC_ACQUIRE) == 0) std::this_thread::yield();
+    if (with_signals) {
+        wait_for_zero(quick.packet.completion_signal);
+        REQUIRE(hsa_signal_load_scacquire(held.completion_signal) == 1);
+    }
     stand_in::release_all("slow");
-    wait_for_zero(held.completion_signal);
+    count_to(device, 1, 1);
+    if (with_signals) wait_for_zero(held.completion_signal);
 }
 
 void stray_pointer(const Numbers& /*unused*/) {
@@ -185,6 +192,25 @@ void extensions(const Numbers& /*unused*/) {
     device.shut_down();
 }
 
+// ROCr has one such queue for each GPU, and hands it to everyone who asks.
+void cooperative(const Numbers& /*unused*/) {
+    HsaDevice device;
+    hsa_queue_t* const plain = device.queue;
+    const auto create = [&] {
+        hsa_queue_t* queue = nullptr;
+        CHECK(hsa_queue_create(device.gpu, HsaDevice::queue_packets, HSA_QUEUE_TYPE_COOPERATIVE,
+                               nullptr, nullptr, 0, 0, &queue));
+        return queue;
+    };
+    for (hsa_queue_t* queue : {create(), create()}) {
+        device.queue = queue;
+        count_to(device, 2, 1);
+        CHECK(hsa_queue_destroy(queue));
+    }
+    device.queue = plain;
+    device.shut_down();
+}
+
 void restart(const Numbers& /*unused*/) {
     for (const long total : {3, 4}) {
         HsaDevice device;
@@ -213,6 +239,7 @@ int main(int argc, char** argv) {
                          {"stray_pointer", stray_pointer},
                          {"copies", copies},
                          {"extensions", extensions},
+                         {"cooperative", cooperative},
                          {"restart", restart},
                          {"exit_while_held", exit_while_held}});
 }

@@ -169,7 +169,7 @@ typedef struct rocprofiler_callback_tracing_memory_allocation_data_t {
     uint64_t allocation_size;
 } rocprofiler_callback_tracing_memory_allocation_data_t;
 
-// SCRATCH_MEMORY. Never reported in this version.
+// SCRATCH_MEMORY: ENTER and EXIT on the thread that changes it. An allocation has its size at EXIT.
 typedef struct rocprofiler_callback_tracing_scratch_memory_data_t {
     uint64_t size;
     rocprofiler_agent_id_t agent_id;
@@ -186,7 +186,7 @@ typedef struct rocprofiler_callback_tracing_runtime_initialization_data_t {
     uint64_t instance;  // tells apart copies of one runtime, from 0
 } rocprofiler_callback_tracing_runtime_initialization_data_t;
 
-// HIP_STREAM. Never reported in this version.
+// HIP_STREAM, with no correlation id. Streams count from 1, and the default stream is 0.
 typedef struct rocprofiler_callback_tracing_hip_stream_data_t {
     uint64_t size;
     rocprofiler_stream_id_t stream_id;

@@ -1,5 +1,5 @@
-// Lets a tool replace the functions in a runtime's dispatch table. In this version only ROCTx has
-// tables: see <rocprofiler-sdk-roctx/api_trace.h>.
+// Lets a tool replace the functions in a runtime's dispatch table. ROCTx's are in
+// <rocprofiler-sdk-roctx/api_trace.h>; the others are those of AMD's runtimes and libraries.
 #pragma once
 
 #include <rocprofiler-sdk/fwd.h>

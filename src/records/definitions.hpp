@@ -70,7 +70,7 @@ struct Kernel {
     std::uint32_t accumulation_registers = 0;
     std::uint32_t scalar_registers = 0;
 
-    auto operator<=>(const Kernel&) const = default;
+    auto operator<=>(const Kernel&) const = default;  // NOLINT(modernize-use-nullptr)
 
     static void fields(auto& self, auto& visit) {
         visit(self.id, self.agent, self.name, self.static_shared_bytes, self.registers,

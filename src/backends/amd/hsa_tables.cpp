@@ -98,7 +98,8 @@ void attach_hsa(void* table, std::uint64_t version) {
     define_topology_agents();
     install_hooks();
     wrap_tables(tables);
-    runtime::start_tools();
+    // Under OpenCL they start a little later, when its other devices can be listed too.
+    if (!is_called_by_opencl()) runtime::start_tools();
     runtime::announce({runtime::Runtime::hsa, version, {{ROCPROFILER_HSA_TABLE, table}}});
 }
 

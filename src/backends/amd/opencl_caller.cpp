@@ -26,7 +26,7 @@ void look_for_opencl() {
 bool is_called_by_opencl() {
     const LoadedObject* const library = opencl;
     if (library == nullptr) return false;
-    std::array<void*, 12> frames{};  // ours, and those of tools that have patched the table
+    std::array<void*, 24> frames{};  // enough for HSA's start-up, or tools that patch its table
     const int count = backtrace(frames.data(), frames.size());
     return std::any_of(frames.begin(), frames.begin() + count,
                        [library](const void* frame) { return library->holds(frame); });

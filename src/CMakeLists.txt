@@ -24,6 +24,7 @@ target_link_libraries(warpwave-runtime PRIVATE warpwave_runtime_objects)
 link_as_injected(warpwave-runtime runtime/exports.map)
 
 add_subdirectory(sdk)
+add_subdirectory(roctracer)
 add_subdirectory(backends/markers)
 add_subdirectory(backends/opencl)
 add_subdirectory(backends/openmp)

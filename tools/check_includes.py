@@ -14,6 +14,7 @@ ALLOWED = {
     # The injected half.
     "runtime": SHARED,
     "sdk": {"base", "records", "runtime"},
+    "roctracer": {"base", "records", "runtime"},
     "backends/opencl": {"base", "records", "runtime"},
     "backends/cuda": {"base", "records", "runtime"},
     "backends/amd": {"base", "records", "runtime"},

@@ -5,6 +5,7 @@ import argparse
 from pathlib import Path
 
 from api_tables.headers import public_headers
+from api_tables.legacy import legacy_headers, legacy_sources
 from api_tables.sources import private_sources
 from api_tables.wrappers import amd_sources
 
@@ -19,8 +20,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path, help="gets the folders include/ and generated/")
     build = parser.parse_args().build
-    sources = private_sources() | amd_sources()
-    for folder, files in (("include", public_headers()), ("generated", sources)):
+    headers = public_headers() | legacy_headers()
+    sources = private_sources() | amd_sources() | legacy_sources()
+    for folder, files in (("include", headers), ("generated", sources)):
         for name, text in files.items():
             write_if_changed(build / folder / name, text)
             print(build / folder / name)

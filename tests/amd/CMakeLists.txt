@@ -48,3 +48,4 @@ add_amd_test(amd_agents test_agents.py)
 
 add_subdirectory(handshake)
 add_amd_test(amd_handshake test_handshake.py)
+include(roctracer.cmake)

@@ -140,9 +140,9 @@ def test_every_constant_function_and_record_is_pinned():
             pinned.update(dict(constants(name, rest)) if keyword == "constants" else [name])
     code = compiled("c11", including(*HEADERS), "-E", "-P")
     declared = {
-        *re.findall(r"\b(?:ROCPROFILER|WARPWAVE)_\w+", code),
-        *re.findall(r"\b(?:rocprofiler_|roctx|warpwave_)\w+(?=\()", code),
-        *re.findall(r"(?<=} )(?:rocprofiler_|roctx|warpwave_)\w+_t(?=;)", code),
+        *re.findall(r"\b(?:ROCPROFILER|ROCTRACER|ROCTX|ACTIVITY|WARPWAVE)_\w+", code),
+        *re.findall(r"\b(?:rocprofiler_|roctracer_|roctx|warpwave_)\w+(?=\()", code),
+        *re.findall(r"(?<=} )(?:rocprofiler_|roctracer_|roctx|warpwave_)\w+_t(?=;)", code),
     }
     # An enum is pinned by its constants, and the unions of arguments vary with their vendors.
     exempt = set(re.findall(r"typedef enum[^}]*} (\w+);", code))
@@ -191,6 +191,16 @@ def test_a_tool_built_with_hidden_visibility_still_exports_its_entry_point(langu
 @pytest.mark.parametrize("soname", EXPORTS)
 def test_a_library_exports_its_interface_and_nothing_else(soname):
     assert exported_names(BUILD / "lib" / soname) == EXPORTS[soname]
+
+
+def test_roctracers_functions_keep_their_symbol_versions():
+    newer = "close_pool default_pool enable_domain_activity enable_op_activity flush_activity"
+    versions = dict.fromkeys(EXPORTS["libroctracer64.so.4"], "4.0")
+    versions |= {
+        f"roctracer_{name}": "4.1" for name in [*newer.split(), "next_record", "open_pool"]
+    }
+    symbols = run("nm", "-D", BUILD / "lib/libroctracer64.so.4", check=True).stdout
+    assert dict(re.findall(r"(\w+)@@ROCTRACER_(\S+)", symbols)) == versions
 
 
 @pytest.mark.parametrize("soname", EXPORTS)

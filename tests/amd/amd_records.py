@@ -20,6 +20,11 @@ def own_kernels(made):
     return [row for row in made.kernels() if not row["Kernel_Name"].startswith("__amd_rocclr_")]
 
 
+def copy_rows(made):
+    """In the order of their calls."""
+    return sorted(made.rows("memory_copy_trace"), key=lambda row: row["Correlation_Id"])
+
+
 def grids(made):
     return [(row["Kernel_Name"], row["Grid_Size_X"]) for row in own_kernels(made)]
 

@@ -3,9 +3,9 @@
 from collections import Counter
 
 import pytest
+from test_hip_work import TOUR_CALLS
 
 from example_tools import CALL_LOG, KERNEL_CENSUS, SDK, WORK_LOG, Output, output_of
-from test_hip_work import TOUR_CALLS
 
 TOUR_WORK = [
     "MEMORY_COPY_HOST_TO_DEVICE of 1048576 bytes from hipMemcpy",

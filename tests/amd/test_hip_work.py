@@ -9,6 +9,7 @@ from amd_records import (
     GPU_0,
     GPU_1,
     HOST,
+    copy_rows,
     duration_ns,
     functions,
     grids,
@@ -58,7 +59,7 @@ def check_tour_kernels(made):
 
 
 def check_tour_copies(made):
-    copies = made.rows("memory_copy_trace")
+    copies = copy_rows(made)
     assert hip_call_behind(made, copies) == ["hipMemcpy", "hipMemcpyAsync"]
     columns = ["Direction", "Source_Agent_Id", "Destination_Agent_Id", "Stream_Id"]
     assert [tuple(row[column] for column in columns) for row in copies] == [
@@ -106,7 +107,7 @@ def test_copies_streams_events_and_a_graph(amd, flag):
     check_tour_allocations(made)
 
     # Each piece of work waits for the one before, and the program for the last.
-    upload, download = made.rows("memory_copy_trace")
+    upload, download = copy_rows(made)
     chain = [upload, *own_kernels(made), download]
     assert all(duration_ns(row) > 0 for row in chain)
     assert all(a["End_Timestamp"] <= b["Start_Timestamp"] for a, b in pairwise(chain))
@@ -133,6 +134,18 @@ def test_the_calls_that_the_compiler_makes_and_those_that_hip_makes(amd):
         *["hipMemcpy", "hipStreamCreateWithFlags", "hipStreamCreateWithFlags"],
         "hipGraphInstantiate",
     ]
+
+
+def test_the_second_gpu_alone_with_no_copy_engines_and_no_interrupts(amd):
+    env = {"ROCR_VISIBLE_DEVICES": 1, "HSA_ENABLE_SDMA": 0, "HSA_ENABLE_INTERRUPT": 0}
+    made = amd.trace("hip_work", "tour", env=env)
+    # The kernels with which ROCr then copies are not the program's.
+    assert [(row["Kernel_Name"], row["Agent_Id"]) for row in made.kernels()] == [("add", GPU_1)] * 6
+    assert [(row["Source_Agent_Id"], row["Destination_Agent_Id"]) for row in copy_rows(made)] == [
+        (HOST, GPU_1),
+        (GPU_1, HOST),
+    ]
+    assert {work["timing"] for work in made.details("copy")} == {"measured"}
 
 
 def test_ten_thousand_launches_from_four_threads_on_two_devices(amd):
@@ -223,7 +236,7 @@ def test_a_copy_between_devices_names_both(amd):
         ("hipMemcpyPeer", "DEVICE_TO_DEVICE", BYTES),
         ("hipMemcpy", "DEVICE_TO_HOST", BYTES),
     ]
-    rows = made.rows("memory_copy_trace")
+    rows = copy_rows(made)
     assert [(row["Source_Agent_Id"], row["Destination_Agent_Id"]) for row in rows] == [
         (GPU_0, GPU_1),
         (GPU_1, HOST),
@@ -302,4 +315,4 @@ def test_events_time_kernels_and_copies_as_they_do_untraced(amd):
     assert hip_call_behind(made, [first, second]) == ["hipLaunchKernel", "hipExtLaunchKernel"]
     assert times["around_kernel"] > 0.99 * duration_ns(first)
     assert times["of_kernel"] == pytest.approx(duration_ns(second), rel=0.01)
-    assert times["around_copy"] > 0.99 * duration_ns(made.rows("memory_copy_trace")[-1])
+    assert times["around_copy"] > 0.99 * duration_ns(copy_rows(made)[-1])

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import pytest
 
-from amd_records import GPU_0, HOST, duration_ns, functions, grids, printed_times
+from amd_records import GPU_0, HOST, copy_rows, duration_ns, functions, grids, printed_times
 
 # ROCr estimates the GPU's clock anew as time passes, so two readings of one time differ a little.
 CLOCK_ERROR_NS = 20_000
@@ -47,7 +47,7 @@ def test_copies_wait_for_their_dependencies(amd):
         ("hsa_amd_memory_async_copy", "HOST_TO_DEVICE", 1 << 20),
         ("hsa_amd_memory_async_copy", "DEVICE_TO_HOST", 1 << 19),
     ]
-    sent, returned = made.rows("memory_copy_trace")
+    sent, returned = copy_rows(made)
     before, start, end = printed_times(made.result, "before", "start", "end")
     assert before - CLOCK_ERROR_NS < sent["Start_Timestamp"]
     assert sent["End_Timestamp"] <= returned["Start_Timestamp"]

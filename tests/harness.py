@@ -24,33 +24,35 @@ TIMEOUT_S = int(os.environ.get("TEST_TIMEOUT_S", "300"))
 SKIPPED = 77
 
 
-def run(*command, env=None, **options):
-    options.setdefault("input", "")
-    return subprocess.run(
-        [str(word) for word in command],
-        env={**os.environ, **{name: str(value) for name, value in (env or {}).items()}},
-        capture_output=True,
-        text=True,
-        timeout=TIMEOUT_S,
-        **options,
-    )
+@contextmanager
+def in_own_group(command, **options):
+    """A process with three pipes. If the test fails or times out, its children die with it."""
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    words = [str(word) for word in command]
+    with subprocess.Popen(words, text=True, process_group=0, **pipes, **options) as process:
+        try:
+            yield process
+        except BaseException:
+            os.killpg(process.pid, 9)
+            raise
+
+
+def run(*command, env=None, input="", check=False, **options):
+    env = {**os.environ, **{name: str(value) for name, value in (env or {}).items()}}
+    with in_own_group(command, env=env, **options) as process:
+        output = process.communicate(input, timeout=TIMEOUT_S)
+    result = subprocess.CompletedProcess(process.args, process.returncode, *output)
+    if check:
+        result.check_returncode()
+    return result
 
 
 def warpwave(*words, **options):
     return run(WARPWAVE, *words, **options)
 
 
-@contextmanager
 def started(*words):
-    """warpwave in a process group of its own, which is killed if the test leaves it running."""
-    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
-    command = [str(word) for word in (WARPWAVE, *words)]
-    with subprocess.Popen(command, text=True, process_group=0, **pipes) as process:
-        try:
-            yield process
-        except BaseException:
-            os.killpg(process.pid, 9)
-            raise
+    return in_own_group((WARPWAVE, *words))
 
 
 def pocl_only(reason):

@@ -1,5 +1,7 @@
 #include "backends/amd/completions.hpp"
 
+#include <pthread.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <utility>
@@ -27,10 +29,11 @@ constinit Thread thread;
 
 std::atomic<bool> has_waited_at_exit{false};
 
-// The program waits for each copy to be passed on, but kernels only need to be recorded in time.
+// The program waits for the signals that we forward. Other work only needs to be recorded in time.
 void sleep_until_needed() {
     constexpr std::uint64_t pause_between_polls_ns = 10 * ns_per_ms;
     std::vector<hsa_signal_t> signals = signals_of_copies_in_flight();
+    for (const auto& queue : all_queues()) queue->append_awaited_signals(signals);
     signals.push_back({thread.alarm});
     std::vector conditions(signals.size(), HSA_SIGNAL_CONDITION_LT);
     std::vector<hsa_signal_value_t> values(signals.size(), 1);
@@ -155,12 +158,16 @@ void end_completions() {
 }
 
 // HSA cannot be used in a child, and the parent will record the work.
-void forget_work_in_child() {
-    work_in_flight = 0;
-    std::construct_at(&thread);
-    forget_copies_in_child();
-    forget_queues_in_child();
-    forget_signals_in_child();
+void prepare_for_forks() {
+    const auto start_afresh = [] {
+        work_in_flight = 0;
+        std::construct_at(&thread);
+        forget_copies_in_child();
+        forget_queues_in_child();
+        forget_signals_in_child();
+    };
+    start_afresh();  // makes that state now, so that no fork finds a thread in the middle of it
+    pthread_atfork(nullptr, nullptr, start_afresh);
 }
 
 }  // namespace warpwave::amd

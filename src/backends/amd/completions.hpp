@@ -35,7 +35,7 @@ class WorkLock {
     std::mutex& mutex_;
 };
 
-// Makes our thread look again at which copies it should wait for.
+// Makes our thread look again at which signals it should wait for.
 void wake_completion_thread();
 
 void collect_finished_work() noexcept;
@@ -46,6 +46,6 @@ void await_work(bool is_at_exit);
 // HSA is shutting down. What has not finished is lost.
 void end_completions();
 
-void forget_work_in_child();
+void prepare_for_forks();
 
 }  // namespace warpwave::amd

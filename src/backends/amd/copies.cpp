@@ -21,7 +21,6 @@ using runtime::Submission;
 struct Copy {
     Submission submission;
     Description what;
-    hsa_signal_t programs_signal;
     PooledSignal signal;
     InFlight in_flight;
 };
@@ -78,9 +77,8 @@ std::list<Copy> begin_copy(const Description& what, hsa_signal_t programs_signal
             copies().is_timing_on = true;
         }
         InFlight in_flight;
-        PooledSignal signal(PooledSignal::Use::copy, programs_signal);
-        begun.push_back({std::move(submission), what, programs_signal, std::move(signal),
-                         std::move(in_flight)});
+        PooledSignal signal(PooledSignal::Use::awaited, programs_signal);
+        begun.push_back({std::move(submission), what, std::move(signal), std::move(in_flight)});
     } catch (const std::exception&) {
         submission.close_as_lost(records::LossCause::dropped_by_runtime);
         throw;
@@ -167,7 +165,7 @@ void collect_copies() {
         copy.signal.read_times({}, work);
         copy.submission.deliver(copy.what, boottime_ns());
         copy.submission.close();
-        HSA_CORE(hsa_signal_subtract_screlease)(copy.programs_signal, 1);
+        copy.signal.forward();
         return true;
     });
 }

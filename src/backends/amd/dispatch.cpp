@@ -8,8 +8,6 @@ namespace {
 
 using runtime::Submission;
 
-constexpr std::uint16_t barrier_bit = 1 << HSA_PACKET_HEADER_BARRIER;
-
 runtime::Description describe(const Packet& packet, const Destination& destination,
                               StreamId stream) {
     const KernelIds ids = kernel_at(packet.kernel_object);
@@ -24,23 +22,24 @@ runtime::Description describe(const Packet& packet, const Destination& destinati
     return {dispatch, ids.symbol, destination.queue};
 }
 
-// The device completes the program's signal itself, so that the program never waits for us. The
-// kernel's own release fence has been done by then.
-Packet barrier_completing(hsa_signal_t signal) {
-    return {.header = HSA_PACKET_TYPE_BARRIER_AND | barrier_bit, .completion_signal = signal};
+// Where it can, a barrier behind the kernel completes the program's signal, so that the program
+// does not wait for us. But that would keep kernels that may overlap from doing so.
+bool needs_forwarding(const Packet& packet) {
+    return packet.completion_signal.handle != 0 && !is_ordered(packet);
 }
 
 }  // namespace
 
 Dispatch::Dispatch(Submission& submission, const runtime::Description& what, const Packet& packet)
-    : signal_(PooledSignal::Use::dispatch, packet.completion_signal),
+    : signal_(needs_forwarding(packet) ? PooledSignal::Use::awaited : PooledSignal::Use::polled,
+              packet.completion_signal),
       submission_(std::move(submission)),
       what_(what),
-      is_ordered_((packet.header & barrier_bit) != 0) {}
+      is_ordered_(amd::is_ordered(packet)) {}
 
 std::optional<Dispatch> Dispatch::enter(const Packet& packet, const Destination& destination,
-                                        Origin origin, std::vector<Packet>& packets,
-                                        std::unique_ptr<runtime::Enqueuing>& enqueuing) {
+                                        Origin origin, std::vector<Packet>& packets) {
+    std::unique_ptr<runtime::Enqueuing> enqueuing;  // ends before the kernel can complete
     std::optional<runtime::Description> what;
     const auto describe_once = [&] {
         if (!what) what = describe(packet, destination, origin.stream);
@@ -53,8 +52,8 @@ std::optional<Dispatch> Dispatch::enter(const Packet& packet, const Destination&
     try {
         Dispatch dispatch(submission, describe_once(), packet);
         packets.emplace_back(packet).completion_signal = dispatch.signal_.handle();
-        if (packet.completion_signal.handle != 0) {
-            packets.push_back(barrier_completing(packet.completion_signal));
+        if (packet.completion_signal.handle != 0 && !needs_forwarding(packet)) {
+            packets.push_back(barrier_packet(packet.completion_signal));
         }
         return dispatch;
     } catch (const std::exception&) {
@@ -66,6 +65,8 @@ std::optional<Dispatch> Dispatch::enter(const Packet& packet, const Destination&
 void Dispatch::exit(const Destination& destination) {
     signal_.read_times(destination.hsa_agent, std::get<records::KernelDispatch>(what_.event).work);
     submission_.deliver(what_, boottime_ns());
+    submission_.close();
+    signal_.forward();
 }
 
 void Dispatch::abandon() {

@@ -3,17 +3,11 @@
 #include <vector>
 
 #include "backends/amd/completions.hpp"
+#include "backends/amd/packet.hpp"
 #include "backends/amd/signals.hpp"
 #include "runtime/submission.hpp"
 
 namespace warpwave::amd {
-
-// Every kind of packet has this size, header and place for its completion signal.
-using Packet = hsa_kernel_dispatch_packet_t;
-
-inline bool is_dispatch(const Packet& packet) {
-    return (packet.header & 0xff) == HSA_PACKET_TYPE_KERNEL_DISPATCH;
-}
 
 // Where a dispatch runs.
 struct Destination {
@@ -33,18 +27,16 @@ class Dispatch {
     };
 
     // Appends what goes to the device in the packet's place. Gives nothing, and appends nothing, if
-    // nobody listens. Reset `enqueuing` when the device has the packets.
+    // nobody listens.
     static std::optional<Dispatch> enter(const Packet& packet, const Destination& destination,
-                                         Origin origin, std::vector<Packet>& packets,
-                                         std::unique_ptr<runtime::Enqueuing>& enqueuing);
+                                         Origin origin, std::vector<Packet>& packets);
 
-    bool is_done() const { return signal_.is_done(); }
+    const PooledSignal& signal() const { return signal_; }
     void exit(const Destination& destination);
 
     // In place of exit(), if its queue is destroyed first.
     void abandon();
 
-    // Whether it starts only when all before it in the queue have finished.
     bool is_ordered() const { return is_ordered_; }
     std::uint64_t submitted_ns() const { return submission_.submitted_ns(); }
 

@@ -33,7 +33,7 @@ struct Table {
 
     std::span<void*> entries(std::uint32_t newest_version, std::size_t fewest) const {
         constexpr std::size_t largest_table_bytes = 64 << 10;
-        if (fewest == 0 && (header == nullptr || header->major_version == 0)) return {};
+        if (fewest == 0 && header == nullptr) return {};
         if (header == nullptr || header->major_version == 0 ||
             header->major_version > newest_version ||
             header->size_bytes < sizeof(Header) + fewest * sizeof(void*) ||
@@ -42,6 +42,12 @@ struct Table {
         }
         return {reinterpret_cast<void**>(header + 1),
                 (header->size_bytes - sizeof(Header)) / sizeof(void*)};
+    }
+
+    // Where ROCr lacks an extension, the header is blank, and the functions return an error.
+    std::span<void*> entries_of_extension(Family family) const {
+        if (header == nullptr || header->major_version != 0) return entries(2, 0);
+        return {reinterpret_cast<void**>(header + 1), functions_of(family).size()};
     }
 };
 
@@ -78,12 +84,14 @@ HsaTables read_hsa_tables(void* root) {
         return Table{name, index < members.size() ? static_cast<Header*>(members[index]) : nullptr};
     };
     const Table amd = member("AMD extension", 1);
-    HsaTables tables{.core = member("core", 0).entries(2, functions_of(Family::hsa_core).size()),
-                     .amd = amd.entries(2, entries_in_rocm_5_2),
-                     .finalizer = member("finalizer", 2).entries(2, 0),
-                     .image = member("image", 3).entries(2, 0),
-                     .tools = member("tools", 4).entries(1, 0)};
+    HsaTables tables{
+        .core = member("core", 0).entries(2, functions_of(Family::hsa_core).size()),
+        .amd = amd.entries(2, entries_in_rocm_5_2),
+        .finalizer = member("finalizer", 2).entries_of_extension(Family::hsa_finalize_ext),
+        .image = member("image", 3).entries_of_extension(Family::hsa_image_ext),
+        .tools = member("tools", 4).entries(1, 0)};
     tables.amd_operations = amd_operations(amd, tables.amd.size());
+    tables.is_rocm_5 = amd.header->major_version == 1;
     return tables;
 }
 

@@ -15,6 +15,7 @@ struct HsaTables {
     std::span<void*> tools;
     // That of each entry of `amd` that we know. In the other tables, it is the entry's index.
     std::vector<std::uint16_t> amd_operations;
+    bool is_rocm_5 = false;
 };
 
 // Throws an Error that names the table if one has a layout that we do not know.

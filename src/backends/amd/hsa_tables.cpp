@@ -11,6 +11,7 @@
 #include "backends/amd/hsa.hpp"
 #include "backends/amd/hsa_layouts.hpp"
 #include "backends/amd/loaded_object.hpp"
+#include "backends/amd/ring_room.hpp"
 #include "backends/amd/topology.hpp"
 #include "base/process.hpp"
 #include "runtime/definitions.hpp"
@@ -92,6 +93,7 @@ void attach_hsa(void* table, std::uint64_t version) {
     if (references > 0) return;
     const HsaTables tables = read_hsa_tables(table);
     references = 1;
+    must_keep_rings_from_filling = tables.is_rocm_5;
     keep_loaded(tables.core.front());
     if (version == 0) version = version_of_library(tables.core.front());
     look_for_opencl();

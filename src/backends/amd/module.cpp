@@ -1,6 +1,4 @@
 // The ways into this module, and what tools need of it.
-#include <pthread.h>
-
 #include "backends/amd/attach.hpp"
 #include "backends/amd/completions.hpp"
 #include "backends/amd/hip_binding.hpp"
@@ -35,8 +33,8 @@ class Backend final : public runtime::Backend {
 
 [[gnu::constructor]] void add_backend() {
     runtime::guarded([] {
+        prepare_for_forks();
         runtime::add_backend(runtime::Runtime::hsa, *new Backend);
-        pthread_atfork(nullptr, nullptr, forget_work_in_child);
     });
 }
 

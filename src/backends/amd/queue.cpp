@@ -17,6 +17,11 @@ constinit thread_local OwnClaim own_claim [[gnu::tls_model("initial-exec")]] = {
 
 }  // namespace
 
+Queue::Queue(const Destination& destination, std::uint32_t packet_count)
+    : destination_(destination) {
+    if (must_keep_rings_from_filling) room_.emplace(packet_count);
+}
+
 Queue::Claim Queue::claim_for_this_thread() noexcept {
     Claim claim;
     runtime::guarded([&] {
@@ -47,14 +52,17 @@ Dispatch::Origin Queue::take_origin(std::uint64_t index) {
 }
 
 // False if the packet should go on as it is.
-bool Queue::follow(const Packet& packet, std::uint64_t index,
-                   std::unique_ptr<runtime::Enqueuing>& enqueuing) {
+bool Queue::follow(const Packet& packet, std::uint64_t index) {
     Dispatch::Origin origin = take_origin(index);
     if (!is_dispatch(packet)) return false;
-    auto dispatch = Dispatch::enter(packet, destination_, std::move(origin), outgoing_, enqueuing);
+    auto dispatch = Dispatch::enter(packet, destination_, std::move(origin), outgoing_);
     if (!dispatch) return false;
-    const WorkLock lock(mutex_);
-    in_flight_.push_back(std::move(*dispatch));
+    const bool is_awaited = dispatch->signal().is_awaited();
+    {
+        const WorkLock lock(mutex_);
+        in_flight_.push_back(std::move(*dispatch));
+    }
+    if (is_awaited) wake_completion_thread();
     return true;
 }
 
@@ -62,25 +70,22 @@ bool Queue::follow(const Packet& packet, std::uint64_t index,
 void Queue::pass_on(std::span<const Packet> packets, std::uint64_t first_index,
                     later::PacketWriter* write) noexcept {
     constexpr std::size_t most_per_packet = 2;
-    std::unique_ptr<runtime::Enqueuing> enqueuing;
     outgoing_.clear();
     runtime::guarded([&] { outgoing_.reserve(most_per_packet * packets.size()); });
     if (outgoing_.capacity() < most_per_packet * packets.size()) {
         return write(packets.data(), packets.size());
     }
     for (std::size_t offset = 0; offset < packets.size(); ++offset) {
-        enqueuing.reset();
         const std::size_t before = outgoing_.size();
         bool is_followed = false;
-        runtime::guarded(
-            [&] { is_followed = follow(packets[offset], first_index + offset, enqueuing); });
+        runtime::guarded([&] { is_followed = follow(packets[offset], first_index + offset); });
         if (is_followed) continue;
         outgoing_.resize(before);
         outgoing_.push_back(packets[offset]);
         forget_times_of(packets[offset].completion_signal);
     }
+    if (room_) runtime::guarded([this] { room_->wait_for(outgoing_); });
     write(outgoing_.data(), outgoing_.size());
-    enqueuing.reset();
     runtime::guarded([this] { collect(); });
 }
 
@@ -89,12 +94,19 @@ void Queue::collect() {
     for (auto dispatch = in_flight_.begin(); dispatch != in_flight_.end();) {
         const bool is_behind_unfinished = dispatch != in_flight_.begin();
         if (is_behind_unfinished && dispatch->is_ordered()) break;
-        if (dispatch->is_done()) {
+        if (dispatch->signal().is_done()) {
             dispatch->exit(destination_);
             dispatch = in_flight_.erase(dispatch);
         } else {
             ++dispatch;
         }
+    }
+}
+
+void Queue::append_awaited_signals(std::vector<hsa_signal_t>& signals) {
+    const WorkLock lock(mutex_);
+    for (const Dispatch& dispatch : in_flight_) {
+        if (dispatch.signal().is_awaited()) signals.push_back(dispatch.signal().handle());
     }
 }
 
@@ -114,6 +126,7 @@ void Queue::abandon() {
     for (Dispatch& dispatch : in_flight_) dispatch.abandon();
     in_flight_.clear();
     claims_.clear();
+    room_.reset();
 }
 
 }  // namespace warpwave::amd

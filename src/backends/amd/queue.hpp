@@ -6,6 +6,7 @@
 #include <span>
 
 #include "backends/amd/dispatch.hpp"
+#include "backends/amd/ring_room.hpp"
 
 namespace warpwave::amd {
 
@@ -14,7 +15,7 @@ namespace warpwave::amd {
 // rings passes on the packets of all, and a full device leaves them to ROCr's own thread.
 class Queue {
   public:
-    explicit Queue(const Destination& destination) : destination_(destination) {}
+    Queue(const Destination& destination, std::uint32_t packet_count);
 
     const Destination& destination() const { return destination_; }
 
@@ -32,9 +33,10 @@ class Queue {
                  later::PacketWriter* write) noexcept;
 
     void collect();
+    void append_awaited_signals(std::vector<hsa_signal_t>& signals);
     bool has_dispatch_from_before(std::uint64_t time_ns);
 
-    // What has not finished by now never will.
+    // What has not finished by now never will, and no more packets will come.
     void abandon();
 
   private:
@@ -47,11 +49,13 @@ class Queue {
     static Claim claim_for_this_thread() noexcept;
     void keep(Claim claim, std::uint64_t first, std::uint64_t count) noexcept;
     Dispatch::Origin take_origin(std::uint64_t index);
-    bool follow(const Packet& packet, std::uint64_t index,
-                std::unique_ptr<runtime::Enqueuing>& enqueuing);
+    bool follow(const Packet& packet, std::uint64_t index);
 
     const Destination destination_;
-    std::vector<Packet> outgoing_;  // used only by pass_on()
+
+    // Used only by pass_on().
+    std::vector<Packet> outgoing_;
+    std::optional<RingRoom> room_;
 
     std::mutex mutex_;
     std::deque<Claim> claims_;

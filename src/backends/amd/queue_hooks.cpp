@@ -1,4 +1,5 @@
 // Gives the program intercept queues, and keeps the list of them.
+#include <algorithm>
 #include <map>
 
 #include "backends/amd/agents.hpp"
@@ -16,6 +17,11 @@ using runtime::Topic;
 struct Queues {
     std::mutex mutex;
     std::map<const hsa_queue_t*, std::shared_ptr<Queue>> by_handle;
+
+    // All who ask share an agent's one cooperative queue, which ROCr owns. An intercept queue would
+    // delete it, so there is one for each agent, and it is never destroyed.
+    std::mutex cooperative_mutex;
+    std::map<std::uint64_t, hsa_queue_t*> cooperative_by_agent;
 };
 
 Queues& queues() { return immortal<Queues>(); }
@@ -29,8 +35,8 @@ bool should_intercept() {
 }
 
 void intercept(hsa_queue_t* handle, hsa_agent_t agent) {
-    const auto queue =
-        std::make_shared<Queue>(Destination{agent, agent_of(agent), runtime::new_queue_id()});
+    const auto queue = std::make_shared<Queue>(
+        Destination{agent, agent_of(agent), runtime::new_queue_id()}, handle->size);
     const auto pass_on = [](const void* packets, std::uint64_t count, std::uint64_t first_index,
                             void* data, later::PacketWriter* write) {
         static_cast<Queue*>(data)->pass_on({static_cast<const Packet*>(packets), count},
@@ -43,16 +49,8 @@ void intercept(hsa_queue_t* handle, hsa_agent_t agent) {
           "intercept a queue");
 }
 
-hsa_status_t create(hsa_agent_t agent, uint32_t size, hsa_queue_type32_t type,
-                    void (*on_error)(hsa_status_t, hsa_queue_t*, void*), void* data,
-                    uint32_t private_bytes, uint32_t group_bytes, hsa_queue_t** handle) {
-    const auto create_with = [&](auto function) {
-        return function(agent, size, type, on_error, data, private_bytes, group_bytes, handle);
-    };
-    bool is_wanted = false;
-    runtime::guarded([&] { is_wanted = handle != nullptr && should_intercept(); });
-    if (!is_wanted) return create_with(HSA_CORE(hsa_queue_create));
-
+// `create_with(function)` calls that function with the program's arguments.
+hsa_status_t create_intercepted(hsa_agent_t agent, hsa_queue_t** handle, const auto& create_with) {
     const hsa_status_t status = create_with(HSA_LATER(hsa_amd_queue_intercept_create));
     if (status == HSA_STATUS_SUCCESS) {
         runtime::guarded([&] { intercept(*handle, agent); });
@@ -65,8 +63,40 @@ hsa_status_t create(hsa_agent_t agent, uint32_t size, hsa_queue_type32_t type,
     return plain_status;
 }
 
+hsa_status_t share_cooperative(hsa_agent_t agent, hsa_queue_t** handle, const auto& create_with) {
+    const std::lock_guard lock(queues().cooperative_mutex);
+    auto& by_agent = queues().cooperative_by_agent;
+    if (const auto known = by_agent.find(agent.handle); known != by_agent.end()) {
+        *handle = known->second;
+        return HSA_STATUS_SUCCESS;
+    }
+    const hsa_status_t status = create_intercepted(agent, handle, create_with);
+    if (status == HSA_STATUS_SUCCESS) runtime::guarded([&] { by_agent[agent.handle] = *handle; });
+    return status;
+}
+
+bool is_shared_cooperative(const hsa_queue_t* handle) {
+    const std::lock_guard lock(queues().cooperative_mutex);
+    return std::ranges::any_of(queues().cooperative_by_agent,
+                               [=](const auto& entry) { return entry.second == handle; });
+}
+
+hsa_status_t create(hsa_agent_t agent, uint32_t size, hsa_queue_type32_t type,
+                    void (*on_error)(hsa_status_t, hsa_queue_t*, void*), void* data,
+                    uint32_t private_bytes, uint32_t group_bytes, hsa_queue_t** handle) {
+    const auto create_with = [&](auto function) {
+        return function(agent, size, type, on_error, data, private_bytes, group_bytes, handle);
+    };
+    bool is_wanted = false;
+    runtime::guarded([&] { is_wanted = handle != nullptr && should_intercept(); });
+    if (!is_wanted) return create_with(HSA_CORE(hsa_queue_create));
+    return type == HSA_QUEUE_TYPE_COOPERATIVE ? share_cooperative(agent, handle, create_with)
+                                              : create_intercepted(agent, handle, create_with);
+}
+
 // It stays in the list while its scratch memory is freed.
 hsa_status_t destroy(hsa_queue_t* handle) {
+    if (is_shared_cooperative(handle)) return HSA_STATUS_SUCCESS;
     const std::shared_ptr<Queue> queue = find_queue(handle);
     const hsa_status_t status = HSA_CORE(hsa_queue_destroy)(handle);
     if (queue == nullptr || status != HSA_STATUS_SUCCESS) return status;
@@ -108,6 +138,10 @@ std::vector<std::shared_ptr<Queue>> all_queues() {
 }
 
 void abandon_queues() {
+    {
+        const std::lock_guard lock(queues().cooperative_mutex);
+        queues().cooperative_by_agent.clear();
+    }
     for (const auto& queue : all_queues()) queue->abandon();
     const WorkLock lock(queues().mutex);
     queues().by_handle.clear();

@@ -60,14 +60,16 @@ hsa_status_t get_copy_time(hsa_signal_t signal, hsa_amd_profiling_async_copy_tim
     return HSA_AMD(hsa_amd_profiling_get_async_copy_time)(signal, times);
 }
 
+// The program may know from a later packet that work is done, before we have completed this signal.
 hsa_status_t destroy_signal(hsa_signal_t signal) {
+    collect_finished_work();
     forget_times_of(signal);
     return HSA_CORE(hsa_signal_destroy)(signal);
 }
 
 }  // namespace
 
-PooledSignal::PooledSignal(Use use, hsa_signal_t programs) : use_(use) {
+PooledSignal::PooledSignal(Use use, hsa_signal_t programs) : use_(use), programs_(programs) {
     std::unique_lock lock(signals().mutex);
     if (programs.handle != 0) {
         for_program_ = std::make_shared<DeviceTimes>();
@@ -80,18 +82,20 @@ PooledSignal::PooledSignal(Use use, hsa_signal_t programs) : use_(use) {
         return;
     }
     lock.unlock();
-    const std::uint64_t attributes = use == Use::dispatch ? HSA_AMD_SIGNAL_AMD_GPU_ONLY : 0;
+    const std::uint64_t attributes = use == Use::polled ? HSA_AMD_SIGNAL_AMD_GPU_ONLY : 0;
     check(HSA_AMD(hsa_amd_signal_create)(1, 0, nullptr, attributes, &handle_), "create a signal");
 }
 
 PooledSignal::PooledSignal(PooledSignal&& other) noexcept
     : use_(other.use_),
       handle_(std::exchange(other.handle_, {})),
+      programs_(other.programs_),
       for_program_(std::move(other.for_program_)) {}
 
 PooledSignal& PooledSignal::operator=(PooledSignal&& other) noexcept {
     std::swap(use_, other.use_);
     std::swap(handle_, other.handle_);
+    std::swap(programs_, other.programs_);
     std::swap(for_program_, other.for_program_);
     return *this;
 }
@@ -104,10 +108,14 @@ PooledSignal::~PooledSignal() {
     });
 }
 
+void PooledSignal::forward() const {
+    if (is_awaited()) HSA_CORE(hsa_signal_subtract_screlease)(programs_, 1);
+}
+
 void PooledSignal::read_times(hsa_agent_t agent, records::DeviceWork& work) const {
     hsa_amd_profiling_dispatch_time_t times{};
     hsa_status_t status{};
-    if (use_ == Use::dispatch) {
+    if (agent.handle != 0) {
         status = HSA_AMD(hsa_amd_profiling_get_dispatch_time)(agent, handle_, &times);
     } else {
         hsa_amd_profiling_async_copy_time_t copy_times{};

@@ -19,8 +19,8 @@ struct DeviceTimes {
 class PooledSignal {
   public:
     enum class Use : std::uint8_t {
-        dispatch,  // it is polled, and so costs no interrupt
-        copy,      // a thread can sleep on it
+        polled,   // which costs no interrupt
+        awaited,  // by our thread, which then completes the program's signal
     };
 
     // If the program's own signal is not null, it will seem to hold this one's times. Throws an
@@ -33,8 +33,11 @@ class PooledSignal {
     hsa_signal_t handle() const { return handle_; }
     bool is_done() const { return HSA_CORE(hsa_signal_load_scacquire)(handle_) < 1; }
 
-    // Once it is done. A copy has no agent.
+    bool is_awaited() const { return use_ == Use::awaited; }
+
+    // These two are for when it is done. A copy has no agent.
     void read_times(hsa_agent_t agent, records::DeviceWork& work) const;
+    void forward() const;  // if it is awaited
 
     // For work that we give up on: the signal is never used again.
     void abandon() { handle_ = {}; }
@@ -42,6 +45,7 @@ class PooledSignal {
   private:
     Use use_;
     hsa_signal_t handle_{};
+    hsa_signal_t programs_;
     std::shared_ptr<DeviceTimes> for_program_;
 };
 

@@ -45,12 +45,19 @@ StreamId id_of(std::uint64_t handle) {
     return entry->second;
 }
 
-// Gives the default stream's id if the handle is unknown.
-StreamId forget(std::uint64_t handle) {
+// Its handle may be that of an earlier one, as hipDeviceReset destroys streams without a call.
+StreamId add_stream(std::uint64_t handle) {
     auto& [mutex, ids] = immortal<Streams>();
     const std::lock_guard lock(mutex);
-    const auto entry = ids.extract(handle);
-    return entry ? entry.mapped() : StreamId::default_stream;
+    return ids[handle] = new_stream_id();
+}
+
+// By now, another thread may have a new stream with the same handle.
+void remove_stream(std::uint64_t handle, StreamId id) {
+    auto& [mutex, ids] = immortal<Streams>();
+    const std::lock_guard lock(mutex);
+    const auto entry = ids.find(handle);
+    if (entry != ids.end() && entry->second == id) ids.erase(entry);
 }
 
 void report(const runtime::ObservedStream& stream) {
@@ -74,19 +81,18 @@ void hook_creation() {
         Family::hip_runtime, operation, +[](std::uint64_t* handle, Others... others) {
             const std::uint32_t error = call_real<operation>(handle, others...);
             if (error != 0) return error;
-            runtime::guarded([handle] {
-                forget(*handle);  // hipDeviceReset destroys streams without a call
-                report({Moment::created, id_of(*handle), *handle});
-            });
+            runtime::guarded([handle] { report({Moment::created, add_stream(*handle), *handle}); });
             return error;
         });
 }
 
-// Once it is destroyed, another thread may get the same handle.
 std::uint32_t destroy(std::uint64_t handle) {
-    const StreamId id = forget(handle);
+    StreamId id{};
+    runtime::guarded([&] { id = id_of(handle); });
     const std::uint32_t error = call_real<ROCPROFILER_HIP_RUNTIME_API_ID_hipStreamDestroy>(handle);
-    if (error == 0 && id != StreamId::default_stream) report({Moment::destroyed, id, handle});
+    if (error != 0) return error;
+    remove_stream(handle, id);
+    report({Moment::destroyed, id, handle});
     return error;
 }
 

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "backends/amd/hsa.hpp"
+
+namespace warpwave::amd {
+
+// Every kind of packet has this size, header and place for its completion signal.
+using Packet = hsa_kernel_dispatch_packet_t;
+
+constexpr std::uint16_t barrier_bit = 1 << HSA_PACKET_HEADER_BARRIER;
+
+inline bool is_dispatch(const Packet& packet) {
+    return (packet.header & 0xff) == HSA_PACKET_TYPE_KERNEL_DISPATCH;
+}
+
+// Whether it starts only when all before it in the queue have finished.
+inline bool is_ordered(const Packet& packet) { return (packet.header & barrier_bit) != 0; }
+
+// Completes the signal as soon as the device comes to it.
+inline Packet marker_packet(hsa_signal_t signal) {
+    return {.header = HSA_PACKET_TYPE_BARRIER_AND, .completion_signal = signal};
+}
+
+// Completes the signal when all packets before it have finished.
+inline Packet barrier_packet(hsa_signal_t signal) {
+    return {.header = HSA_PACKET_TYPE_BARRIER_AND | barrier_bit, .completion_signal = signal};
+}
+
+}  // namespace warpwave::amd

@@ -1,0 +1,37 @@
+#include "backends/amd/ring_room.hpp"
+
+#include <algorithm>
+
+#include "base/clock.hpp"
+#include "base/thread.hpp"
+
+namespace warpwave::amd {
+namespace {
+
+// Without a limit, as the kernels ahead may take any time.
+void wait_until_done(const PooledSignal& signal) {
+    constexpr std::uint64_t pause_ns = 20'000;
+    const NoCancellation no_cancellation;
+    while (!signal.is_done()) sleep_ns(pause_ns);
+}
+
+}  // namespace
+
+void RingRoom::wait_for(std::vector<Packet>& packets) {
+    // One for the marker, one that ROCr keeps, and two as the device frees a place a little late.
+    constexpr std::uint64_t spare_places = 4;
+    written_ += packets.size();
+    while (!markers_.empty()) {
+        const Marker& oldest = markers_.front();
+        if (written_ - passed_ + spare_places > size_) wait_until_done(oldest.signal);
+        if (!oldest.signal.is_done()) break;
+        passed_ = oldest.position;
+        markers_.pop_front();
+    }
+    if (written_ - marked_ < std::max<std::uint64_t>(size_ / 32, 8)) return;
+    markers_.push_back({PooledSignal(PooledSignal::Use::polled, {}), written_});
+    packets.push_back(marker_packet(markers_.back().signal.handle()));
+    marked_ = ++written_;
+}
+
+}  // namespace warpwave::amd

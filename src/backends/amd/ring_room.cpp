@@ -3,16 +3,26 @@
 #include <algorithm>
 
 #include "base/clock.hpp"
+#include "base/process.hpp"
 #include "base/thread.hpp"
 
 namespace warpwave::amd {
 namespace {
 
-// Without a limit, as the kernels ahead may take any time.
+// Without a limit, as the kernels ahead may take any time. But they may also be waiting for this
+// very thread, and then the user should learn why nothing moves.
 void wait_until_done(const PooledSignal& signal) {
     constexpr std::uint64_t pause_ns = 20'000;
     const NoCancellation no_cancellation;
-    while (!signal.is_done()) sleep_ns(pause_ns);
+    static std::atomic<bool> has_explained{false};
+    const std::uint64_t explain_at_ns = boottime_ns() + 10'000 * ns_per_ms;
+    while (!signal.is_done()) {
+        sleep_ns(pause_ns);
+        if (boottime_ns() < explain_at_ns || has_explained.exchange(true)) continue;
+        print_message(
+            "a launch has waited 10 s for room in its queue, which ROCr 5 cannot fill to the end "
+            "while kernels are traced");
+    }
 }
 
 }  // namespace

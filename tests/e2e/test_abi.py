@@ -47,6 +47,8 @@ def read_pin():
 
 
 ENTRIES, EXPORTS = read_pin()
+# AMD's runtimes look it up by name, and no header declares it.
+EXPORTS["librocprofiler-sdk.so.1"].add("rocprofiler_set_api_table")
 
 
 def constants(prefix, words):

@@ -168,6 +168,25 @@ TEST(Dispatches, BelongToTheContextThatSawThemSubmitted) {
     EXPECT_EQ(later.names(), Names{});
 }
 
+TEST(Dispatches, InFourWindowsWithoutAWaitYieldFourResults) {
+    Listener listener;
+    const Tool tool([&] { listen(listener); });
+    const Workload work;
+    const Gate gate = work.launch_held();
+    for (uint64_t window = 1; window <= 4; ++window) {
+        listener.push(window);
+        listener.start();
+        work.launch();
+        listener.stop();
+        work.launch();
+    }
+    gate.open();
+    work.finish();
+    listener.flush();
+    EXPECT_EQ(listener.count(), 4 * one_dispatch.size());
+    EXPECT_EQ(sorted(values(listener.events(kernel_record), &Event::external)), from_one_to(4));
+}
+
 TEST(Dispatches, TakeTheirContextsAfterEnqueueEnter) {
     Listener stopped;
     Listener started;

@@ -38,13 +38,25 @@ void describe(Event& event) {
     }
 }
 
+bool is_of_amd_calls(uint32_t record_kind) {
+    return record_kind >= ROCPROFILER_BUFFER_TRACING_HSA_CORE_API &&
+           record_kind <= ROCPROFILER_BUFFER_TRACING_HIP_COMPILER_API;
+}
+
 Event event_of(const rocprofiler_record_header_t& header) {
     Event event{.heard_on = this_thread(), .payload = copy_of(header.payload)};
     const auto kind = static_cast<uint32_t>(event.payload.at(1));
     EXPECT_EQ(header.hash,
               rocprofiler_record_header_compute_hash(ROCPROFILER_BUFFER_CATEGORY_TRACING, kind));
-    if (kind == call_records) {
-        describe<warpwave_buffer_tracing_api_record_t>(event);
+    event.kind = kind;
+    if (kind == call_records || is_of_amd_calls(kind)) {
+        describe<warpwave_buffer_tracing_api_record_t>(event);  // all are laid out alike
+    } else if (kind == ROCPROFILER_BUFFER_TRACING_HIP_RUNTIME_API_EXT ||
+               kind == ROCPROFILER_BUFFER_TRACING_HIP_COMPILER_API_EXT) {
+        describe<rocprofiler_buffer_tracing_hip_api_ext_record_t>(event);
+        event.name += " with arguments";
+    } else if (kind == ROCPROFILER_BUFFER_TRACING_SCRATCH_MEMORY) {
+        describe<rocprofiler_buffer_tracing_scratch_memory_record_t>(event);
     } else if (kind == kernel_records) {
         describe<KernelRecord>(event);
     } else if (kind == copy_records) {
@@ -68,6 +80,7 @@ Event event_of(const rocprofiler_callback_tracing_record_t& record, uint64_t use
     EXPECT_OK(rocprofiler_query_callback_tracing_kind_operation_name(record.kind, record.operation,
                                                                      &name, nullptr));
     return {.name = name + Names{"", " enter", " exit"}.at(record.phase),
+            .kind = record.kind,
             .id = record.correlation_id.internal,
             .external = record.correlation_id.external.value,
             .ancestor = record.correlation_id.ancestor,

@@ -55,6 +55,7 @@ struct Event {
     }
 
     std::string name;
+    uint64_t kind = 0;
     uint64_t id = 0;
     uint64_t external = 0;
     uint64_t ancestor = 0;

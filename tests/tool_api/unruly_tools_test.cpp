@@ -154,7 +154,8 @@ TEST_P(UnrulyTool, CallsTheRuntime) {
     start([&] {
         ping();
         EXPECT_GE(list_agents().size(), 2U);
-        if (!has_work_ || runtime_is_busy_during(GetParam())) return;
+        const std::string event = GetParam() == in_request ? enqueue_enter : GetParam();
+        if (!has_work_ || runtime_is_busy_during(event)) return;
         work_->write(4);
         work_->finish();
         work_->allocate(4).release();

@@ -44,7 +44,7 @@ class Workload {
     // The same device and program, with a queue and a counter of its own.
     Workload with_new_queue() const;
 
-    // These do not wait.
+    // These do not wait. Gates are to be opened in the order in which they were made.
     void launch(int count = 1) const;  // each increments the counter
     Gate launch_held() const;
     void launch_slow(int count) const;
@@ -85,7 +85,7 @@ bool runtime_starts_threads_at_any_time();
 bool runtime_can_exit_in_forked_child();
 
 // Whether the runtime is in the middle of its own work during the callback of this name, so that a
-// tool cannot submit any there.
+// tool can neither allocate there nor wait for the queue.
 bool runtime_is_busy_during(const std::string& event_name);
 
 // Returns when all have ended. `work` gets the thread's index.

@@ -1,0 +1,23 @@
+"""Lists the GoogleTest cases of a program, and judges the run of one."""
+
+import pytest
+
+from harness import run
+
+
+def cases(program):
+    suite = ""
+    for line in run(program, "--gtest_list_tests", check=True).stdout.splitlines():
+        name = line.split()[0]
+        if line.startswith(" "):
+            yield suite + name
+        else:
+            suite = name
+
+
+def run_case(program, case, env=None):
+    result = run(program, f"--gtest_filter={case}", env=env)
+    assert result.returncode == 0, f"status {result.returncode}\n{result.stdout}{result.stderr}"
+    if "[  SKIPPED ]" in result.stdout:
+        pytest.skip(result.stdout.partition("Skipped\n")[2].splitlines()[0])
+    assert f"[ RUN      ] {case}\n" in result.stdout, result.stdout

@@ -14,7 +14,7 @@ test:
 	tools/install-packages test
 	tools/install-conda-rocm
 	$(MAKE) all
-	ctest --preset default
+	ctest --preset default --parallel $$(nproc)
 	@if nvidia-smi -L >/dev/null 2>&1 && [ -e build/tests/bin/cuda_work ]; then tests/gpu/run; \
 	else echo "Not run: tests/gpu/run, which needs an NVIDIA GPU and a build with CUDA."; fi
 

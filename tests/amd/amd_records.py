@@ -3,6 +3,17 @@
 from harness import printed_number
 
 HOST, GPU_0, GPU_1 = "Agent 0", "Agent 1", "Agent 2"
+# What `hip_work tour` calls.
+TOUR_CALLS = [
+    *["hipSetDevice", "hipHostMalloc", "hipMalloc", "hipMemcpy"],
+    *["hipLaunchKernel", "hipDeviceSynchronize"],
+    *["hipStreamCreateWithFlags", "hipStreamCreateWithFlags", "hipEventCreate"],
+    *["hipLaunchKernel", "hipEventRecord", "hipStreamWaitEvent"],
+    *["hipStreamBeginCapture", "hipLaunchKernel", "hipLaunchKernel", "hipStreamEndCapture"],
+    *["hipGraphInstantiate", "hipGraphLaunch", "hipGraphLaunch", "hipStreamSynchronize"],
+    *["hipGraphExecDestroy", "hipGraphDestroy", "hipMemcpyAsync", "hipStreamSynchronize"],
+    *["hipEventDestroy", "hipStreamDestroy", "hipStreamDestroy", "hipFree", "hipHostFree"],
+]
 
 
 def functions(made, domain):

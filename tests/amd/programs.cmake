@@ -38,8 +38,11 @@ target_compile_definitions(hip_headers INTERFACE __HIP_PLATFORM_AMD__)
 # compile_hip(OUTPUT SOURCE FLAGS...)
 function(compile_hip output source)
     cmake_path(ABSOLUTE_PATH source)
+    set(scratch ${PROJECT_BINARY_DIR}/tests/amd/hipcc)  # it leaves an empty folder each time
+    file(MAKE_DIRECTORY ${scratch})
     add_custom_command(OUTPUT ${output}
-        COMMAND ${HIPCC} --offload-arch=gfx90a -std=c++17 -O1 -fPIC -Wall -Wextra
+        COMMAND ${CMAKE_COMMAND} -E env TMPDIR=${scratch}
+                ${HIPCC} --offload-arch=gfx90a -std=c++17 -O1 -fPIC -Wall -Wextra
                 $<$<BOOL:${WARPWAVE_WERROR}>:-Werror> -I${PROJECT_SOURCE_DIR}/tests ${ARGN}
                 -MD -MF ${output}.d -c -o ${output} ${source}
         DEPENDS ${source}

@@ -3,8 +3,8 @@
 from collections import Counter
 
 import pytest
-from test_hip_work import TOUR_CALLS
 
+from amd_records import TOUR_CALLS
 from example_tools import CALL_LOG, KERNEL_CENSUS, SDK, WORK_LOG, Output, output_of
 
 TOUR_WORK = [

@@ -4,11 +4,18 @@ from pathlib import Path
 
 import pytest
 
+from amd_runtimes import RUNTIMES
 from harness import Trace
 
 HIP = {"HIP_RUNTIME_API_EXT", "HIP_COMPILER_API_EXT"}
 HSA = {"HSA_CORE_API", "HSA_AMD_EXT_API"}
 WORK = {"KERNEL_DISPATCH", "MEMORY_COPY", "MEMORY_ALLOCATION"}
+
+
+@pytest.fixture
+def amd():
+    """What a flag means does not depend on the runtime."""
+    return RUNTIMES[0]
 
 
 def kinds():

@@ -9,6 +9,7 @@ from amd_records import (
     GPU_0,
     GPU_1,
     HOST,
+    TOUR_CALLS,
     copy_rows,
     duration_ns,
     functions,
@@ -21,16 +22,6 @@ from amd_records import (
 COUNT = 1 << 18
 BYTES = 4 * COUNT
 LIBRARY_KERNEL = "void library::scale<3>(int*)"
-TOUR_CALLS = [
-    *["hipSetDevice", "hipHostMalloc", "hipMalloc", "hipMemcpy"],
-    *["hipLaunchKernel", "hipDeviceSynchronize"],
-    *["hipStreamCreateWithFlags", "hipStreamCreateWithFlags", "hipEventCreate"],
-    *["hipLaunchKernel", "hipEventRecord", "hipStreamWaitEvent"],
-    *["hipStreamBeginCapture", "hipLaunchKernel", "hipLaunchKernel", "hipStreamEndCapture"],
-    *["hipGraphInstantiate", "hipGraphLaunch", "hipGraphLaunch", "hipStreamSynchronize"],
-    *["hipGraphExecDestroy", "hipGraphDestroy", "hipMemcpyAsync", "hipStreamSynchronize"],
-    *["hipEventDestroy", "hipStreamDestroy", "hipStreamDestroy", "hipFree", "hipHostFree"],
-]
 
 
 def check_tour_kernels(made):
@@ -192,8 +183,12 @@ def test_streams_that_share_a_queue_keep_their_own_kernels(amd):
 
 
 def test_more_launches_behind_a_running_kernel_than_the_queue_holds(amd):
-    # With its usual large queue, HIP 6 stops launching before that is full.
-    made = amd.trace("hip_work", "backlog", 5000, env={"ROC_AQL_QUEUE_SIZE": 256})
+    if amd.version < (6, 0):
+        # Here warpwave keeps the queue from filling, and promises room for this many.
+        made = amd.trace("hip_work", "backlog", 5000, 3800)
+    else:
+        # With its usual large queue, HIP 6 stops launching before that is full.
+        made = amd.trace("hip_work", "backlog", 5000, 0, env={"ROC_AQL_QUEUE_SIZE": 256})
     check_lanes(made, 1, 5000)
 
 

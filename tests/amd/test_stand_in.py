@@ -14,7 +14,7 @@ import pytest
         "hip_work scratch",
         "hip_work held",
         "hsa_work packets 1000 48",
-        "hsa_work full_queue",
+        "hsa_work backlog 63",
         "hsa_work overtaking 1",
         "hsa_work copies",
         "hsa_work cooperative",

@@ -159,6 +159,22 @@ TEST(StoredTraces, FormatVersion1StillOpensWhole) {
     EXPECT_THAT(gaps(profile.catalog), ::testing::IsEmpty());
 }
 
+TEST(StoredTraces, FormatVersion1FromAmdsRuntimesStillOpensWhole) {
+    const testing::TemporaryFolder folder;
+    write_trace_csv(TEST_DATA "/format_1_amd.wwt", folder / "t");
+    std::string all_csv;
+    for (const std::string name : {"agent_info", "kernel_trace", "memory_copy_trace",
+                                   "scratch_memory_trace", "hip_api_trace"}) {
+        all_csv += read_small_file(folder / ("t_" + name + ".csv")).value();
+    }
+    EXPECT_EQ(all_csv, read_small_file(TEST_DATA "/format_1_amd.csv"));
+
+    const analysis::Profile profile = analysis::profile_trace(TEST_DATA "/format_1_amd.wwt");
+    EXPECT_THAT(summary(profile), HasSubstr("\n919 records, none lost.\n"));
+    EXPECT_EQ(profile.catalog.process.host, "host");
+    EXPECT_THAT(profile.catalog.process.command, ::testing::ElementsAre("hip_work", "scratch"));
+}
+
 TEST(Text, NumbersKeepThreeDigitsAcrossUnits) {
     EXPECT_EQ(with_separators(999), "999");
     EXPECT_EQ(with_separators(1'234'567), "1,234,567");

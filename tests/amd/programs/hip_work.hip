@@ -5,6 +5,7 @@
 #include <hip/hip_ext.h>
 
 #include <algorithm>
+#include <future>
 #include <numeric>
 #include <thread>
 
@@ -101,8 +102,8 @@ void threads(const Numbers& numbers) {
 }
 
 // Each launch has its lane and its number as its grid.
-void launch_in_order(hipStream_t stream, int* last, int lane, int launches) {
-    for (int number = 1; number <= launches; ++number) {
+void launch_in_order(hipStream_t stream, int* last, int lane, int from, int to) {
+    for (int number = from; number <= to; ++number) {
         follow<<<dim3(number, lane), 1, 0, stream>>>(last, number);
     }
 }
@@ -117,23 +118,30 @@ void crowd(const Numbers& numbers) {
     std::vector<std::thread> workers(streams.size());
     for (size_t lane = 0; lane < streams.size(); ++lane) {
         workers[lane] =
-            std::thread(launch_in_order, streams[lane], last + lane, lane + 1, launches);
+            std::thread(launch_in_order, streams[lane], last + lane, lane + 1, 1, launches);
     }
     for (std::thread& worker : workers) worker.join();
     CHECK(hipDeviceSynchronize());
     require_all(last, streams.size(), launches);
 }
 
-// backlog LAUNCHES: they pile up behind a held kernel until the queue is full.
+// backlog LAUNCHES AHEAD: behind a held kernel, AHEAD of them pile up, or with 0 all that can.
 void backlog(const Numbers& numbers) {
     const auto launches = static_cast<int>(numbers.at(0));
+    const auto ahead = static_cast<int>(numbers.at(1));
     int* last = device_zeros(1);
     CHECK(hipDeviceSynchronize());
     hipStream_t stream = new_stream();
     stand_in::hold("slow");
     slow<<<1, 1, 0, stream>>>();
-    std::thread launcher(launch_in_order, stream, last, 1, launches);
-    stand_in::wait_until_a_queue_is_full();
+    std::promise<void> is_ahead;
+    std::thread launcher([&] {
+        launch_in_order(stream, last, 1, 1, ahead);
+        is_ahead.set_value();
+        launch_in_order(stream, last, 1, ahead + 1, launches);
+    });
+    is_ahead.get_future().wait();
+    if (ahead == 0) stand_in::wait_until_a_queue_is_full();
     stand_in::release_all("slow");
     launcher.join();
     CHECK(hipStreamSynchronize(stream));

@@ -57,19 +57,18 @@ void packets(const Numbers& numbers) {
     device.shut_down();
 }
 
-// The ring is full, behind a kernel that has not finished.
-void full_queue(const Numbers& /*unused*/) {
+// backlog COUNT: that many packets go in behind a kernel that has not finished.
+void backlog(const Numbers& numbers) {
     HsaDevice device;
     Counter counter(device);
-    counter.packet.completion_signal = new_signal(HsaDevice::queue_packets - 1);
+    counter.packet.completion_signal = new_signal(numbers.at(0));
     stand_in::hold("slow");
     device.submit({device.packet_for("slow")});
     stand_in::wait_until_held("slow");
-    for (uint32_t done = 1; done < HsaDevice::queue_packets; ++done)
-        device.submit({counter.packet});
+    for (long done = 0; done < numbers.at(0); ++done) device.submit({counter.packet});
     stand_in::release_all("slow");
     wait_for_zero(counter.packet.completion_signal);
-    REQUIRE(*counter.value == HsaDevice::queue_packets - 1);
+    REQUIRE(*counter.value == numbers.at(0));
     CHECK(hsa_signal_destroy(counter.packet.completion_signal));
     device.shut_down();
 }
@@ -233,7 +232,7 @@ int main(int argc, char** argv) {
     stand_in::set_body("add", add_on_host);
     return run_scenario(argc, argv,
                         {{"packets", packets},
-                         {"full_queue", full_queue},
+                         {"backlog", backlog},
                          {"timed_kernel", timed_kernel},
                          {"overtaking", overtaking},
                          {"stray_pointer", stray_pointer},

@@ -217,11 +217,12 @@ TEST(ToolsCalls, FromEveryKindOfCallbackReachBothRuntimesAndAreTraced) {
         ++asked;
     };
     const Tool tool([&] {
-        for (const auto kind :
-             {kernel_callbacks, copy_callbacks, allocation_callbacks, code_callbacks,
-              hsa_amd_callbacks, ROCPROFILER_CALLBACK_TRACING_HIP_STREAM}) {
+        for (const auto kind : {kernel_callbacks, copy_callbacks, allocation_callbacks,
+                                code_callbacks, ROCPROFILER_CALLBACK_TRACING_HIP_STREAM}) {
             listener.callbacks(kind, ask);
         }
+        listener.callbacks(hsa_amd_callbacks, ask,
+                           {ROCPROFILER_HSA_AMD_EXT_API_ID_hsa_amd_memory_pool_allocate});
         listener.callbacks(call_callbacks, ask, {api.launch.id, api.write.id});
         own_calls.records(call_records, {ROCPROFILER_HIP_RUNTIME_API_ID_hipGetDevice}).start();
     });

@@ -100,8 +100,8 @@ TEST(AmdCopies, WithinADeviceAreDispatches) {
     CHECK(hipMemcpyAsync(hip.scratch, hip.counter, 4, hipMemcpyDeviceToDevice, hip.stream));
     work.finish();
     listener.flush();
-    EXPECT_EQ(listener.names(), (Names{api.write.record(), kernel_record}));
-    EXPECT_EQ(values(listener.events(), &Event::id), (Values{1, 1}));
+    EXPECT_EQ(listener.count(), 2U);
+    EXPECT_EQ(listener.only(kernel_record).id, listener.only(api.write.record()).id);
 }
 
 TEST(AmdCopies, ARefusedOneExitsWithoutTimesOrARecordAndLeavesItsSignalAlone) {

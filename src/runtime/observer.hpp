@@ -17,7 +17,7 @@ namespace warpwave::runtime {
 struct Note {
     std::uint64_t external_id = 0;
     std::uint64_t user_data = 0;
-    bool was_requested = false;  // the tool named the external id for this very operation
+    bool is_settled = false;  // the external id no longer follows the thread's stack
 };
 
 // One note for each observer of an audience.
@@ -174,6 +174,7 @@ struct StartedRuntime {
     Runtime runtime;
     std::uint64_t version;  // 10000 * major + 100 * minor + patch
     std::vector<InterceptTable> tables;
+    std::uint64_t instance = 0;  // how often it has been shut down before
 };
 
 // Never destroyed. Unless it says otherwise, a function runs on the thread of the operation, with

@@ -43,6 +43,12 @@ Provenance Provenance::of_kernel_on_this_thread() {
     if (innermost_id() != CorrelationId::none) provenance.id = share_innermost_id(Holder::work);
     provenance.label = current_label();
     provenance.submitted_ns = boottime_ns();
+    const std::vector<Observer*>& observers = provenance.audience->observers;
+    provenance.notes = Notes(observers.size());
+    for (std::size_t index = 0; index < observers.size(); ++index) {
+        provenance.notes[index] = {.external_id = observers[index]->external_id(provenance.thread),
+                                   .is_settled = true};
+    }
     return provenance;
 }
 
@@ -79,6 +85,7 @@ void Submission::capture(Provenance provenance) {
         keep_alive(provenance.id->hold, provenance.id->origin.correlation, Holder::work);
     }
     open(Work::kernel, std::move(*provenance.id));
+    if (watch_ != nullptr) watch_->begin_with(std::move(provenance.notes));
 }
 
 void Submission::open(Work work, SharedId id) {

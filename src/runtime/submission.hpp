@@ -20,6 +20,7 @@ struct Provenance {
     std::optional<SharedId> id;  // if a call or range was open
     TextId label{};
     std::uint64_t submitted_ns = 0;
+    Notes notes;  // with the external ids of that moment
 };
 
 // Work handed to a device. It captures its audience, its thread and the correlation id of the

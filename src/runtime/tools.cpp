@@ -93,6 +93,9 @@ void start_tools() {
 void announce(const StartedRuntime& started) {
     {
         const std::lock_guard lock(registry().mutex);
+        std::erase_if(runtimes().started, [&](const StartedRuntime& earlier) {
+            return earlier.runtime == started.runtime && earlier.instance < started.instance;
+        });
         runtimes().started.push_back(started);
     }
     tell_observers(started);
@@ -108,6 +111,10 @@ void repeat_announcements() {
 void after_completions(std::function<void()> task) {
     if (ToolHost* host = tool_host) return host->after_completions(std::move(task));
     task();
+}
+
+void keep_pace_with_tools() {
+    if (ToolHost* host = tool_host) host->keep_pace();
 }
 
 void start_thread(const char* name, std::function<void()> work) {

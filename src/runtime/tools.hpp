@@ -57,6 +57,7 @@ class ToolHost {
     virtual void on_operation(const records::Operation& operation) noexcept = 0;
     virtual void on_runtime(const StartedRuntime& started) noexcept = 0;  // may be repeated
     virtual void after_completions(std::function<void()> task) = 0;
+    virtual void keep_pace() = 0;
     virtual void before_new_thread() noexcept = 0;
     virtual void after_new_thread() noexcept = 0;
 };
@@ -95,6 +96,10 @@ void repeat_announcements();
 // Runs the task when tools have been told of the work completed so far: before returning, unless
 // this is the thread that tells them.
 void after_completions(std::function<void()> task);
+
+// Waits if tools are far behind with finished work. A submission does that too, but later: this is
+// for a back end whose submissions are made under locks that a tool's own calls may need.
+void keep_pace_with_tools();
 
 // Starts a thread that takes no signals, and tells tools. Throws if it cannot.
 void start_thread(const char* name, std::function<void()> work);

@@ -66,6 +66,7 @@ Watch::Listeners& Watch::listeners_to(const Description& what) {
 void Watch::submit(const ObservedWork& work, const Audience* audience) {
     Listeners& listeners = listeners_to(work.what);
     Listeners before = std::exchange(listeners, Listeners(audience));
+    if (const auto notes = std::move(first_notes_)) listeners.notes = std::move(*notes);
     listeners.for_each([&](Observer& observer, Note& note) {
         bool is_new = true;
         before.for_each([&](const Observer& known, const Note& kept) {

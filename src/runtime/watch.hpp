@@ -29,6 +29,9 @@ class Watch {
     Watch& operator=(const Watch&) = delete;
     ~Watch();
 
+    // What the observers' notes hold when the work is announced.
+    void begin_with(Notes notes) { first_notes_ = std::make_unique<Notes>(std::move(notes)); }
+
     // For one kernel or copy that is known beforehand. Observers may start and stop contexts as
     // they hear of a kernel, which then replaces `audience`.
     std::unique_ptr<Enqueuing> announce(const Description& what, const Audience*& audience);
@@ -63,6 +66,7 @@ class Watch {
     SharedId id_;
     Listeners kernel_listeners_;
     Listeners copy_listeners_;
+    std::unique_ptr<Notes> first_notes_;
     std::optional<Description> announced_;  // until it completes
 };
 

@@ -147,7 +147,7 @@ void ToolContext::on_enter(const runtime::ObservedCall& call, Note& note) noexce
 }
 
 void ToolContext::on_entered(ThreadId thread, Note& note) noexcept {
-    if (!note.was_requested) note.external_id = external_id(thread);
+    if (!note.is_settled) note.external_id = external_id(thread);
 }
 
 void ToolContext::on_exit(const runtime::ObservedCall& call, Note& note) noexcept {

@@ -38,6 +38,8 @@ class Host final : public runtime::ToolHost {
         task();
     }
 
+    void keep_pace() override { keep_pace_with_completions(); }
+
     void before_new_thread() noexcept override { notify_before_new_thread(); }
     void after_new_thread() noexcept override { notify_after_new_thread(); }
 };

@@ -62,6 +62,19 @@ std::uint64_t patience_ns() {
                                 : runtime::settings().max_stall_ns;
 }
 
+constexpr std::uint64_t longest_backlog = 16'384;
+
+// A tool that is stuck holds the program up once, and not again until it has caught up.
+void limit_backlog(std::uint64_t limit) {
+    static std::atomic<bool> has_given_up{false};
+    Worker& completions = standard().completions;
+    const std::uint64_t backlog = completions.backlog();
+    if (backlog <= longest_backlog / 2 && has_given_up) has_given_up = false;
+    if (backlog <= limit || has_given_up || Worker::current() != nullptr) return;
+    const NoCancellation no_cancellation;
+    has_given_up = !completions.catch_up(patience_ns(), longest_backlog / 2);
+}
+
 bool needs_polling() {
     return runtime::Watch::count() > 0 && finalization() == Progress::not_begun;
 }
@@ -88,14 +101,13 @@ bool is_callback_thread() {
 bool is_completion_thread() { return Worker::current() == &standard().completions; }
 
 void expect_completion() {
-    constexpr std::uint64_t longest_backlog = 16'384;
     auto& [callbacks, completions, polling, is_polling] = standard();
     completions.start();
     if (!is_polling && !is_polling.exchange(true)) polling.post(poll);
-    if (completions.backlog() > longest_backlog && Worker::current() == nullptr) {
-        completions.catch_up(patience_ns(), longest_backlog / 2);
-    }
+    limit_backlog(longest_backlog);
 }
+
+void keep_pace_with_completions() { limit_backlog(longest_backlog * 3 / 4); }
 
 void post_completion(std::function<void()> task) { standard().completions.post(std::move(task)); }
 

@@ -19,6 +19,9 @@ constexpr std::uint64_t patience_of_callback_threads_ns = 1'000'000'000;
 
 // Call this on the submitting thread. It holds that up while a tool lags far behind.
 void expect_completion();
+
+// Waits as that does, but sooner.
+void keep_pace_with_completions();
 void post_completion(std::function<void()> task);
 
 // False if the completion thread is stuck.

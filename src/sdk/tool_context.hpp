@@ -82,7 +82,7 @@ class ToolContext final : public runtime::Observer {
     Client& client_;
     Services services_;
     ExternalIds external_ids_;
-    std::array<std::atomic<bool>, 256> knows_of_runtime_{};
+    std::array<std::atomic<std::uint64_t>, 256> known_instances_{};  // by runtime
     runtime::Context context_{*this};
 };
 

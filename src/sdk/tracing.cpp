@@ -36,10 +36,12 @@ void ToolContext::request_external_id(const Feed& feed, unsigned operation,
     if (service == nullptr || !service->kinds[feed.request]) return;
     client_.callbacks.pass([&] {
         rocprofiler_user_data_t id{};
-        note.was_requested =
+        const int refusal =
             service->function(number(origin.thread), id_, feed.request, static_cast<int>(operation),
-                              number(origin.correlation), &id, service->data) == 0;
-        if (note.was_requested) note.external_id = id.value;
+                              number(origin.correlation), &id, service->data);
+        if (refusal != 0) return;
+        note.external_id = id.value;
+        note.is_settled = true;
     });
 }
 
@@ -195,20 +197,21 @@ void ToolContext::on_unload(const runtime::CodeObject& object, std::uint64_t* us
 
 void ToolContext::on_runtime(const runtime::StartedRuntime& started) noexcept {
     const unsigned operation = number(started.runtime);
-    if (knows_of_runtime_[operation].exchange(true)) return;
+    if (known_instances_[operation].exchange(started.instance + 1) > started.instance) return;
     const Feed& feed = feed_of(Topic::runtime_starts);
     const ThreadId thread = runtime::current_thread();
     Note note;
     using Data = rocprofiler_callback_tracing_runtime_initialization_data_t;
     call_back({feed.callback, operation, instant, {.thread = thread}}, note,
-              Data{sizeof(Data), started.version});
+              Data{sizeof(Data), started.version, started.instance});
     using Record = rocprofiler_buffer_tracing_runtime_initialization_record_t;
     add_to_buffer(Record{.size = sizeof(Record),
                          .kind = feed.buffer,
                          .operation = static_cast<decltype(Record::operation)>(operation),
                          .thread_id = number(thread),
                          .timestamp = boottime_ns(),
-                         .version = started.version});
+                         .version = started.version,
+                         .instance = started.instance});
 }
 
 }  // namespace warpwave::sdk

@@ -1,9 +1,9 @@
 add_library(warpwave-amd MODULE
-    agents.cpp allocations.cpp code_objects.cpp completions.cpp copies.cpp dispatch.cpp
-    executable.cpp functions.cpp hip_binding.cpp host_functions.cpp hsa_layouts.cpp hsa_tables.cpp
-    library_tables.cpp loaded_object.cpp module.cpp node_description.cpp opencl_caller.cpp queue.cpp
-    queue_hooks.cpp ring_room.cpp scratch.cpp signals.cpp streams.cpp topology.cpp
-    topology_files.cpp traced_call.cpp visibility.cpp wrappers.cpp)
+    agents.cpp allocations.cpp code_objects.cpp completions.cpp copies.cpp copy_hooks.cpp
+    dispatch.cpp executable.cpp functions.cpp hip_binding.cpp host_functions.cpp hsa_layouts.cpp
+    hsa_tables.cpp library_tables.cpp loaded_object.cpp module.cpp node_description.cpp
+    opencl_caller.cpp queue.cpp queue_hooks.cpp ring_room.cpp scratch.cpp signals.cpp streams.cpp
+    topology.cpp topology_files.cpp traced_call.cpp visibility.cpp wrappers.cpp)
 target_include_directories(warpwave-amd SYSTEM PRIVATE ${HSA_INCLUDE_DIR})
 target_link_libraries(warpwave-amd PRIVATE
     warpwave-runtime warpwave_common warpwave_public_headers warpwave_generated_sources)

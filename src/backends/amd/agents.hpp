@@ -10,7 +10,7 @@ AgentId agent_of(hsa_agent_t agent);
 // Of a memory pool, or of the region that has the same handle.
 AgentId agent_of_pool(std::uint64_t handle);
 
-// HSA is shutting down, and will have other handles if it starts again.
+// HSA has shut down, and will have other handles if it starts again.
 void forget_agents();
 
 }  // namespace warpwave::amd

@@ -1,5 +1,6 @@
 #include "backends/amd/code_objects.hpp"
 
+#include <algorithm>
 #include <map>
 #include <mutex>
 #include <unordered_map>
@@ -100,14 +101,23 @@ KernelIds kernel_at(std::uint64_t descriptor) {
     return {id, symbol->id};
 }
 
-void unload_all_executables() {
-    std::unique_lock lock(loaded().mutex);
-    while (!loaded().executables.empty()) {
-        const std::uint64_t executable = loaded().executables.rbegin()->first;
-        lock.unlock();
-        unload(executable);
-        lock.lock();
+void report_all_unloads() {
+    std::vector<CodeObjectId> ids;
+    {
+        const std::lock_guard lock(loaded().mutex);
+        for (const auto& [handle, objects] : loaded().executables) {
+            for (const auto& object : objects) ids.push_back(object->id);
+        }
     }
+    std::ranges::sort(ids, std::greater());
+    collect_finished_work();
+    for (const CodeObjectId id : ids) runtime::report_unload(id);
+}
+
+void forget_executables() {
+    const std::lock_guard lock(loaded().mutex);
+    loaded().kernels.clear();
+    loaded().executables.clear();
 }
 
 void install_executable_hooks() {

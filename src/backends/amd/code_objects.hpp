@@ -15,8 +15,9 @@ struct KernelIds {
 // By the address of its descriptor. Both are none if it is unknown.
 KernelIds kernel_at(std::uint64_t descriptor);
 
-// HSA is shutting down.
-void unload_all_executables();
+// Before HSA shuts down, and after.
+void report_all_unloads();
+void forget_executables();
 
 // Follows the functions that HIP programs register for their kernels.
 void install_registration_hooks();

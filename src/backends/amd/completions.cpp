@@ -29,10 +29,11 @@ constinit Thread thread;
 
 std::atomic<bool> has_waited_at_exit{false};
 
+constexpr std::uint64_t pause_between_polls_ns = 10 * ns_per_ms;
+
 // The program waits for the signals that we forward. Other work only needs to be recorded in time.
 void sleep_until_needed() {
-    constexpr std::uint64_t pause_between_polls_ns = 10 * ns_per_ms;
-    std::vector<hsa_signal_t> signals = signals_of_copies_in_flight();
+    std::vector<hsa_signal_t> signals = signals_of_oldest_copies();
     for (const auto& queue : all_queues()) queue->append_awaited_signals(signals);
     signals.push_back({thread.alarm});
     std::vector conditions(signals.size(), HSA_SIGNAL_CONDITION_LT);
@@ -47,8 +48,12 @@ void sleep_until_needed() {
 
 void watch() {
     bool was_woken = true;
+    std::uint64_t next_poll_ns = 0;
     while (!thread.must_end) {
-        collect_finished_work();
+        const bool is_poll = boottime_ns() >= next_poll_ns;
+        if (is_poll) next_poll_ns = boottime_ns() + pause_between_polls_ns;
+        collect_finished_work(is_poll ? Look::thorough : Look::quick);
+        trim_signal_pool();
         // A wake-up costs the program a system call, so we do not go idle between launches.
         thread.is_idle = !was_woken;
         if (work_in_flight > 0) thread.is_idle = false;
@@ -130,31 +135,41 @@ void wake_completion_thread() {
     if (alarm.handle != 0) HSA_CORE(hsa_signal_store_screlease)(alarm, 0);
 }
 
-void collect_finished_work() noexcept {
+void collect_finished_work(Look look) noexcept {
     if (work_in_flight == 0 || locks_held > 0) return;
-    runtime::guarded([] {
-        collect_copies();
+    runtime::guarded([look] {
+        collect_copies(look);
         for (const auto& queue : all_queues()) queue->collect();
     });
 }
 
 void await_work(bool is_at_exit) {
     if (locks_held > 0) return;
-    if (is_at_exit && has_waited_at_exit.exchange(true)) return collect_finished_work();
+    if (is_at_exit && has_waited_at_exit.exchange(true))
+        return collect_finished_work(Look::thorough);
     const std::uint64_t now_ns = boottime_ns();  // other threads may go on submitting
     runtime::wait_until([now_ns] {
-        collect_finished_work();
+        collect_finished_work(Look::thorough);
         return !has_work_from_before(now_ns);
     });
 }
 
-void end_completions() {
+void pause_completions() {
     if (locks_held > 0) return;
     end_thread();
-    collect_finished_work();
-    abandon_copies();
-    abandon_queues();
-    destroy_pooled_signals();
+    collect_finished_work(Look::thorough);
+    pause_signals();
+    collect_finished_work();  // returns when no other thread is still reading a signal
+}
+
+void resume_completions(bool has_hsa_shut_down) {
+    if (locks_held > 0) return;
+    if (has_hsa_shut_down) {
+        abandon_copies();
+        abandon_queues();
+    }
+    resume_signals(has_hsa_shut_down);
+    if (work_in_flight > 0 && !thread.is_claimed.exchange(true)) start_thread();
 }
 
 // HSA cannot be used in a child, and the parent will record the work.

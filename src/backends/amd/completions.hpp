@@ -38,13 +38,17 @@ class WorkLock {
 // Makes our thread look again at which signals it should wait for.
 void wake_completion_thread();
 
-void collect_finished_work() noexcept;
+// A quick look can miss a copy that has overtaken several others between the same two agents.
+enum class Look : bool { quick, thorough };
+
+void collect_finished_work(Look look = Look::quick) noexcept;
 
 // Waits, within the stall limit, for the work that is in flight now. At exit, only the first does.
 void await_work(bool is_at_exit);
 
-// HSA is shutting down. What has not finished is lost.
-void end_completions();
+// These go around a call that may shut HSA down. If it does, what has not finished is lost.
+void pause_completions();
+void resume_completions(bool has_hsa_shut_down);
 
 void prepare_for_forks();
 

@@ -33,15 +33,27 @@ hsa_status_t initialize() {
     return status;
 }
 
+bool is_running(auto get_system_info) {
+    return query<std::uint16_t>(get_system_info, HSA_SYSTEM_INFO_VERSION_MAJOR) != 0;
+}
+
+// Our count is short if a second thread was already inside hsa_init when we attached.
 hsa_status_t shut_down() {
-    if (references > 0 && --references == 0) {
-        runtime::guarded([] {
-            end_completions();
-            unload_all_executables();
-            forget_agents();
-        });
-    }
-    return HSA_CORE(hsa_shut_down)();
+    if (references == 0 || --references > 0) return HSA_CORE(hsa_shut_down)();
+    runtime::guarded([] {
+        report_all_unloads();
+        pause_completions();
+    });
+    const hsa_status_t status = HSA_CORE(hsa_shut_down)();
+    const bool has_shut_down = !is_running(HSA_CORE(hsa_system_get_info));
+    if (!has_shut_down) ++references;
+    runtime::guarded([has_shut_down] {
+        resume_completions(has_shut_down);
+        if (!has_shut_down) return;
+        forget_executables();
+        forget_agents();
+    });
+    return status;
 }
 
 void install_hooks() {
@@ -102,7 +114,9 @@ void attach_hsa(void* table, std::uint64_t version) {
     wrap_tables(tables);
     // Under OpenCL they start a little later, when its other devices can be listed too.
     if (!is_called_by_opencl()) runtime::start_tools();
-    runtime::announce({runtime::Runtime::hsa, version, {{ROCPROFILER_HSA_TABLE, table}}});
+    static std::atomic<std::uint64_t> instance{0};
+    runtime::announce(
+        {runtime::Runtime::hsa, version, {{ROCPROFILER_HSA_TABLE, table}}, instance++});
 }
 
 bool has_missed_hsa() {
@@ -111,10 +125,9 @@ bool has_missed_hsa() {
     if (library == nullptr) return dlerror(), false;
     const auto get_info =
         reinterpret_cast<decltype(&hsa_system_get_info)>(dlsym(library, "hsa_system_get_info"));
-    const bool is_running =
-        get_info != nullptr && query<std::uint16_t>(get_info, HSA_SYSTEM_INFO_VERSION_MAJOR) != 0;
+    const bool is_missed = get_info != nullptr && is_running(get_info);
     dlclose(library);
-    return is_running;
+    return is_missed;
 }
 
 }  // namespace warpwave::amd

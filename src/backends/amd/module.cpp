@@ -23,7 +23,7 @@ class Backend final : public runtime::Backend {
     }
 
     void poll() override { collect_finished_work(); }
-    void collect() override { collect_finished_work(); }
+    void collect() override { collect_finished_work(Look::thorough); }
 
     // HSA stays whole until our own exit handler.
     void begin_exit() override {}

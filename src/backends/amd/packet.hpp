@@ -13,6 +13,13 @@ inline bool is_dispatch(const Packet& packet) {
     return (packet.header & 0xff) == HSA_PACKET_TYPE_KERNEL_DISPATCH;
 }
 
+// AMD's own packet for dispatches with clusters, from after ROCm 7.0.
+inline bool is_extended_dispatch(const Packet& packet) {
+    constexpr std::uint16_t format = 3;
+    return (packet.header & 0xff) == HSA_PACKET_TYPE_VENDOR_SPECIFIC &&
+           (packet.setup & 0xff) == format;
+}
+
 // Whether it starts only when all before it in the queue have finished.
 inline bool is_ordered(const Packet& packet) { return (packet.header & barrier_bit) != 0; }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "backends/amd/streams.hpp"
+#include "runtime/definitions.hpp"
 #include "runtime/runtime.hpp"
 
 namespace warpwave::amd {
@@ -17,9 +18,10 @@ constinit thread_local OwnClaim own_claim [[gnu::tls_model("initial-exec")]] = {
 
 }  // namespace
 
-Queue::Queue(const Destination& destination, std::uint32_t packet_count)
-    : destination_(destination) {
-    if (must_keep_rings_from_filling) room_.emplace(packet_count);
+Queue::Queue(const Destination& destination, const hsa_queue_t& handle)
+    : destination_(destination),
+      ring_(static_cast<const Packet*>(handle.base_address), handle.size) {
+    if (must_keep_rings_from_filling) room_.emplace(handle.size);
 }
 
 Queue::Claim Queue::claim_for_this_thread() noexcept {
@@ -54,6 +56,13 @@ Dispatch::Origin Queue::take_origin(std::uint64_t index) {
 // False if the packet should go on as it is.
 bool Queue::follow(const Packet& packet, std::uint64_t index) {
     Dispatch::Origin origin = take_origin(index);
+    if (is_extended_dispatch(packet)) {
+        runtime::report_loss(runtime::Topic::kernels, {records::EventKind::kernel_dispatch,
+                                                       records::LossCause::dropped_by_runtime, 1});
+        runtime::warn(
+            "kernels in extended dispatch packets are not traced: those are newer than this "
+            "warpwave");
+    }
     if (!is_dispatch(packet)) return false;
     auto dispatch = Dispatch::enter(packet, destination_, std::move(origin), outgoing_);
     if (!dispatch) return false;
@@ -61,9 +70,18 @@ bool Queue::follow(const Packet& packet, std::uint64_t index) {
     {
         const WorkLock lock(mutex_);
         in_flight_.push_back(std::move(*dispatch));
+        if (is_awaited) ++awaited_count_;
     }
     if (is_awaited) wake_completion_thread();
     return true;
+}
+
+// Some versions of ROCr hand over a part of the ring as if it never wrapped around.
+const Packet& Queue::packet_at(std::span<const Packet> packets, std::size_t offset) const {
+    const std::uintptr_t first = (reinterpret_cast<std::uintptr_t>(packets.data()) -
+                                  reinterpret_cast<std::uintptr_t>(ring_.data())) /
+                                 sizeof(Packet);
+    return first < ring_.size() ? ring_[(first + offset) % ring_.size()] : packets[offset];
 }
 
 // ROCr keeps the order of what a full device cannot take only if it is written in one go.
@@ -76,13 +94,14 @@ void Queue::pass_on(std::span<const Packet> packets, std::uint64_t first_index,
         return write(packets.data(), packets.size());
     }
     for (std::size_t offset = 0; offset < packets.size(); ++offset) {
+        const Packet& packet = packet_at(packets, offset);
         const std::size_t before = outgoing_.size();
         bool is_followed = false;
-        runtime::guarded([&] { is_followed = follow(packets[offset], first_index + offset); });
+        runtime::guarded([&] { is_followed = follow(packet, first_index + offset); });
         if (is_followed) continue;
         outgoing_.resize(before);
-        outgoing_.push_back(packets[offset]);
-        forget_times_of(packets[offset].completion_signal);
+        outgoing_.push_back(packet);
+        forget_times_of(packet.completion_signal);
     }
     if (room_) runtime::guarded([this] { room_->wait_for(outgoing_); });
     write(outgoing_.data(), outgoing_.size());
@@ -96,6 +115,7 @@ void Queue::collect() {
         if (is_behind_unfinished && dispatch->is_ordered()) break;
         if (dispatch->signal().is_done()) {
             dispatch->exit(destination_);
+            if (dispatch->signal().is_awaited()) --awaited_count_;
             dispatch = in_flight_.erase(dispatch);
         } else {
             ++dispatch;
@@ -105,8 +125,10 @@ void Queue::collect() {
 
 void Queue::append_awaited_signals(std::vector<hsa_signal_t>& signals) {
     const WorkLock lock(mutex_);
-    for (const Dispatch& dispatch : in_flight_) {
-        if (dispatch.signal().is_awaited()) signals.push_back(dispatch.signal().handle());
+    constexpr std::size_t most_signals = 64;  // the next poll sees to any that overtakes these
+    const std::size_t end = signals.size() + std::min(awaited_count_, most_signals);
+    for (auto dispatch = in_flight_.begin(); signals.size() < end; ++dispatch) {
+        if (dispatch->signal().is_awaited()) signals.push_back(dispatch->signal().handle());
     }
 }
 
@@ -125,6 +147,7 @@ void Queue::abandon() {
     const WorkLock lock(mutex_);
     for (Dispatch& dispatch : in_flight_) dispatch.abandon();
     in_flight_.clear();
+    awaited_count_ = 0;
     claims_.clear();
     room_.reset();
 }

@@ -15,7 +15,7 @@ namespace warpwave::amd {
 // rings passes on the packets of all, and a full device leaves them to ROCr's own thread.
 class Queue {
   public:
-    Queue(const Destination& destination, std::uint32_t packet_count);
+    Queue(const Destination& destination, const hsa_queue_t& handle);
 
     const Destination& destination() const { return destination_; }
 
@@ -51,7 +51,10 @@ class Queue {
     Dispatch::Origin take_origin(std::uint64_t index);
     bool follow(const Packet& packet, std::uint64_t index);
 
+    const Packet& packet_at(std::span<const Packet> packets, std::size_t offset) const;
+
     const Destination destination_;
+    const std::span<const Packet> ring_;
 
     // Used only by pass_on().
     std::vector<Packet> outgoing_;
@@ -60,6 +63,7 @@ class Queue {
     std::mutex mutex_;
     std::deque<Claim> claims_;
     std::deque<Dispatch> in_flight_;
+    std::size_t awaited_count_ = 0;
 };
 
 // Null if it is not intercepted.
@@ -67,7 +71,7 @@ std::shared_ptr<Queue> find_queue(const hsa_queue_t* handle);
 
 std::vector<std::shared_ptr<Queue>> all_queues();
 
-// HSA is shutting down.
+// HSA has shut down.
 void abandon_queues();
 
 void forget_queues_in_child();

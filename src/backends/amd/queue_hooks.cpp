@@ -36,7 +36,7 @@ bool should_intercept() {
 
 void intercept(hsa_queue_t* handle, hsa_agent_t agent) {
     const auto queue = std::make_shared<Queue>(
-        Destination{agent, agent_of(agent), runtime::new_queue_id()}, handle->size);
+        Destination{agent, agent_of(agent), runtime::new_queue_id()}, *handle);
     const auto pass_on = [](const void* packets, std::uint64_t count, std::uint64_t first_index,
                             void* data, later::PacketWriter* write) {
         static_cast<Queue*>(data)->pass_on({static_cast<const Packet*>(packets), count},

@@ -24,6 +24,9 @@ struct Signals {
 
 Signals& signals() { return immortal<Signals>(); }
 
+std::atomic<bool> is_paused{false};
+std::atomic<std::size_t> awaited_count{0};
+
 constexpr double ns_per_s = 1e9;
 
 double ticks_per_ns() {
@@ -37,40 +40,60 @@ std::uint64_t to_ns(std::uint64_t ticks) {
     return static_cast<std::uint64_t>(static_cast<long double>(ticks) / ticks_per_ns());
 }
 
-// False unless our signal stood in for this one.
-bool answer_with_our_times(hsa_signal_t signal, auto* answer) {
-    std::unique_lock lock(signals().mutex);
-    const auto found = signals().times_of_programs.find(signal.handle);
-    if (found == signals().times_of_programs.end() || answer == nullptr) return false;
-    const std::shared_ptr<const DeviceTimes> times = found->second;
-    lock.unlock();
+std::shared_ptr<const DeviceTimes> find_times(hsa_signal_t programs) {
+    const WorkLock lock(signals().mutex);
+    const auto found = signals().times_of_programs.find(programs.handle);
+    return found != signals().times_of_programs.end() ? found->second : nullptr;
+}
+
+// False unless our signal stood in for this one. A copy's may since have been used on a queue that
+// we do not see.
+bool answer_with_our_times(hsa_signal_t signal, bool is_of_copy, auto* answer) {
+    const std::shared_ptr<const DeviceTimes> times = find_times(signal);
+    if (times == nullptr || answer == nullptr) return false;
     if (times->end == 0) collect_finished_work();
+    if (times->is_of_copy != is_of_copy) return false;
     *answer = {times->start, times->end};
     return true;
 }
 
 hsa_status_t get_dispatch_time(hsa_agent_t agent, hsa_signal_t signal,
                                hsa_amd_profiling_dispatch_time_t* times) {
-    if (answer_with_our_times(signal, times)) return HSA_STATUS_SUCCESS;
+    if (answer_with_our_times(signal, false, times)) return HSA_STATUS_SUCCESS;
     return HSA_AMD(hsa_amd_profiling_get_dispatch_time)(agent, signal, times);
 }
 
 hsa_status_t get_copy_time(hsa_signal_t signal, hsa_amd_profiling_async_copy_time_t* times) {
-    if (answer_with_our_times(signal, times)) return HSA_STATUS_SUCCESS;
+    if (answer_with_our_times(signal, true, times)) return HSA_STATUS_SUCCESS;
     return HSA_AMD(hsa_amd_profiling_get_async_copy_time)(signal, times);
 }
 
-// The program may know from a later packet that work is done, before we have completed this signal.
+// Once the program sees that some work is done, it may take the signals of earlier work to be
+// complete too, and use them again. Waiting for a signal has the same effect.
+template <auto load>
+hsa_signal_value_t load_signal(hsa_signal_t signal) {
+    const hsa_signal_value_t value = load(signal);
+    if (awaited_count > 0) collect_finished_work();
+    return value;
+}
+
 hsa_status_t destroy_signal(hsa_signal_t signal) {
-    collect_finished_work();
+    if (awaited_count > 0) collect_finished_work();
     forget_times_of(signal);
     return HSA_CORE(hsa_signal_destroy)(signal);
+}
+
+void destroy_idle(Use use, std::size_t kept_count) {
+    const WorkLock lock(signals().mutex);
+    for (auto& idle = signals().idle[number(use)]; idle.size() > kept_count; idle.pop_back()) {
+        HSA_CORE(hsa_signal_destroy)(idle.back());
+    }
 }
 
 }  // namespace
 
 PooledSignal::PooledSignal(Use use, hsa_signal_t programs) : use_(use), programs_(programs) {
-    std::unique_lock lock(signals().mutex);
+    const WorkLock lock(signals().mutex);
     if (programs.handle != 0) {
         for_program_ = std::make_shared<DeviceTimes>();
         signals().times_of_programs[programs.handle] = for_program_;
@@ -79,11 +102,12 @@ PooledSignal::PooledSignal(Use use, hsa_signal_t programs) : use_(use), programs
         handle_ = idle.back();
         idle.pop_back();
         HSA_CORE(hsa_signal_silent_store_relaxed)(handle_, 1);
-        return;
+    } else {
+        const std::uint64_t attributes = is_awaited() ? 0 : HSA_AMD_SIGNAL_AMD_GPU_ONLY;
+        check(HSA_AMD(hsa_amd_signal_create)(1, 0, nullptr, attributes, &handle_),
+              "create a signal");
     }
-    lock.unlock();
-    const std::uint64_t attributes = use == Use::polled ? HSA_AMD_SIGNAL_AMD_GPU_ONLY : 0;
-    check(HSA_AMD(hsa_amd_signal_create)(1, 0, nullptr, attributes, &handle_), "create a signal");
+    if (is_awaited()) ++awaited_count;
 }
 
 PooledSignal::PooledSignal(PooledSignal&& other) noexcept
@@ -102,10 +126,20 @@ PooledSignal& PooledSignal::operator=(PooledSignal&& other) noexcept {
 
 PooledSignal::~PooledSignal() {
     if (handle_.handle == 0) return;
+    if (is_awaited()) --awaited_count;
     runtime::guarded([this] {
-        const std::lock_guard lock(signals().mutex);
+        const WorkLock lock(signals().mutex);
         signals().idle[number(use_)].push_back(handle_);
     });
+}
+
+bool PooledSignal::is_done() const {
+    return !is_paused && HSA_CORE(hsa_signal_load_scacquire)(handle_) < 1;
+}
+
+void PooledSignal::abandon() {
+    if (is_awaited()) --awaited_count;
+    handle_ = {};
 }
 
 void PooledSignal::forward() const {
@@ -129,13 +163,14 @@ void PooledSignal::read_times(hsa_agent_t agent, records::DeviceWork& work) cons
     work.start_ns = to_ns(times.start);
     work.end_ns = to_ns(times.end);
     if (for_program_ == nullptr) return;
+    for_program_->is_of_copy = agent.handle == 0;
     for_program_->start = times.start;
     for_program_->end = times.end;
 }
 
 void forget_times_of(hsa_signal_t programs) {
     if (programs.handle == 0) return;
-    const std::lock_guard lock(signals().mutex);
+    const WorkLock lock(signals().mutex);
     signals().times_of_programs.erase(programs.handle);
 }
 
@@ -143,13 +178,24 @@ std::uint64_t to_system_ticks(std::uint64_t duration_ns) {
     return static_cast<std::uint64_t>(static_cast<double>(duration_ns) * ticks_per_ns());
 }
 
-void destroy_pooled_signals() {
-    const std::lock_guard lock(signals().mutex);
-    for (std::vector<hsa_signal_t>& idle : signals().idle) {
-        for (const hsa_signal_t signal : idle) HSA_CORE(hsa_signal_destroy)(signal);
-        idle.clear();
+void trim_signal_pool() {
+    constexpr std::size_t most_idle = 128;
+    destroy_idle(Use::awaited, most_idle);
+}
+
+void pause_signals() {
+    is_paused = true;
+    destroy_idle(Use::polled, 0);
+    destroy_idle(Use::awaited, 0);
+}
+
+void resume_signals(bool has_hsa_shut_down) {
+    const WorkLock lock(signals().mutex);
+    if (has_hsa_shut_down) {
+        signals().idle = {};
+        signals().times_of_programs.clear();
     }
-    signals().times_of_programs.clear();
+    is_paused = false;
 }
 
 void forget_signals_in_child() { std::construct_at(&signals()); }
@@ -158,6 +204,10 @@ void install_signal_hooks() {
     HSA_AMD(hsa_amd_profiling_get_dispatch_time).hook(get_dispatch_time);
     HSA_AMD(hsa_amd_profiling_get_async_copy_time).hook(get_copy_time);
     HSA_CORE(hsa_signal_destroy).hook(destroy_signal);
+    constexpr auto load = HSA_CORE(hsa_signal_load_scacquire);
+    constexpr auto relaxed_load = HSA_CORE(hsa_signal_load_relaxed);
+    load.hook(load_signal<load>);
+    relaxed_load.hook(load_signal<relaxed_load>);
 }
 
 }  // namespace warpwave::amd

@@ -11,6 +11,7 @@ namespace warpwave::amd {
 
 // In HSA's system clock.
 struct DeviceTimes {
+    std::atomic<bool> is_of_copy{false};
     std::atomic<std::uint64_t> start{0};
     std::atomic<std::uint64_t> end{0};
 };
@@ -31,7 +32,7 @@ class PooledSignal {
     ~PooledSignal();
 
     hsa_signal_t handle() const { return handle_; }
-    bool is_done() const { return HSA_CORE(hsa_signal_load_scacquire)(handle_) < 1; }
+    bool is_done() const;
 
     bool is_awaited() const { return use_ == Use::awaited; }
 
@@ -40,7 +41,7 @@ class PooledSignal {
     void forward() const;  // if it is awaited
 
     // For work that we give up on: the signal is never used again.
-    void abandon() { handle_ = {}; }
+    void abandon();
 
   private:
     Use use_;
@@ -54,8 +55,13 @@ void forget_times_of(hsa_signal_t programs);
 
 std::uint64_t to_system_ticks(std::uint64_t duration_ns);
 
-// HSA is shutting down.
-void destroy_pooled_signals();
+// Destroys the idle signals that can be awaited, beyond a few: each holds one of the driver's
+// 4,096 events. Only the thread that awaits them may call it.
+void trim_signal_pool();
+
+// HSA may be about to shut down. Until the second call, no signal reads as done.
+void pause_signals();
+void resume_signals(bool has_hsa_shut_down);
 
 void forget_signals_in_child();
 

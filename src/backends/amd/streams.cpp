@@ -96,6 +96,37 @@ std::uint32_t destroy(std::uint64_t handle) {
     return error;
 }
 
+// hipLaunchByPtr takes its stream from an earlier call.
+constinit thread_local std::uint64_t configured_handle [[gnu::tls_model("initial-exec")]] = 0;
+
+struct Dim3 {
+    std::uint32_t x, y, z;
+};
+
+std::uint32_t configure_call(Dim3 grid, Dim3 block, std::size_t shared_bytes,
+                             std::uint64_t handle) {
+    configured_handle = handle;
+    return call_real<ROCPROFILER_HIP_RUNTIME_API_ID_hipConfigureCall>(grid, block, shared_bytes,
+                                                                      handle);
+}
+
+std::uint32_t launch_configured(const void* function) {
+    const StreamUse use(configured_handle, false);
+    return call_real<ROCPROFILER_HIP_RUNTIME_API_ID_hipLaunchByPtr>(function);
+}
+
+// The start of hipLaunchConfig_t and of HIP_LAUNCH_CONFIG.
+struct LaunchConfiguration {
+    std::uint32_t sizes[8];
+    std::uint64_t stream;
+};
+
+template <std::size_t operation, typename... Others>
+std::uint32_t launch_with(const LaunchConfiguration* configuration, Others... others) {
+    const StreamUse use(configuration != nullptr ? configuration->stream : 0, false);
+    return call_real<operation>(configuration, others...);
+}
+
 }  // namespace
 
 void install_stream_hooks() {
@@ -105,6 +136,12 @@ void install_stream_hooks() {
     hook_creation<ROCPROFILER_HIP_RUNTIME_API_ID_hipExtStreamCreateWithCUMask, unsigned,
                   const unsigned*>();
     set_hook(Family::hip_runtime, ROCPROFILER_HIP_RUNTIME_API_ID_hipStreamDestroy, destroy);
+    set_hook(Family::hip_runtime, ROCPROFILER_HIP_RUNTIME_API_ID_hipConfigureCall, configure_call);
+    set_hook(Family::hip_runtime, ROCPROFILER_HIP_RUNTIME_API_ID_hipLaunchByPtr, launch_configured);
+    constexpr auto launch = ROCPROFILER_HIP_RUNTIME_API_ID_hipLaunchKernelExC;
+    constexpr auto driver_launch = ROCPROFILER_HIP_RUNTIME_API_ID_hipDrvLaunchKernelEx;
+    set_hook(Family::hip_runtime, launch, &launch_with<launch, void*, void*>);
+    set_hook(Family::hip_runtime, driver_launch, &launch_with<driver_launch, void*, void*, void*>);
 }
 
 StreamId current_stream() { return id_of(current_handle); }

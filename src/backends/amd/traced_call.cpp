@@ -3,12 +3,14 @@
 #include <cstring>
 
 #include "backends/amd/completions.hpp"
+#include "runtime/tools.hpp"
 
 namespace warpwave::amd {
 
 TracedCall::TracedCall(const Function& function, runtime::Arguments arguments)
     : function_(function) {
     if (function.stream_offset >= 0) {
+        runtime::keep_pace_with_tools();
         std::uint64_t handle = 0;
         std::memcpy(&handle, static_cast<const char*>(arguments.bytes) + function.stream_offset,
                     sizeof handle);

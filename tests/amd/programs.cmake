@@ -38,7 +38,7 @@ target_compile_definitions(hip_headers INTERFACE __HIP_PLATFORM_AMD__)
 # compile_hip(OUTPUT SOURCE FLAGS...)
 function(compile_hip output source)
     cmake_path(ABSOLUTE_PATH source)
-    set(scratch ${PROJECT_BINARY_DIR}/tests/amd/hipcc)  # it leaves an empty folder each time
+    set(scratch ${PROJECT_BINARY_DIR}/tests/amd/tmp)  # hipcc leaves an empty folder each time
     file(MAKE_DIRECTORY ${scratch})
     add_custom_command(OUTPUT ${output}
         COMMAND ${CMAKE_COMMAND} -E env TMPDIR=${scratch}

@@ -17,7 +17,7 @@ namespace {
 
 // Guarded by the registry's mutex.
 struct Runtimes {
-    std::map<Runtime, Backend*> backends;
+    std::map<Runtime, Backend*, std::greater<>> backends;
     std::vector<StartedRuntime> started;
 };
 
@@ -49,9 +49,9 @@ void add_backend(Runtime runtime, Backend& backend) {
 std::vector<Backend*> backends() {
     const std::lock_guard lock(registry().mutex);
     std::vector<Backend*> list;
-    for (const Runtime runtime : {Runtime::cuda, Runtime::hsa, Runtime::opencl}) {
-        const auto found = runtimes().backends.find(runtime);
-        if (found != runtimes().backends.end()) list.push_back(found->second);
+    for (const auto& [runtime, backend] : runtimes().backends) {
+        const bool is_vendors = runtime == Runtime::cuda || runtime == Runtime::hsa;
+        list.insert(is_vendors ? list.begin() : list.end(), backend);
     }
     return list;
 }

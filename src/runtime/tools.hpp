@@ -36,7 +36,7 @@ class Backend {
 
 void add_backend(Runtime runtime, Backend& backend);
 
-// OpenCL's comes last, so that agents are numbered as the vendors' own runtimes number devices.
+// The vendors' own come first, so that agents are numbered as their devices are.
 std::vector<Backend*> backends();
 
 // Loads the modules of those that the program's runtimes have not loaded.

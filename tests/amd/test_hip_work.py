@@ -311,3 +311,13 @@ def test_events_time_kernels_and_copies_as_they_do_untraced(amd):
     assert times["around_kernel"] > 0.99 * duration_ns(first)
     assert times["of_kernel"] == pytest.approx(duration_ns(second), rel=0.01)
     assert times["around_copy"] > 0.99 * duration_ns(copy_rows(made)[-1])
+
+
+@pytest.mark.parametrize("flag", ["--memory-copy-trace", "--runtime-trace"])
+def test_events_do_not_get_the_times_of_copies_whose_signals_they_reuse(amd, flag):
+    event_times_ns(amd.trace("hip_work", "timing", 200, flags=[flag]).result)
+
+
+def test_a_launch_has_the_stream_that_it_was_configured_with(amd):
+    (kernel,) = own_kernels(amd.trace("hip_work", "configured_launch"))
+    assert kernel["Stream_Id"] == 1

@@ -118,3 +118,13 @@ def test_kernels_that_never_end_are_counted_as_lost(amd):
     made = amd.trace("hsa_work", "exit_while_held", flags=flags, lossless=False)
     assert made.counts("kernel") == {"add": 5}
     assert "3 kernels were lost" in made.result.stderr
+
+
+def test_a_kernels_signal_is_complete_when_a_later_barriers_is(amd):
+    assert amd.trace("hsa_work", "reuse_signal").counts("kernel") == {"slow": 200}
+
+
+def test_tracing_outlasts_two_threads_that_start_hsa_at_once(amd):
+    if amd.version >= (6, 0):
+        pytest.skip("this ROCr itself cannot be started by two threads at once")
+    assert amd.trace("hsa_work", "two_starts").counts("kernel") == {"add": 5}

@@ -3,7 +3,8 @@ block()
     set(folder ${PROJECT_SOURCE_DIR}/tests/tool_api/amd)
     set(sources
         handles.cpp workload.cpp
-        code_objects_test.cpp hip_calls_test.cpp hsa_calls_test.cpp start_test.cpp work_test.cpp)
+        code_objects_test.cpp hip_calls_test.cpp hsa_calls_test.cpp queues_test.cpp start_test.cpp
+        work_test.cpp)
     list(TRANSFORM sources PREPEND ${folder}/)
     add_hip_program(tool_api_hip_tests SOURCES ${sources} LIBRARIES tool_api_cases)
     target_compile_options(tool_api_hip_tests_objects PRIVATE -O0 -g0)
@@ -24,7 +25,8 @@ block()
     add_custom_target(tool_api_code_objects ALL
         DEPENDS ${outputs}/program.co ${outputs}/first.co ${outputs}/second.co)
     add_dependencies(tool_api_hip_tests
-        discovered_tool tool_api_code_objects tool_api_kernels warpwave-amd warpwave-opencl)
+        amd_code_object discovered_tool tool_api_code_objects tool_api_kernels warpwave-amd
+        warpwave-opencl)
 endblock()
 
 add_amd_test(amd_tool_api test_tool_api_on_hip.py)

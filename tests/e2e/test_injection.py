@@ -45,6 +45,7 @@ def test_injected_libraries_need_only_libc_and_export_only_their_interface(libra
     interface = re.compile(
         r"cl[A-Z]|InitializeInjection(Nvtx2)?$|roctx|kokkosp_|ompt_start_tool$"
         r"|warpwave::runtime::|warpwave::markers::tables\(|warpwave_openmp_stage$"
+        r"|(OnLoad|rocprofiler_set_api_table|__gmon_start__|warpwave_(bind_hip|roctx_tables))$"
     )
     assert [name for name in exports(library) if not interface.match(name)] == []
 

@@ -288,13 +288,18 @@ long elapsed_ns(hipEvent_t start, hipEvent_t stop) {
 }
 
 // Prints what two events measure around each piece of work, and the host's own bounds for that.
-void timing(const Numbers& /*unused*/) {
+void timing(const Numbers& numbers) {
     hipStream_t stream = new_stream();
     hipEvent_t start = new_event();
     hipEvent_t stop = new_event();
     int* host = nullptr;
     int* device = device_zeros(8 * count);
     CHECK(hipHostMalloc(&host, 8 * bytes));
+    // HIP goes round a list of signals, so the events get some that copies have had.
+    for (long copy = 0; copy < (numbers.empty() ? 0 : numbers[0]); ++copy) {
+        CHECK(hipMemcpyAsync(host, device, bytes, hipMemcpyDeviceToHost, stream));
+        CHECK(hipStreamSynchronize(stream));
+    }
     stand_in::hold("slow");
     const auto report = [&](const char* name, long before_ns, long least_ns) {
         const long measured_ns = elapsed_ns(start, stop);
@@ -326,6 +331,13 @@ void timing(const Numbers& /*unused*/) {
     report("around_copy", before_ns, 0);
 }
 
+void configured_launch(const Numbers& /*unused*/) {
+    hipStream_t stream = new_stream();
+    CHECK(hipConfigureCall(1, 1, 0, stream));
+    CHECK(hipLaunchByPtr(reinterpret_cast<void*>(slow)));
+    CHECK(hipStreamSynchronize(stream));
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -343,5 +355,6 @@ int main(int argc, char** argv) {
                              {"held", held},
                              {"library", library},
                              {"modules", modules},
+                             {"configured_launch", configured_launch},
                              {"timing", timing}});
 }

@@ -79,6 +79,15 @@ class HsaDevice {
 
     // Writes the packets, which must fit in the queue, and rings the doorbell once.
     void submit(const std::vector<hsa_kernel_dispatch_packet_t>& packets) const {
+        ring_doorbell(write(packets));
+    }
+
+    void ring_doorbell(uint64_t last_index) const {
+        hsa_signal_store_screlease(queue->doorbell_signal, static_cast<int64_t>(last_index));
+    }
+
+    // Gives the index of the last.
+    uint64_t write(const std::vector<hsa_kernel_dispatch_packet_t>& packets) const {
         uint64_t index = hsa_queue_add_write_index_relaxed(queue, packets.size());
         while (index + packets.size() - hsa_queue_load_read_index_scacquire(queue) > queue->size) {
             std::this_thread::yield();
@@ -91,7 +100,7 @@ class HsaDevice {
             slot = unfinished;
             __atomic_store_n(&slot.header, packet.header, __ATOMIC_RELEASE);
         }
-        hsa_signal_store_screlease(queue->doorbell_signal, static_cast<int64_t>(index - 1));
+        return index - 1;
     }
 
   private:

@@ -4,6 +4,7 @@
 #include <hsa/hsa_ext_image.h>
 
 #include <algorithm>
+#include <latch>
 #include <numeric>
 
 #include "amd/driver/control.hpp"
@@ -218,6 +219,42 @@ void restart(const Numbers& /*unused*/) {
     }
 }
 
+// A barrier's signal tells that all earlier signals of the queue are complete, and free for reuse.
+void reuse_signal(const Numbers& /*unused*/) {
+    HsaDevice device;
+    hsa_kernel_dispatch_packet_t kernel = device.packet_for("slow");
+    kernel.header = HSA_PACKET_TYPE_KERNEL_DISPATCH;
+    kernel.completion_signal = new_signal(0);
+    hsa_kernel_dispatch_packet_t barrier{};
+    barrier.header = HSA_PACKET_TYPE_BARRIER_AND | 1 << HSA_PACKET_HEADER_BARRIER;
+    barrier.completion_signal = new_signal(0);
+    for (int round = 0; round < 200; ++round) {
+        hsa_signal_store_relaxed(kernel.completion_signal, 1);
+        hsa_signal_store_relaxed(barrier.completion_signal, 1);
+        device.submit({kernel, barrier});
+        while (hsa_signal_load_scacquire(barrier.completion_signal) != 0) {
+        }
+        REQUIRE(hsa_signal_load_scacquire(kernel.completion_signal) == 0);
+    }
+}
+
+// As when two libraries start HSA at once, and each shuts it down while a third still uses it.
+void two_starts(const Numbers& /*unused*/) {
+    std::latch both_are_ready(2);
+    const auto start = [&] {
+        both_are_ready.arrive_and_wait();
+        CHECK(hsa_init());
+    };
+    std::thread other(start);
+    start();
+    other.join();
+    HsaDevice device;
+    CHECK(hsa_shut_down());
+    CHECK(hsa_shut_down());
+    count_to(device, 5, 1);
+    device.shut_down();
+}
+
 void exit_while_held(const Numbers& /*unused*/) {
     const HsaDevice device;
     count_to(device, 5, 1);
@@ -240,5 +277,7 @@ int main(int argc, char** argv) {
                          {"extensions", extensions},
                          {"cooperative", cooperative},
                          {"restart", restart},
+                         {"reuse_signal", reuse_signal},
+                         {"two_starts", two_starts},
                          {"exit_while_held", exit_while_held}});
 }

@@ -240,6 +240,29 @@ TEST(ToolsCalls, FromEveryKindOfCallbackReachBothRuntimesAndAreTraced) {
     EXPECT_EQ(own_calls.count(), asked);
 }
 
+TEST(AmdStart, HsaIsAnnouncedAndOfferedEachTimeThatItStarts) {
+    Listener listener;
+    Values offered;
+    const Tool tool([&] {
+        const auto keep = [](rocprofiler_intercept_table_t, uint64_t, uint64_t instance, void**,
+                             uint64_t,
+                             void* list) { static_cast<Values*>(list)->push_back(instance); };
+        EXPECT_OK(
+            rocprofiler_at_intercept_table_registration(keep, ROCPROFILER_HSA_TABLE, &offered));
+        listener.callbacks(runtime_callbacks).start();
+    });
+    for (int start = 0; start < 2; ++start) {
+        CHECK(hsa_init());
+        CHECK(hsa_shut_down());
+    }
+    Values announced;
+    for (const Event& event : listener.events("RUNTIME_INITIALIZATION_HSA")) {
+        announced.push_back(event.as<StartData>().instance);
+    }
+    EXPECT_EQ(announced, (Values{0, 1}));
+    EXPECT_EQ(offered, (Values{0, 1}));
+}
+
 }  // namespace
 
 extern "C" rocprofiler_tool_configure_result_t* configure_discovered_tool() {

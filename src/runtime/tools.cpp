@@ -15,9 +15,11 @@
 namespace warpwave::runtime {
 namespace {
 
+constexpr std::array backend_order{Runtime::cuda, Runtime::hsa, Runtime::opencl, Runtime::openmp};
+
 // Guarded by the registry's mutex.
 struct Runtimes {
-    std::map<Runtime, Backend*, std::greater<>> backends;
+    std::map<Runtime, Backend*> backends;
     std::vector<StartedRuntime> started;
 };
 
@@ -49,9 +51,9 @@ void add_backend(Runtime runtime, Backend& backend) {
 std::vector<Backend*> backends() {
     const std::lock_guard lock(registry().mutex);
     std::vector<Backend*> list;
-    for (const auto& [runtime, backend] : runtimes().backends) {
-        const bool is_vendors = runtime == Runtime::cuda || runtime == Runtime::hsa;
-        list.insert(is_vendors ? list.begin() : list.end(), backend);
+    for (const Runtime runtime : backend_order) {
+        const auto found = runtimes().backends.find(runtime);
+        if (found != runtimes().backends.end()) list.push_back(found->second);
     }
     return list;
 }

@@ -58,6 +58,11 @@ void add_hooks_to_environment(const std::string& folder) {
         throw Error("warpwave cannot run from '" + folder +
                     "': OPENCL_LAYERS cannot hold a path with a colon");
     }
+    for (const char* token : {"$ORIGIN", "$LIB", "$PLATFORM", "${"}) {
+        if (folder.find(token) == std::string::npos) continue;
+        throw Error("warpwave cannot run from '" + folder + "': the dynamic linker would replace " +
+                    token);
+    }
     // The loader puts the first layer nearest to the drivers.
     set_environment_variable(opencl_layers_variable,
                              put_first("OPENCL_LAYERS", folder, opencl_module));

@@ -4,7 +4,9 @@
 #include <roctracer/roctracer_hip.h>
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
+#include <deque>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -133,9 +135,31 @@ activity_record_t hip_record(const ObservedWork& work, activity_record_t record)
     return record;
 }
 
-Draft draft(const activity_record_t& record) {
-    const Setting* setting = setting_of(static_cast<activity_domain_t>(record.domain), record.op);
-    return {record, setting != nullptr ? setting->pool : nullptr};
+// Where records go at one moment. It is never changed or freed.
+struct Pools {
+    std::array<Pool*, 2> hip{};  // by operation
+    std::array<Pool*, 2> hsa{};
+
+    bool operator==(const Pools&) const = default;
+};
+constexpr Pools no_pools;
+std::atomic<const Pools*> current_pools{&no_pools};
+
+// Runs under the lock of the switches.
+const Pools& update_pools() {
+    const auto pool_of = [](activity_domain_t domain, std::uint32_t op) {
+        const Setting* const setting = setting_of(domain, op);
+        return setting != nullptr ? setting->pool : nullptr;
+    };
+    Pools pools;
+    for (const std::uint32_t op : {HIP_OP_ID_DISPATCH, HIP_OP_ID_COPY}) {
+        pools.hip[op] = pool_of(ACTIVITY_DOMAIN_HIP_OPS, op);
+        pools.hsa[op] = pool_of(ACTIVITY_DOMAIN_HSA_OPS, op);
+    }
+    auto& known = immortal<std::deque<Pools>>();
+    const auto found = std::ranges::find(known, pools);
+    current_pools = found != known.end() ? &*found : &known.emplace_back(pools);
+    return *current_pools;
 }
 
 void deliver(Drafts& drafts, const ObservedWork& work) {
@@ -158,12 +182,20 @@ class WorkObserver final : public QuietObserver {
         if (object.placement) runtime::guarded([&] { directory().add_names(object); });
     }
 
+    // A kernel that is announced later than its launch has this in its note.
+    std::uint64_t external_id(ThreadId /*thread*/) noexcept override {
+        return std::bit_cast<std::uint64_t>(current_pools.load());
+    }
+
     void on_submit(const ObservedWork& work, Note& note) noexcept override {
         if (work.course != ObservedWork::Course::announced) return;
         runtime::guarded([&] {
             const std::optional<activity_record_t> record = hsa_record(work.what);
             if (!record) return;
-            const Drafts drafts{draft(hip_record(work, *record)), draft(*record)};
+            const Pools& pools =
+                note.is_settled ? *std::bit_cast<const Pools*>(note.external_id) : *current_pools;
+            const activity_record_t for_hip = hip_record(work, *record);
+            const Drafts drafts{{for_hip, pools.hip[for_hip.op]}, {*record, pools.hsa[record->op]}};
             note.user_data =
                 std::bit_cast<std::uint64_t>(std::make_unique<Drafts>(drafts).release());
         });
@@ -184,8 +216,6 @@ struct Listener {
     runtime::Context copies{observer};
 };
 
-bool is_on(activity_domain_t domain, std::uint32_t op) { return setting_of(domain, op) != nullptr; }
-
 }  // namespace
 
 void observe_work() {
@@ -201,11 +231,11 @@ void observe_work() {
 }
 
 void follow_work_settings() {
-    const bool wants_hip_copies = is_on(ACTIVITY_DOMAIN_HIP_OPS, HIP_OP_ID_COPY);
-    const bool wants_copies = wants_hip_copies || is_on(ACTIVITY_DOMAIN_HSA_OPS, HIP_OP_ID_COPY);
-    const bool wants_kernels = wants_hip_copies ||
-                               is_on(ACTIVITY_DOMAIN_HIP_OPS, HIP_OP_ID_DISPATCH) ||
-                               is_on(ACTIVITY_DOMAIN_HSA_OPS, HIP_OP_ID_DISPATCH);
+    const auto& [hip, hsa] = update_pools();
+    const bool wants_copies = hip[HIP_OP_ID_COPY] != nullptr || hsa[HIP_OP_ID_COPY] != nullptr;
+    const bool wants_kernels = hip[HIP_OP_ID_COPY] != nullptr ||
+                               hip[HIP_OP_ID_DISPATCH] != nullptr ||
+                               hsa[HIP_OP_ID_DISPATCH] != nullptr;
     Listener& listener = immortal<Listener>();
     wants_copies ? listener.copies.start() : listener.copies.stop();
     wants_kernels ? listener.kernels.start() : listener.kernels.stop();

@@ -81,7 +81,7 @@ void Submission::capture(Provenance provenance) {
     state_.label = provenance.label;
     state_.submitted_ns = provenance.submitted_ns;
     if (!provenance.id) {
-        provenance.id = {{new_correlation_id(), CorrelationId::none, provenance.thread}};
+        provenance.id = SharedId{{new_correlation_id(), CorrelationId::none, provenance.thread}};
         keep_alive(provenance.id->hold, provenance.id->origin.correlation, Holder::work);
     }
     open(Work::kernel, std::move(*provenance.id));

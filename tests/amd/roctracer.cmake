@@ -3,6 +3,7 @@ add_hip_program(roctracer_tool
             programs/roctracer_work.hip
     LIBRARIES roctracer64 roctx64 warpwave_public_headers)
 target_include_directories(roctracer_tool_objects PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+add_dependencies(roctracer_tool amd_code_object)
 add_hip_program(roctracer_loader
     SOURCES programs/roctracer_loader.hip LIBRARIES warpwave_public_headers)
 add_hip_program(roctracer_golden

@@ -195,6 +195,15 @@ def test_an_hsa_table_of_unknown_layout_is_refused(amd, major, count):
     assert f"unknown layout (version {major}, {16 + 8 * count} bytes)" in result.stderr
 
 
+def test_newer_functions_that_submit_work_still_work_and_give_a_warning(amd):
+    command = ["env", f'HSA_TOOLS_LIB="{HSA_FORWARDER}"', amd.program("hsa_work"), "packets", 1, 1]
+    result = harness.warpwave("--", *command, env=amd.env(TEST_HSA_LAYOUT="2 93"), check=True)
+    names = {76: "counted_queue_acquire", 78: "memory_async_batch_copy", 86: "queue_create"}
+    for index, name in names.items():
+        assert printed_number(result.stdout, f"entry_{index}") == 21 + index
+        assert f"work that comes from hsa_amd_{name} is not traced" in result.stderr
+
+
 def hip_variables(amd):
     """Under another name the real HIP is not recognized, so only its double is."""
     Path("libreal.so").symlink_to(amd.hip_library)

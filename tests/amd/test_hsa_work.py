@@ -128,3 +128,10 @@ def test_tracing_outlasts_two_threads_that_start_hsa_at_once(amd):
     if amd.version >= (6, 0):
         pytest.skip("this ROCr itself cannot be started by two threads at once")
     assert amd.trace("hsa_work", "two_starts").counts("kernel") == {"add": 5}
+    assert amd.trace("hsa_work", "racing_restarts", 15).counts("kernel") == {"add": 30}
+
+
+def test_a_kernel_in_a_packet_that_is_too_new_is_counted_as_lost(amd):
+    stderr = amd.trace("hsa_work", "extended_dispatch", lossless=False).result.stderr
+    assert "1 kernel was lost" in stderr
+    assert "extended dispatch packets are not traced" in stderr

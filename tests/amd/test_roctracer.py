@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import sys
 
 import pytest
 
@@ -38,6 +39,7 @@ ROCTRACER = BUILD / "lib/libroctracer64.so"
         "hsa_work",
         "graph",
         "in_flight",
+        "passed_on_late",
         "threads",
     ],
 )
@@ -68,6 +70,23 @@ def test_it_can_be_opened_before_hip_starts(amd):
     result = amd.run("roctracer_loader", ROCTRACER)
     assert sorted(result.stdout.split()) == ["hipLaunchKernel", "slow"]
     assert result.stderr == ""
+
+
+OPEN_BOTH_LOCALLY = """
+import ctypes, sys
+roctracer, hip = map(ctypes.CDLL, sys.argv[1:])
+set_device = hip.hipSetDevice
+number, pointer = ctypes.c_uint, ctypes.c_void_p
+show = ctypes.CFUNCTYPE(None, number, number, pointer, pointer)(lambda *event: print(event[1]))
+roctracer.roctracer_enable_domain_callback(3, show, None)
+set_device(0)
+roctracer.roctracer_disable_domain_callback(3)
+"""
+
+
+def test_opened_locally_before_hip_is_it_sees_the_first_call(amd):
+    command = [sys.executable, "-c", OPEN_BOTH_LOCALLY, ROCTRACER, amd.hip_library]
+    assert harness.run(*command, env=amd.env(), check=True).stdout.split() == ["186", "186"]
 
 
 def test_opened_after_hip_has_started_it_has_calls_and_says_why_it_has_no_work(amd):

@@ -78,6 +78,12 @@ def test_a_copied_build_uses_its_own_libraries():
     assert "moved here/lib" in result.stdout
     assert "none lost" in result.stderr
     assert "moved here" in run("ldd", "moved here/lib/warpwave/libwarpwave-opencl.so").stdout
+    for name in ("with:colon", "with$LIB"):
+        shutil.move("moved here", name)
+        refused = run(f"{name}/bin/warpwave", "--", OPENCL_LIFE, "print_layers")
+        assert (refused.returncode, refused.stdout) == (1, "")
+        assert "warpwave cannot run from" in refused.stderr
+        shutil.move(name, "moved here")
 
 
 @needs_cuda_module

@@ -27,6 +27,8 @@ struct Thread {
 };
 constinit Thread thread;
 
+constinit thread_local bool is_our_thread [[gnu::tls_model("initial-exec")]] = false;
+
 std::atomic<bool> has_waited_at_exit{false};
 
 constexpr std::uint64_t pause_between_polls_ns = 10 * ns_per_ms;
@@ -47,6 +49,7 @@ void sleep_until_needed() {
 }
 
 void watch() {
+    is_our_thread = true;
     bool was_woken = true;
     std::uint64_t next_poll_ns = 0;
     while (!thread.must_end) {
@@ -132,7 +135,7 @@ WorkLock::~WorkLock() {
 
 void wake_completion_thread() {
     const hsa_signal_t alarm{thread.alarm};
-    if (alarm.handle != 0) HSA_CORE(hsa_signal_store_screlease)(alarm, 0);
+    if (alarm.handle != 0 && !is_our_thread) HSA_CORE(hsa_signal_store_screlease)(alarm, 0);
 }
 
 void collect_finished_work(Look look) noexcept {

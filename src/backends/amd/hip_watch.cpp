@@ -61,6 +61,10 @@ void bind_hip() {
 [[gnu::constructor]] void on_load() {
     const int errno_before = errno;
     find_module();
+    // If we came with a library that was opened locally, a later HIP would not find our function.
+    if (Dl_info self{}; dladdr(&copies_seen, &self) != 0) {
+        dlopen(self.dli_fname, RTLD_NOW | RTLD_NOLOAD | RTLD_GLOBAL);
+    }
     errno = errno_before;
     if (count_copies() > copies_seen) bind_hip();
 }

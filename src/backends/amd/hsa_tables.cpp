@@ -3,6 +3,7 @@
 #include <rocprofiler-sdk/fwd.h>
 
 #include <atomic>
+#include <mutex>
 
 #include "backends/amd/agents.hpp"
 #include "backends/amd/attach.hpp"
@@ -13,6 +14,7 @@
 #include "backends/amd/loaded_object.hpp"
 #include "backends/amd/ring_room.hpp"
 #include "backends/amd/topology.hpp"
+#include "base/immortal.hpp"
 #include "base/process.hpp"
 #include "runtime/definitions.hpp"
 #include "runtime/runtime.hpp"
@@ -21,15 +23,24 @@
 namespace warpwave::amd {
 namespace {
 
+// One thread at a time starts or ends our use of HSA. ROCr's own lock is taken under it only while
+// HSA is running, as whoever starts HSA holds that one and then needs this.
+std::recursive_mutex& life_mutex() { return immortal<std::recursive_mutex>(); }
+
 // HSA's own count of hsa_init calls, from the one that gave us the tables.
 std::atomic<int> references{0};
+void** core_entries = nullptr;
 std::atomic<bool> was_offered{false};
 
 hsa_status_t initialize() {
     runtime::guarded(look_for_opencl);
-    const bool was_running = references > 0;  // else this call attaches it again
+    std::unique_lock lock(life_mutex());
+    if (references == 0) {
+        lock.unlock();
+        return HSA_CORE(hsa_init)();  // which attaches it again
+    }
     const hsa_status_t status = HSA_CORE(hsa_init)();
-    if (status == HSA_STATUS_SUCCESS && was_running) ++references;
+    if (status == HSA_STATUS_SUCCESS) ++references;
     return status;
 }
 
@@ -39,13 +50,17 @@ bool is_running(auto get_system_info) {
 
 // Our count is short if a second thread was already inside hsa_init when we attached.
 hsa_status_t shut_down() {
+    const std::lock_guard lock(life_mutex());
     if (references == 0 || --references > 0) return HSA_CORE(hsa_shut_down)();
     runtime::guarded([] {
         report_all_unloads();
         pause_completions();
     });
+    // Another thread may start HSA again at once, but not before it has restored its tables.
+    const std::atomic_ref entry(core_entries[ROCPROFILER_HSA_CORE_API_ID_hsa_shut_down]);
+    const void* const entry_before = entry;
     const hsa_status_t status = HSA_CORE(hsa_shut_down)();
-    const bool has_shut_down = !is_running(HSA_CORE(hsa_system_get_info));
+    const bool has_shut_down = !is_running(HSA_CORE(hsa_system_get_info)) || entry != entry_before;
     if (!has_shut_down) ++references;
     runtime::guarded([has_shut_down] {
         resume_completions(has_shut_down);
@@ -104,7 +119,9 @@ void attach_hsa(void* table, std::uint64_t version) {
     was_offered = true;
     if (references > 0) return;
     const HsaTables tables = read_hsa_tables(table);
+    std::unique_lock lock(life_mutex());
     references = 1;
+    core_entries = tables.core.data();
     must_keep_rings_from_filling = tables.is_rocm_5;
     keep_loaded(tables.core.front());
     if (version == 0) version = version_of_library(tables.core.front());
@@ -112,6 +129,7 @@ void attach_hsa(void* table, std::uint64_t version) {
     define_topology_agents();
     install_hooks();
     wrap_tables(tables);
+    lock.unlock();
     // Under OpenCL they start a little later, when its other devices can be listed too.
     if (!is_called_by_opencl()) runtime::start_tools();
     static std::atomic<std::uint64_t> instance{0};

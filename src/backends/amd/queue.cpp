@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "backends/amd/streams.hpp"
+#include "base/clock.hpp"
 #include "runtime/definitions.hpp"
 #include "runtime/runtime.hpp"
 
@@ -30,6 +31,17 @@ Queue::Claim Queue::claim_for_this_thread() noexcept {
         claim.origin = {runtime::Provenance::of_kernel_on_this_thread(), current_stream()};
     });
     return claim;
+}
+
+// Tools expect to hear of a kernel on its own thread, so threads that share a queue take turns
+// from reserving to ringing. That takes microseconds, unless the device is full.
+bool Queue::should_wait_for_turn(const Claim& claim) const {
+    constexpr std::uint64_t longest_turn_ns = 100 * ns_per_ms;
+    if (claims_.size() != 1) return false;
+    const auto& own = claim.origin.provenance;
+    const auto& other = claims_.front().origin.provenance;
+    return own && other && other->thread != own->thread && other->audience != nullptr &&
+           other->audience->has_observers && boottime_ns() < other->submitted_ns + longest_turn_ns;
 }
 
 void Queue::keep(Claim claim, std::uint64_t first, std::uint64_t count) noexcept {

@@ -4,6 +4,7 @@
 #include <memory>
 #include <mutex>
 #include <span>
+#include <thread>
 
 #include "backends/amd/dispatch.hpp"
 #include "backends/amd/ring_room.hpp"
@@ -21,11 +22,13 @@ class Queue {
 
     // Takes `count` places in the ring by calling `add`, and notes whose they are.
     std::uint64_t reserve(std::uint64_t count, const auto& add) {
-        Claim claim = claim_for_this_thread();
-        const WorkLock lock(mutex_);
-        const std::uint64_t first = add();
-        keep(std::move(claim), first, count);
-        return first;
+        for (Claim claim = claim_for_this_thread();; std::this_thread::yield()) {
+            const WorkLock lock(mutex_);
+            if (should_wait_for_turn(claim)) continue;
+            const std::uint64_t first = add();
+            keep(std::move(claim), first, count);
+            return first;
+        }
     }
 
     // Runs tools' code. ROCr calls it for one thread at a time.
@@ -47,6 +50,7 @@ class Queue {
     };
 
     static Claim claim_for_this_thread() noexcept;
+    bool should_wait_for_turn(const Claim& claim) const;
     void keep(Claim claim, std::uint64_t first, std::uint64_t count) noexcept;
     Dispatch::Origin take_origin(std::uint64_t index);
     bool follow(const Packet& packet, std::uint64_t index);

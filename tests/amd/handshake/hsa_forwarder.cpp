@@ -32,6 +32,11 @@ HsaTable copy_of(const void* table, size_t size) {
 
 HsaTable copy_of(const void* table) { return copy_of(table, copy_of(table, 8).size); }
 
+// Stands for the functions of a later ROCr.
+long newer(long a, long b, long c, long d, long e, long f, long g) {
+    return a + b + c + d + e + f + g;
+}
+
 void offer_copy(const void* real, const char* layout) {
     static HsaTable root = copy_of(real);
     static HsaTable core = copy_of(root.entries[0]);
@@ -42,9 +47,15 @@ void offer_copy(const void* real, const char* layout) {
     extension.major = static_cast<uint32_t>(std::strtoul(layout, &count, 10));
     extension.size =
         static_cast<uint32_t>(offsetof(HsaTable, entries) + 8 * std::strtoul(count, nullptr, 10));
+    constexpr std::array newer_entries{76, 78, 86};
+    for (const int index : newer_entries) extension.entries[index] = reinterpret_cast<void*>(newer);
     const std::array before{core, extension};
     const int status = offer_table("hsa", rocr_version, &root);
     std::printf("offer_status %d\nchanged %d\n", status, before != std::array{core, extension});
+    for (const int index : newer_entries) {
+        const auto function = reinterpret_cast<decltype(&newer)>(extension.entries[index]);
+        std::printf("entry_%d %ld\n", index, function(1, 2, 3, 4, 5, 6, index));
+    }
 }
 
 }  // namespace

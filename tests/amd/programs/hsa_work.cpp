@@ -255,6 +255,31 @@ void two_starts(const Numbers& /*unused*/) {
     device.shut_down();
 }
 
+// Each thread's start may meet the other's shut-down.
+void racing_restarts(const Numbers& numbers) {
+    const auto restart_often = [&] {
+        for (long round = 0; round < numbers.at(0); ++round) {
+            HsaDevice device;
+            count_to(device, 1, 1);
+            device.shut_down();
+        }
+    };
+    std::thread other(restart_often);
+    restart_often();
+    other.join();
+}
+
+// The stand-in only completes it.
+void extended_dispatch(const Numbers& /*unused*/) {
+    const HsaDevice device;
+    hsa_kernel_dispatch_packet_t packet{};
+    packet.header = HSA_PACKET_TYPE_VENDOR_SPECIFIC;
+    packet.setup = 3;
+    packet.completion_signal = new_signal(1);
+    device.submit({packet});
+    wait_for_zero(packet.completion_signal);
+}
+
 void exit_while_held(const Numbers& /*unused*/) {
     const HsaDevice device;
     count_to(device, 5, 1);
@@ -279,5 +304,7 @@ int main(int argc, char** argv) {
                          {"restart", restart},
                          {"reuse_signal", reuse_signal},
                          {"two_starts", two_starts},
+                         {"racing_restarts", racing_restarts},
+                         {"extended_dispatch", extended_dispatch},
                          {"exit_while_held", exit_while_held}});
 }

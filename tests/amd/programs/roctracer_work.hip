@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "hip_support.hpp"
+#include "hsa_device.hpp"
 #include "roctracer_support.hpp"
 
 // Last, as it includes nothing that it needs.
@@ -169,6 +170,21 @@ void finish_held() {
     CHECK(hipDeviceSynchronize());
 }
 
+// As happens behind a full queue.
+void passed_on_late(const Numbers& /*unused*/) {
+    const HsaDevice device;
+    hsa_kernel_dispatch_packet_t packet = device.packet_for("slow");
+    packet.completion_signal = new_signal(1);
+    TestPool pool;
+    pool.enable(hip_ops);
+    const uint64_t index = device.write({packet});
+    CHECK(roctracer_disable_domain_activity(hip_ops));
+    std::thread([&] { device.ring_doorbell(index); }).join();
+    wait_for_zero(packet.completion_signal);
+    REQUIRE(pool.flushed().size() == 1);
+    pool.close();
+}
+
 void in_flight(const Numbers& /*unused*/) {
     TestPool first, second;
     launch_and_hold();
@@ -235,9 +251,10 @@ void threads(const Numbers& /*unused*/) {
 }  // namespace
 
 int main(int argc, char** argv) {
-    Scenarios scenarios{{"kernels", kernels}, {"copies", copies},       {"hsa_work", hsa_work},
-                        {"graph", graph},     {"in_flight", in_flight}, {"unfinished", unfinished},
-                        {"threads", threads}};
+    Scenarios scenarios{{"kernels", kernels},     {"copies", copies},
+                        {"hsa_work", hsa_work},   {"graph", graph},
+                        {"in_flight", in_flight}, {"unfinished", unfinished},
+                        {"threads", threads},     {"passed_on_late", passed_on_late}};
     scenarios.merge(call_scenarios());
     scenarios.merge(error_scenarios());
     scenarios.merge(pool_scenarios());

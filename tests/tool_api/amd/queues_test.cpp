@@ -1,4 +1,6 @@
 // What follows from tracing kernels inside the runtime's queues, and under its locks.
+#include <algorithm>
+
 #include "tool_api/amd/handles.hpp"
 
 #include "amd/programs/hsa_device.hpp"
@@ -33,6 +35,57 @@ TEST(AmdQueues, AKernelThatAnotherThreadPassesOnKeepsAllThatItsSubmitterGaveIt) 
     EXPECT_EQ(then.only(kernel_record).thread, submitter);
     EXPECT_EQ(then.only(kernel_record).external, 7U);
     EXPECT_EQ(later.count(), 0U);
+}
+
+// A turn can run out while its thread has no core, so a few may stray.
+TEST(AmdQueues, ThreadsThatShareOneHearOfTheirOwnKernels) {
+    constexpr int thread_count = 8;
+    constexpr int launches = 1000;
+    Listener listener;
+    const Tool tool(
+        [&] { listener.callbacks(kernel_callbacks, {}, {ROCPROFILER_KERNEL_DISPATCH_ENQUEUE}); });
+    const Workload work;
+    std::vector<Workload> lanes;
+    while (lanes.size() < thread_count) lanes.push_back(work.with_new_queue());
+    listener.start();
+    on_threads(thread_count, [&](int index) { lanes[index].run(launches); });
+    const Events heard = listener.events(enqueue_enter);
+    EXPECT_EQ(heard.size(), size_t{thread_count} * launches);
+    const auto has_strayed = [](const Event& event) { return event.heard_on != event.thread; };
+    EXPECT_LE(std::ranges::count_if(heard, has_strayed), 40);
+}
+
+// No GPU at hand makes ROCr reclaim, so the test reports it through ROCr's table as ROCr would.
+TEST(AmdQueues, AReclaimOfScratchMemoryIsReported) {
+    struct Table {
+        uint32_t version[4];
+        void* entries[6];
+    };
+    struct ScratchEvent {
+        uint32_t kind;
+        const hsa_queue_t* queue;
+        uint32_t flags;
+    };
+    Listener listener;
+    const Table* root = nullptr;
+    const Tool tool([&] {
+        const auto keep = [](rocprofiler_intercept_table_t, uint64_t, uint64_t, void** tables,
+                             uint64_t, void* place) { *static_cast<void**>(place) = tables[0]; };
+        EXPECT_OK(rocprofiler_at_intercept_table_registration(keep, ROCPROFILER_HSA_TABLE, &root));
+        listener.records(ROCPROFILER_BUFFER_TRACING_SCRATCH_MEMORY).start();
+    });
+    const HsaDevice device;
+    if (hip_major_version() < 6) GTEST_SKIP() << "this ROCr has no scratch events";
+    const auto* callbacks = static_cast<const Table*>(root->entries[4]);
+    for (const uint32_t kind : {5, 6}) {
+        const ScratchEvent event{kind, device.queue, ROCPROFILER_SCRATCH_ALLOC_FLAG_ALT};
+        CHECK(reinterpret_cast<hsa_status_t (*)(const ScratchEvent*)>(callbacks->entries[kind - 1])(
+            &event));
+    }
+    listener.flush();
+    const Event record = listener.only("SCRATCH_MEMORY_ASYNC_RECLAIM record");
+    EXPECT_EQ(record.as<rocprofiler_buffer_tracing_scratch_memory_record_t>().flags,
+              ROCPROFILER_SCRATCH_ALLOC_FLAG_ALT);
 }
 
 // The program gets far enough ahead to be made to wait, which must not happen under HIP's locks.

@@ -59,9 +59,13 @@ int Events::wait(kfd_ioctl_wait_events_args& request) {
             waiter.pending.insert(data.event_id);
         }
     }
+    // This version of the driver has no event ages. Without them, one of two threads that wait for
+    // a signal can take the other's wake-up, as when ROCr 6.3 destroys a queue. After a timeout the
+    // runtimes look at their signals again.
+    constexpr uint32_t longest_wait_ms = 200;
     waiters_.push_back(&waiter);
     const bool is_complete = waiter.wake.wait_for(
-        lock, std::chrono::milliseconds(request.timeout),
+        lock, std::chrono::milliseconds(std::min(request.timeout, longest_wait_ms)),
         [&] { return request.wait_for_all != 0 ? waiter.pending.empty() : waiter.has_seen_one; });
     waiters_.remove(&waiter);
     request.wait_result = is_complete ? KFD_IOC_WAIT_RESULT_COMPLETE : KFD_IOC_WAIT_RESULT_TIMEOUT;

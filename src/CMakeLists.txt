@@ -19,6 +19,9 @@ add_library(warpwave_runtime_objects OBJECT
 target_link_libraries(warpwave_runtime_objects PUBLIC warpwave_common)
 target_compile_options(warpwave_runtime_objects PRIVATE ${HOT_PATH_OPTIONS})
 
+add_subdirectory(services/catalogue)
+add_subdirectory(services/counting)
+
 add_library(warpwave-runtime SHARED)
 target_link_libraries(warpwave-runtime PRIVATE warpwave_runtime_objects)
 link_as_injected(warpwave-runtime runtime/exports.map)

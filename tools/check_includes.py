@@ -7,17 +7,20 @@ from collections.abc import Iterator
 from pathlib import Path
 
 SHARED = {"base", "records", "stream"}
+SERVICES = {"base", "records", "runtime", "services/catalogue", "services/counting"}
 ALLOWED = {
     "base": set(),
     "records": {"base"},
     "stream": {"base"},
     # The injected half.
     "runtime": SHARED,
-    "sdk": {"base", "records", "runtime"},
+    "services/catalogue": {"base", "records", "runtime"},
+    "services/counting": SERVICES,
+    "sdk": SERVICES,
     "roctracer": {"base", "records", "runtime"},
-    "backends/opencl": {"base", "records", "runtime"},
-    "backends/cuda": {"base", "records", "runtime"},
-    "backends/amd": {"base", "records", "runtime"},
+    "backends/opencl": SERVICES,
+    "backends/cuda": SERVICES,
+    "backends/amd": SERVICES,
     "backends/markers": {"base", "records", "runtime"},
     "backends/openmp": {"base", "records", "runtime"},
     # The offline half.

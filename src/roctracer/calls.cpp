@@ -13,9 +13,9 @@
 #include "roctracer/boundary.hpp"
 #include "roctracer/external_ids.hpp"
 #include "roctracer/hsa_calls.hpp"
-#include "roctracer/quiet_observer.hpp"
 #include "roctracer/switches.hpp"
 #include "runtime/context.hpp"
+#include "runtime/quiet_observer.hpp"
 #include "runtime/runtime.hpp"
 
 namespace warpwave::roctracer {
@@ -102,12 +102,12 @@ void report_marker(const ObservedCall& call) {
 }
 
 // A note's external id holds the call's setting, and its user data is the tool's phase data.
-class CallObserver final : public QuietObserver {
+class CallObserver final : public runtime::QuietObserver {
   public:
     using QuietObserver::on_enter;
     using QuietObserver::on_exit;
 
-    void on_enter(const ObservedCall& call, Note& note) noexcept override {
+    void on_enter(const ObservedCall& call, runtime::Note& note) noexcept override {
         const activity_domain_t domain = domain_of(call.api);
         if (domain == ACTIVITY_DOMAIN_ROCTX || is_in_tool) return;
         const Entering entering(domain, op_of(call.api, call.operation));
@@ -120,7 +120,7 @@ class CallObserver final : public QuietObserver {
         }
     }
 
-    void on_exit(const ObservedCall& call, Note& note) noexcept override {
+    void on_exit(const ObservedCall& call, runtime::Note& note) noexcept override {
         if (call.api == Api::marker_core && !is_in_tool) return report_marker(call);
         if (open_hip_call.correlation == call.origin.correlation) open_hip_call = {};
         const auto* const setting = std::bit_cast<const Setting*>(note.external_id);

@@ -14,11 +14,11 @@
 
 #include "base/immortal.hpp"
 #include "roctracer/calls.hpp"
-#include "roctracer/quiet_observer.hpp"
 #include "roctracer/switches.hpp"
 #include "runtime/code_objects.hpp"
 #include "runtime/context.hpp"
 #include "runtime/definitions.hpp"
+#include "runtime/quiet_observer.hpp"
 #include "runtime/runtime.hpp"
 #include "runtime/thread_state.hpp"
 #include "runtime/tools.hpp"
@@ -176,7 +176,7 @@ void deliver(Drafts& drafts, const ObservedWork& work) {
 }
 
 // A note's user data owns the drafts of announced work, which completes exactly once.
-class WorkObserver final : public QuietObserver {
+class WorkObserver final : public runtime::QuietObserver {
   public:
     void on_load(const runtime::CodeObject& object, std::uint64_t* /*data*/) noexcept override {
         if (object.placement) runtime::guarded([&] { directory().add_names(object); });
@@ -187,7 +187,7 @@ class WorkObserver final : public QuietObserver {
         return std::bit_cast<std::uint64_t>(current_pools.load());
     }
 
-    void on_submit(const ObservedWork& work, Note& note) noexcept override {
+    void on_submit(const ObservedWork& work, runtime::Note& note) noexcept override {
         if (work.course != ObservedWork::Course::announced) return;
         runtime::guarded([&] {
             const std::optional<activity_record_t> record = hsa_record(work.what);
@@ -201,7 +201,7 @@ class WorkObserver final : public QuietObserver {
         });
     }
 
-    void on_complete(const ObservedWork& work, const Note& note) noexcept override {
+    void on_complete(const ObservedWork& work, const runtime::Note& note) noexcept override {
         if (work.course == ObservedWork::Course::unannounced) return;
         const std::unique_ptr<Drafts> drafts(std::bit_cast<Drafts*>(note.user_data));
         if (drafts == nullptr || work.course == ObservedWork::Course::abandoned) return;

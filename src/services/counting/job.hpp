@@ -1,0 +1,91 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/retirement.hpp"
+#include "services/counting/client.hpp"
+#include "services/counting/turn.hpp"
+
+namespace warpwave::counters {
+
+class Streaming;
+
+// All that is counted in one pass of one kernel. It owns its requests, so its results go to those
+// who asked, whatever has been started or stopped since; and if it is destroyed without results,
+// they are told that.
+//
+// A back end calls, from any thread and in this order:
+//     request_turn()        if is_held(), once the kernel waits for nothing else
+//     on_start()            just before it lets the kernel start
+//     on_end()              when the kernel has ended, and its counters are stopped or read
+//     set_reading(), fail() if there is a program(); before or after on_end()
+// It may let go of a job that is not held and has neither program nor streams.
+// None of these runs a tool's code or throws.
+class Job {
+  public:
+    struct Asked {
+        Dispatch dispatch;
+        Request request;
+    };
+
+    // Without `need`, the device keeps kernels apart by itself.
+    Job(AgentId agent, std::vector<Asked> asked, std::optional<Turn::Need> need, Passes passes,
+        runtime::Hold hold);
+    Job(const Job&) = delete;
+    Job& operator=(const Job&) = delete;
+    ~Job();
+
+    // Null if there is nothing to count. Its source may be another back end's. If its setup has
+    // several passes, the kernel is replayed that often with this job, which then has a single
+    // request_turn(), on_start(), on_end() and reading.
+    const std::shared_ptr<const Program>& program() const { return program_; }
+
+    // If so, on_start() and on_end() may take milliseconds: call them with no lock held.
+    bool has_streams() const { return has_streams_; }
+
+    bool is_held() const { return turn_ && turn_->is_held(); }
+
+    // `release` runs on any thread, perhaps at once or under a back end's locks.
+    void request_turn(std::function<void()> release) noexcept;
+
+    void on_start() noexcept;
+    void on_end() noexcept;
+
+    void set_reading(Reading reading) noexcept;
+
+    // Nothing that was asked for can be given. Each reason is shown once, so it names no dispatch.
+    // A kernel that is held still needs its turn.
+    void fail(const std::string& reason) noexcept;
+
+    // The runtime has refused the kernel. This takes the place of all other calls.
+    void cancel() noexcept;
+
+    // The times come with the submission's record. In a replay, the back end gives those of each
+    // pass.
+    void set_times(std::uint64_t start_ns, std::uint64_t end_ns) noexcept;
+
+  private:
+    struct Order;
+
+    void deliver_if_ready(std::unique_lock<std::mutex> lock);
+    void deliver(Order& order) const;
+
+    std::shared_ptr<const Program> program_;
+    bool has_streams_ = false;
+    std::optional<Turn> turn_;
+
+    std::mutex mutex_;
+    std::vector<Order> orders_;  // until they are delivered
+    runtime::Hold hold_;         // the id retires after the results
+    std::optional<Reading> reading_;
+    std::optional<std::string> failure_;
+    std::optional<std::pair<std::uint64_t, std::uint64_t>> times_ns_;
+    bool has_ended_ = false;
+};
+
+}  // namespace warpwave::counters

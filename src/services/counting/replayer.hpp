@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+
+#include "services/counting/job.hpp"
+
+namespace warpwave::counters {
+
+// How a back end runs one kernel several times. The first run is the program's own launch. All is
+// called on the submitting thread, and the program must see the kernel complete only with the last
+// run that was launched.
+class Replayer {
+  public:
+    virtual ~Replayer() = default;
+
+    // Waits, within the stall limit, for the agent's work and for all that the kernel depends on,
+    // and copies the memory that it can change. Throws an Error that says why it cannot be
+    // replayed.
+    virtual void save() = 0;
+
+    // Waits for the latest run, and gives its job all that it needs, times included. False if the
+    // stall limit passed first; the job then goes on like any other.
+    virtual bool await_run() = 0;
+
+    // These two throw an Error. A kernel that cannot be counted is run all the same.
+    virtual void restore() = 0;
+    virtual void run_again(const std::shared_ptr<Job>& job) = 0;
+};
+
+// Keeps a replay from undoing what other threads do to device memory. A back end holds one while it
+// submits anything but a Launch that changes, maps or frees memory; creating it waits for a replay
+// on another thread to end. It costs one load unless kernels may be replayed.
+class NoReplay {
+  public:
+    NoReplay();
+    NoReplay(const NoReplay&) = delete;
+    NoReplay& operator=(const NoReplay&) = delete;
+    ~NoReplay();
+
+  private:
+    bool is_counted_ = false;
+};
+
+}  // namespace warpwave::counters

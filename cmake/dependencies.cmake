@@ -27,6 +27,11 @@ if(WARPWAVE_CUDA)
         add_library(cuda_headers INTERFACE)
         target_include_directories(cuda_headers SYSTEM INTERFACE
             ${CUDAToolkit_INCLUDE_DIRS} ${CUPTI_INCLUDE_DIR})
+        if(EXISTS ${CUPTI_INCLUDE_DIR}/cupti_range_profiler.h)
+            set(WARPWAVE_HAS_CUDA_COUNTERS ON)
+        else()
+            message(NOTICE "Left out: CUDA's counters. They need the toolkit 12.6 or later.")
+        endif()
     else()
         message(NOTICE "Left out: the CUDA back end and its tests. "
                        "They need the CUDA toolkit (12 or later) with CUPTI; "

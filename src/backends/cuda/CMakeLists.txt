@@ -1,6 +1,6 @@
 # The parts that need no GPU, and are tested without one.
 add_library(warpwave_cuda_core OBJECT
-    activity_decoder.cpp cubin.cpp cupti.cpp functions.cpp launch_table.cpp)
+    activity_decoder.cpp claim.cpp cubin.cpp cupti.cpp functions.cpp launch_table.cpp)
 target_link_libraries(warpwave_cuda_core PUBLIC warpwave_common cuda_headers)
 target_compile_definitions(warpwave_cuda_core PRIVATE
     WARPWAVE_CUDA_ROOT="${CUDAToolkit_BIN_DIR}/..")
@@ -10,3 +10,7 @@ add_library(warpwave-cuda MODULE
     modules.cpp)
 target_link_libraries(warpwave-cuda PRIVATE warpwave-runtime warpwave_cuda_core)
 link_as_injected(warpwave-cuda exports.map)
+
+if(WARPWAVE_HAS_CUDA_COUNTERS)
+    target_sources(warpwave_cuda_core PRIVATE metric_set.cpp profiler.cpp)
+endif()

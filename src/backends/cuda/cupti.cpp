@@ -79,13 +79,19 @@ void check_version(void* library) {
                 ", and this warpwave needs the CUPTI of CUDA 12 or 13");
 }
 
-}  // namespace
-
-void load_cupti() {
+void* fill_functions() {
     void* library = open_library();
     check_version(library);
 #define LOOK_UP(name) look_up(library, #name, cupti.name);
     WARPWAVE_CUPTI_FUNCTIONS(LOOK_UP)
+    return library;
+}
+
+}  // namespace
+
+void* load_cupti() {
+    static void* const library = fill_functions();
+    return library;
 }
 
 void check(CUptiResult result, const char* action) {

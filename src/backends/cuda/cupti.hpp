@@ -32,8 +32,9 @@ inline Cupti cupti;
 // Names the library to use if the program has not loaded one.
 constexpr const char* cupti_variable = "WARPWAVE_CUPTI";
 
-// Fills `cupti`, or throws an Error that says what is wrong and what to do.
-void load_cupti();
+// Fills `cupti` once and gives the library, or throws an Error that says what is wrong and what to
+// do.
+void* load_cupti();
 
 // Throws an Error that names the action and the library, unless `result` is success.
 void check(CUptiResult result, const char* action);

@@ -5,6 +5,7 @@ find_package(OpenCL REQUIRED)
 
 # Static, so that a copied build runs on a machine with no packages.
 find_library(ZSTD_LIBRARY libzstd.a REQUIRED)
+find_library(YAML_LIBRARY libyaml.a REQUIRED)
 
 add_library(opencl_headers INTERFACE)
 target_include_directories(opencl_headers SYSTEM INTERFACE ${OpenCL_INCLUDE_DIRS})

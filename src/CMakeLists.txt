@@ -4,11 +4,12 @@ add_compile_options(-fno-semantic-interposition -ffunction-sections)
 
 # What the profiled program and the warpwave process have in common.
 add_library(warpwave_common STATIC
-    base/clock.cpp base/file.cpp base/process.cpp
+    base/clock.cpp base/file.cpp base/process.cpp base/spelling.cpp base/yaml.cpp
     records/definitions.cpp records/events.cpp records/hooks.cpp
     stream/consumer.cpp stream/producer.cpp)
 target_include_directories(warpwave_common PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(warpwave_common PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(warpwave_common PUBLIC Threads::Threads ${CMAKE_DL_LIBS}
+                      PRIVATE ${YAML_LIBRARY})
 
 # The injected half.
 add_library(warpwave_runtime_objects OBJECT

@@ -1,4 +1,5 @@
-// The catalogue of hardware counters. In this version every function returns NOT_IMPLEMENTED.
+// The catalogue of hardware counters. An id stays valid for the life of the process. Agents of one
+// architecture share it if the counter has the same dimensions on them.
 #pragma once
 
 #include <rocprofiler-sdk/agent.h>
@@ -54,11 +55,13 @@ typedef struct rocprofiler_counter_info_v1_t {
 ROCPROFILER_API rocprofiler_status_t rocprofiler_query_record_counter_id(
     rocprofiler_counter_instance_id_t id, rocprofiler_counter_id_t* counter_id);
 
-// The position of that instance along a dimension.
+// The position of that instance along a dimension; 0 along one that the counter lacks. Dimension 0
+// gives its index among all the counter's instances.
 ROCPROFILER_API rocprofiler_status_t rocprofiler_query_record_dimension_position(
     rocprofiler_counter_instance_id_t id, rocprofiler_counter_dimension_id_t dim, size_t* pos);
 
-// Fills `info`, which points to the struct that `version` names.
+// Fills `info`, which points to the struct that `version` names. Its arrays are static too.
+// Fails with INCOMPATIBLE_ABI or COUNTER_NOT_FOUND.
 ROCPROFILER_API rocprofiler_status_t rocprofiler_query_counter_info(
     rocprofiler_counter_id_t counter_id, rocprofiler_counter_info_version_id_t version, void* info);
 
@@ -66,11 +69,14 @@ typedef rocprofiler_status_t (*rocprofiler_available_counters_cb_t)(
     rocprofiler_agent_id_t agent_id, rocprofiler_counter_id_t* counters, size_t num_counters,
     void* user_data);
 
-// Calls `cb` once with all the agent's counters.
+// Calls `cb` once with all the agent's counters, and returns its status. Fails with
+// AGENT_NOT_FOUND, or with AGENT_ARCH_NOT_SUPPORTED if the agent has no counters.
 ROCPROFILER_API rocprofiler_status_t rocprofiler_iterate_agent_supported_counters(
     rocprofiler_agent_id_t agent_id, rocprofiler_available_counters_cb_t cb, void* user_data);
 
-// Defines a derived counter for the agent's architecture.
+// Defines a derived counter for the agent's architecture; see docs/counter-definitions.md. Fails
+// with AST_GENERATION_FAILED for bad syntax or an unknown name, AST_NOT_FOUND for dimensions that
+// do not fit, and INVALID_ARGUMENT if the name is taken. A warning gives the details.
 ROCPROFILER_API rocprofiler_status_t rocprofiler_create_counter(
     const char* name, size_t name_len, const char* expr, size_t expr_len, const char* description,
     size_t description_len, rocprofiler_agent_id_t agent, rocprofiler_counter_id_t* counter_id);

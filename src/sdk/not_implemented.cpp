@@ -1,10 +1,7 @@
 // Counters, PC sampling, thread trace and SPM: declared, and not built in this version.
 #include <rocprofiler-sdk/counter_config.h>
-#include <rocprofiler-sdk/counters.h>
-#include <rocprofiler-sdk/deprecated/counters.h>
 #include <rocprofiler-sdk/device_counting_service.h>
 #include <rocprofiler-sdk/dispatch_counting_service.h>
-#include <rocprofiler-sdk/experimental/counters.h>
 #include <rocprofiler-sdk/experimental/thread-trace/agent.h>
 #include <rocprofiler-sdk/experimental/thread-trace/dispatch.h>
 #include <rocprofiler-sdk/experimental/thread-trace/trace_decoder.h>
@@ -24,44 +21,6 @@ rocprofiler_status_t rocprofiler_create_counter_config(rocprofiler_agent_id_t,
 }
 
 rocprofiler_status_t rocprofiler_destroy_counter_config(rocprofiler_counter_config_id_t) {
-    return not_implemented;
-}
-
-rocprofiler_status_t rocprofiler_iterate_counter_dimensions(rocprofiler_counter_id_t,
-                                                            rocprofiler_available_dimensions_cb_t,
-                                                            void*) {
-    return not_implemented;
-}
-
-rocprofiler_status_t rocprofiler_query_counter_instance_count(rocprofiler_agent_id_t,
-                                                              rocprofiler_counter_id_t, size_t*) {
-    return not_implemented;
-}
-
-rocprofiler_status_t rocprofiler_query_record_counter_id(rocprofiler_counter_instance_id_t,
-                                                         rocprofiler_counter_id_t*) {
-    return not_implemented;
-}
-
-rocprofiler_status_t rocprofiler_query_record_dimension_position(rocprofiler_counter_instance_id_t,
-                                                                 rocprofiler_counter_dimension_id_t,
-                                                                 size_t*) {
-    return not_implemented;
-}
-
-rocprofiler_status_t rocprofiler_query_counter_info(rocprofiler_counter_id_t,
-                                                    rocprofiler_counter_info_version_id_t, void*) {
-    return not_implemented;
-}
-
-rocprofiler_status_t rocprofiler_iterate_agent_supported_counters(
-    rocprofiler_agent_id_t, rocprofiler_available_counters_cb_t, void*) {
-    return not_implemented;
-}
-
-rocprofiler_status_t rocprofiler_create_counter(const char*, size_t, const char*, size_t,
-                                                const char*, size_t, rocprofiler_agent_id_t,
-                                                rocprofiler_counter_id_t*) {
     return not_implemented;
 }
 
@@ -141,11 +100,6 @@ rocprofiler_status_t rocprofiler_trace_decode(rocprofiler_thread_trace_decoder_i
 const char* rocprofiler_thread_trace_decoder_info_string(rocprofiler_thread_trace_decoder_id_t,
                                                          rocprofiler_thread_trace_decoder_info_t) {
     return nullptr;
-}
-
-rocprofiler_status_t rocprofiler_load_counter_definition(const char*, size_t,
-                                                         rocprofiler_counter_flag_t) {
-    return not_implemented;
 }
 
 rocprofiler_status_t rocprofiler_configure_spm_service(rocprofiler_context_id_t,

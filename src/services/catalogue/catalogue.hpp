@@ -19,8 +19,11 @@ struct Counter {
     std::string expression;  // of a derived counter
     bool is_constant = false;
     Shape shape;
+
+    bool operator==(const Counter&) const = default;
 };
 
+// Sorted by name. Empty if the agent counts nothing for this use.
 std::vector<const Counter*> counters_of(AgentId agent, Use use);
 
 // The refusal suggests a near name.
@@ -33,11 +36,20 @@ const Counter* find_counter(std::uint64_t id);
 const Counter& create_counter(AgentId agent, std::string_view name, std::string_view expression,
                               std::string_view description);
 
+// Checks all that needs no agent, as load_definitions does.
+void check_definitions(const DefinitionText& text);
+
 // Only before the catalogue is first used.
 enum class Loading : std::uint8_t { replace, append };
 void load_definitions(const DefinitionText& text, Loading loading);
 
 // The tool API's id for the instance at `index` among the counter's values.
 std::uint64_t instance_id(const Counter& counter, std::size_t index);
+
+struct Instance {
+    std::uint16_t counter_id = 0;
+    std::size_t index = 0;
+};
+Instance decode_instance(std::uint64_t id);
 
 }  // namespace warpwave::counters

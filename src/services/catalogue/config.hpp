@@ -7,6 +7,8 @@
 
 namespace warpwave::counters {
 
+struct Formula;
+
 struct Value {
     const Counter* counter = nullptr;
     std::uint32_t instance = 0;  // its index among the counter's values
@@ -31,6 +33,7 @@ class Config {
   private:
     AgentId agent_;
     std::vector<const Counter*> counters_;
+    std::vector<const Formula*> formulas_;  // of those counters
     std::vector<Event> events_;
 };
 

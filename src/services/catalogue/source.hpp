@@ -44,6 +44,7 @@ struct NativeCounter {
 struct DefinitionText {
     std::string origin;  // a path, or what to call it in messages
     std::string yaml;
+    bool is_vendors = false;  // so a user's own counter_defs.yaml replaces it
 };
 
 // A back end's own form of a list of events.

@@ -14,6 +14,10 @@ namespace warpwave::records {
 
 constexpr const char* run_folder_variable = "WARPWAVE_RUN_FOLDER";
 
+// In seconds, for a process that runs without the command.
+constexpr const char* max_stall_variable = "WARPWAVE_MAX_STALL";
+constexpr int longest_stall_s = 86'400;
+
 // The collector holds a lock on this file for as long as it lives.
 inline std::string settings_path(const std::string& run_folder) { return run_folder + "/settings"; }
 

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include <charconv>
 #include <cstdlib>
 #include <memory>
 
@@ -70,13 +71,27 @@ void prepare_for_forks() {
                    });
 }
 
+void read_stall_limit() {
+    const std::string text = environment_variable(records::max_stall_variable);
+    if (text.empty()) return;
+    double seconds = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), seconds);
+    if (error == std::errc() && *end == '\0' && seconds >= 0 &&
+        seconds <= records::longest_stall_s) {
+        run_settings.max_stall_ns = static_cast<std::uint64_t>(seconds * 1e9);
+    } else {
+        print_message(std::string(records::max_stall_variable) + " is ignored: it takes 0 to " +
+                      std::to_string(records::longest_stall_s) + " seconds, not '" + text + "'");
+    }
+}
+
 void start() {
     const NoCancellation no_cancellation;
     prepare_for_forks();
     library_folder();
     tick_source = best_tick_source();
     const std::string run_folder = environment_variable(records::run_folder_variable);
-    if (run_folder.empty()) return;
+    if (run_folder.empty()) return read_stall_limit();
     const auto stored = read_small_file(records::settings_path(run_folder));
     if (!stored || !collector_is_alive(run_folder)) {
         print_message(

@@ -67,6 +67,8 @@ class Submission {
         return state_.kernel_audience != nullptr || state_.copy_audience != nullptr;
     }
     bool is_observed() const { return watch_ != nullptr; }
+    TextId label() const { return state_.label; }
+    Watch* watch() const { return watch_.get(); }
     std::uint64_t submitted_ns() const { return state_.submitted_ns; }
 
     // The back end fills in all but the ids and the thread. The times are moved, keeping their

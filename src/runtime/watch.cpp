@@ -52,6 +52,7 @@ Watch::~Watch() {
         const ObservedWork work{id_.origin, *announced_, Course::abandoned};
         listeners_to(work.what).for_each([&](auto& to, Note& note) { to.on_complete(work, note); });
     }
+    rider_.reset();
     id_.hold.reset();
     --watch_count;
 }
@@ -120,6 +121,17 @@ void Watch::complete(const Description& what) {
         announced_.reset();
     }
     listeners_to(what).for_each([&](auto& to, Note& note) { to.on_complete(work, note); });
+    if (rider_ == nullptr || !is_kernel(what)) return;
+    rider_->on_record(std::get<records::KernelDispatch>(what.event));
+    if (work.course == Course::announced) rider_.reset();
+}
+
+std::uint64_t Watch::external_id(Observer& observer) {
+    std::optional<std::uint64_t> id;
+    kernel_listeners_.for_each([&](const Observer& known, const Note& note) {
+        if (&known == &observer) id = note.external_id;
+    });
+    return id ? *id : observer.external_id(id_.origin.thread);
 }
 
 }  // namespace warpwave::runtime

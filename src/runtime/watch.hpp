@@ -44,6 +44,20 @@ class Watch {
 
     void complete(const Description& what);
 
+    // What a service keeps with the work until no more kernels can come of it.
+    class Rider {
+      public:
+        virtual ~Rider() = default;
+        virtual void on_record(const records::KernelDispatch& kernel) noexcept = 0;
+    };
+    void take_along(std::unique_ptr<Rider> rider) { rider_ = std::move(rider); }
+
+    const SharedId& id() const { return id_; }
+    const std::optional<Description>& announced() const { return announced_; }
+
+    // That of the kernel.
+    std::uint64_t external_id(Observer& observer);
+
     // How many are alive in the process.
     static std::size_t count();
     static void forget_count_in_child();
@@ -68,6 +82,7 @@ class Watch {
     Listeners copy_listeners_;
     std::unique_ptr<Notes> first_notes_;
     std::optional<Description> announced_;  // until it completes
+    std::unique_ptr<Rider> rider_;
 };
 
 }  // namespace warpwave::runtime

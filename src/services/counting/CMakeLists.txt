@@ -1,1 +1,3 @@
-target_sources(warpwave_runtime_objects PRIVATE)
+target_sources(warpwave_runtime_objects PRIVATE
+    audience.cpp chore.cpp client.cpp exclusion.cpp job.cpp launch.cpp replay.cpp streaming.cpp
+    turn.cpp)

@@ -16,6 +16,20 @@ namespace warpwave::counters {
 // Stopping a client waits until every copy of its leases is gone.
 using Lease = std::shared_ptr<const void>;
 
+// Collects finished work until these are gone. False if the stall limit passed first.
+bool wait_for_results(const std::vector<std::weak_ptr<const void>>& leases);
+
+// Marks a thread that is in the middle of submitting a kernel, which it therefore cannot wait for.
+class Submitting {
+  public:
+    Submitting();
+    Submitting(const Submitting&) = delete;
+    Submitting& operator=(const Submitting&) = delete;
+    ~Submitting();
+
+    static bool is_nested();
+};
+
 // One run of a kernel, as a client sees it.
 struct Dispatch {
     runtime::Origin origin;
@@ -118,13 +132,16 @@ class Client {
         Client* client;
         Lease lease;
     };
-    // The clients that are active on the agent now.
+    // The clients that are active on the agent now, or on any if that is none.
     static std::vector<Admitted> admit(AgentId agent);
 
     static bool any_exists() { return any_exists_.load(std::memory_order_acquire); }
 
-    // Whether a kernel may ever be counted, streamed or replayed in this process.
     static bool any_exists(Kind kind);
+
+    // A client of the kind `replay` calls the first by itself.
+    static void expect_replays();
+    static bool may_replay();
 
   private:
     bool covers(AgentId agent) const { return agents_.empty() || agents_.contains(agent); }

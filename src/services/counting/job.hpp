@@ -13,8 +13,6 @@
 
 namespace warpwave::counters {
 
-class Streaming;
-
 // All that is counted in one pass of one kernel. It owns its requests, so its results go to those
 // who asked, whatever has been started or stopped since; and if it is destroyed without results,
 // they are told that.
@@ -58,8 +56,8 @@ class Job {
 
     void set_reading(Reading reading) noexcept;
 
-    // Nothing that was asked for can be given. Each reason is shown once, so it names no dispatch.
-    // A kernel that is held still needs its turn.
+    // There will be no reading, and no samples unless on_start() is called. Each reason is shown
+    // once, after "some kernels are not counted: ". A kernel that is held still needs its turn.
     void fail(const std::string& reason) noexcept;
 
     // The runtime has refused the kernel. This takes the place of all other calls.
@@ -67,13 +65,23 @@ class Job {
 
     // The times come with the submission's record. In a replay, the back end gives those of each
     // pass.
+    void set_record(const records::KernelDispatch& kernel) noexcept;
     void set_times(std::uint64_t start_ns, std::uint64_t end_ns) noexcept;
 
   private:
     struct Order;
 
-    void deliver_if_ready(std::unique_lock<std::mutex> lock);
-    void deliver(Order& order) const;
+    using Times = std::pair<std::uint64_t, std::uint64_t>;
+    struct Outcome {
+        Reading reading;
+        std::optional<std::string> failure;
+        Times times_ns;
+        std::optional<records::KernelDispatch> record;
+    };
+
+    void accept(const Config& config, bool is_streamed, AgentId agent, Passes passes);
+    void update(const auto& change) noexcept;
+    void deliver(Order& order, const Outcome& outcome) const;
 
     std::shared_ptr<const Program> program_;
     bool has_streams_ = false;
@@ -84,8 +92,9 @@ class Job {
     runtime::Hold hold_;         // the id retires after the results
     std::optional<Reading> reading_;
     std::optional<std::string> failure_;
-    std::optional<std::pair<std::uint64_t, std::uint64_t>> times_ns_;
-    bool has_ended_ = false;
+    std::optional<Times> times_ns_;
+    std::optional<records::KernelDispatch> record_;
+    std::atomic<bool> awaits_streams_{false};
 };
 
 }  // namespace warpwave::counters

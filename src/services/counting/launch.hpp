@@ -22,6 +22,10 @@ class Launch {
     // client asks for it, and must outlive this.
     Launch(runtime::Submission& submission, Holding holding, Replayer& replayer);
 
+    // Likewise, for a kernel whose clients were admitted before now.
+    Launch(runtime::Submission& submission, Holding holding, Replayer& replayer,
+           std::vector<Client::Admitted> clients);
+
     // For kernels that cannot be counted, such as those of a graph. They only need their turn.
     Launch(runtime::Submission& submission, Holding holding, AgentId agent);
 
@@ -39,7 +43,11 @@ class Launch {
     void finish();
 
   private:
-    class Course;
+    struct Course;
+
+    void begin(runtime::Submission& submission, Holding holding, Replayer& replayer,
+               std::optional<std::vector<Client::Admitted>> clients);
+    void follow_uncounted(runtime::Watch& watch, Holding holding, AgentId agent);
 
     std::unique_ptr<Course> course_;
     std::shared_ptr<Job> job_;

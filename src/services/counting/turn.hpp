@@ -25,7 +25,7 @@ class Turn {
     Turn(AgentId agent, Need need);
     Turn(const Turn&) = delete;
     Turn& operator=(const Turn&) = delete;
-    ~Turn() { end(); }
+    ~Turn();
 
     // Whether the kernel must not start before request() says so.
     bool is_held() const;
@@ -39,9 +39,7 @@ class Turn {
     struct Place;
 
   private:
-    std::shared_ptr<Place> place_;
+    std::unique_ptr<Place> place_;
 };
-
-void forget_turns_in_child();
 
 }  // namespace warpwave::counters

@@ -14,6 +14,11 @@ target_link_libraries(unit_tests PRIVATE
 target_compile_definitions(unit_tests PRIVATE TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 add_test(NAME unit COMMAND unit_tests)
 
+add_executable(catalogue_tests unit/catalogue_test.cpp unit/counter_language_test.cpp)
+target_link_libraries(catalogue_tests PRIVATE warpwave_runtime_objects GTest::gmock_main)
+target_compile_options(catalogue_tests PRIVATE -O0 -g0)
+add_test(NAME unit_catalogue COMMAND catalogue_tests)
+
 add_executable(api_table_tests unit/api_arguments_test.cpp unit/api_names_test.cpp)
 target_link_libraries(api_table_tests PRIVATE
     warpwave_sdk_tables warpwave_generated_sources GTest::gmock_main)

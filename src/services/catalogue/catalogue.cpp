@@ -5,6 +5,7 @@
 #include "base/spelling.hpp"
 #include "runtime/definitions.hpp"
 #include "services/catalogue/config.hpp"
+#include "services/catalogue/definition_check.hpp"
 #include "services/catalogue/resolver.hpp"
 
 namespace warpwave::counters {
@@ -85,27 +86,6 @@ class UseFilter {
     std::map<const Formula*, bool> answers_;
     bool has_met_events_ = false;
 };
-
-std::vector<Definition> read_checked(const DefinitionText& text) {
-    std::vector<Definition> definitions = read_definitions(text);
-    std::map<std::pair<std::string_view, std::string_view>, const Definition*> seen;
-    for (const Definition& each : definitions) {
-        try {
-            check_name(each.name);
-            if (!each.problem.empty()) throw Error(each.problem);
-            if (each.block.empty()) parse_expression(each.expression);
-            for (const std::string& architecture : each.architectures) {
-                const Definition* first =
-                    seen.try_emplace({each.name, architecture}, &each).first->second;
-                if (first == &each) continue;
-                throw Error(first->place + " already defines it for " + in_quotes(architecture));
-            }
-        } catch (const Error& error) {
-            throw Refusal(Cause::bad_definition, introduce(each) + error.what());
-        }
-    }
-    return definitions;
-}
 
 }  // namespace
 
@@ -193,10 +173,11 @@ const Counter& create_counter(AgentId agent, std::string_view name, std::string_
                                          in_quotes(name) + "; choose another name");
 }
 
-void check_definitions(const DefinitionText& text) { read_checked(text); }
+void check_definitions(const DefinitionText& text) { check_without_agent(read_definitions(text)); }
 
 void load_definitions(const DefinitionText& text, Loading loading) {
-    std::vector<Definition> definitions = read_checked(text);
+    std::vector<Definition> definitions = read_definitions(text);
+    check_without_agent(definitions);
     const LockedState state;
     if (state->is_in_use) {
         throw Refusal(Cause::failed,

@@ -15,6 +15,7 @@ using Kind = YamlNode::Kind;
 
 constexpr std::size_t max_description_bytes = 16 << 10;
 constexpr std::size_t max_definitions_per_counter = 64;
+constexpr std::size_t max_text_bytes = 32 << 20;
 
 struct Mistake : Error {
     Mistake(const YamlNode& node, const std::string& cause) : Error(cause), line(node.line) {}
@@ -103,6 +104,7 @@ class Reader {
     void read_counter(const YamlNode& counter) {
         const Fields fields(counter, {"name", "description", "properties", "definitions"});
         Definition common{.name = text_of(fields.require("name"))};
+        if (common.name.size() > max_name_bytes) throw Mistake(counter, "the name is too long");
         const std::size_t first = definitions_.size();
         try {
             if (const YamlNode* description = fields.find("description")) {
@@ -119,6 +121,10 @@ class Reader {
         } catch (const Mistake& mistake) {
             definitions_.push_back(spoiled({.name = common.name}, mistake));
         }
+        // Each definition has its own copy of these.
+        text_bytes_ +=
+            (common.name.size() + common.description.size()) * (definitions_.size() - first);
+        if (text_bytes_ > max_text_bytes) throw Mistake(counter, "too many long descriptions");
         std::ranges::stable_sort(std::span(definitions_).subspan(first), {},
                                  [](const Definition& each) { return each.architectures.empty(); });
     }
@@ -143,6 +149,7 @@ class Reader {
                 definition.expression = text_of(*expression);
             } else {
                 definition.block = text_of(fields.require("block"));
+                if (definition.block.empty()) throw Mistake(way, "the block has no name");
                 definition.event = event_number(fields.require("event"));
             }
             return definition;
@@ -159,6 +166,7 @@ class Reader {
 
     const std::string& origin_;
     std::vector<Definition> definitions_;
+    std::size_t text_bytes_ = 0;
 };
 
 }  // namespace

@@ -12,18 +12,7 @@ namespace {
 
 using Cause = Refusal::Cause;
 
-constexpr int max_depth = 32;
 constexpr std::size_t max_instances = 1 << 16;
-
-// A cycle or too long a chain. It is the fault of the path and not of the name at its end.
-struct Tangle : Refusal {
-    explicit Tangle(const std::string& message) : Refusal(Cause::bad_definition, message) {}
-};
-
-[[noreturn]] void refuse_depth(const Definition& definition) {
-    throw Tangle(introduce(definition) + "definitions refer to each other more than " +
-                 std::to_string(max_depth) + " deep");
-}
 
 // What a definition refers to being absent is a fault of the definition.
 Refusal within_definition(const std::string& context, const Refusal& inner) {
@@ -135,11 +124,7 @@ Resolver::Draft Resolver::draft_first_of(const std::vector<const Definition*>& c
 }
 
 Resolver::Draft Resolver::draft_definition(const Definition& definition) {
-    if (const auto again = std::ranges::find(path_, definition.name); again != path_.end()) {
-        std::string cycle;
-        for (const std::string& name : std::span(again, path_.end())) cycle += name + " -> ";
-        throw Tangle(introduce(definition) + "it refers to itself: " + cycle + definition.name);
-    }
+    const ReferencePath::Visit visit(path_, definition);
     try {
         if (!definition.problem.empty()) throw Refusal(Cause::bad_definition, definition.problem);
         if (definition.block.empty()) return draft_expression(definition);
@@ -167,11 +152,6 @@ Resolver::Draft Resolver::draft_event(Counter counter, const Event& event) const
 }
 
 Resolver::Draft Resolver::draft_expression(const Definition& definition) {
-    if (std::ssize(path_) == max_depth) refuse_depth(definition);
-    path_.push_back(definition.name);
-    const std::unique_ptr<Resolver, void (*)(Resolver*)> leave(
-        this, [](Resolver* self) { self->path_.pop_back(); });
-
     Draft draft{.counter = {.name = definition.name,
                             .description = definition.description,
                             .expression = definition.expression},
@@ -191,7 +171,7 @@ Resolver::Draft Resolver::draft_expression(const Definition& definition) {
             draft.depth = std::max(draft.depth, (*used)->depth + 1);
         }
     }
-    if (draft.depth > max_depth) refuse_depth(definition);
+    if (draft.depth > max_reference_depth) refuse_depth(definition);
     draft.counter.shape = operands.back();
     return draft;
 }

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "services/catalogue/definition_check.hpp"
 #include "services/catalogue/vocabulary.hpp"
 
 namespace warpwave::counters {
@@ -44,7 +45,7 @@ class Resolver {
     [[noreturn]] void refuse_unknown(const std::string& name);
 
     const Vocabulary& vocabulary_;
-    std::vector<std::string> path_;  // the definitions being drafted
+    ReferencePath path_;
     std::map<std::string, Refusal> failures_;
     int suggestions_left_;  // each compares with every name
 };

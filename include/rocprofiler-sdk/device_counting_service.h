@@ -1,5 +1,5 @@
-// Counters of a whole device, read when the tool asks. In this version every function returns
-// NOT_IMPLEMENTED.
+// Counters of a whole device, read when the tool asks. They run on from the start of the context,
+// and no kernel is serialized.
 #pragma once
 
 #include <rocprofiler-sdk/fwd.h>

@@ -1,4 +1,5 @@
-// Counters for each kernel dispatch. In this version every function returns NOT_IMPLEMENTED.
+// Counters for each kernel dispatch. While the context is active, the kernels of its agents run one
+// at a time. Stopping it waits for the results of those that were submitted before.
 #pragma once
 
 #include <rocprofiler-sdk/counter_config.h>
@@ -32,7 +33,8 @@ typedef void (*rocprofiler_dispatch_counting_service_cb_t)(
     rocprofiler_counter_config_id_t* config, rocprofiler_user_data_t* user_data,
     void* callback_data_args);
 
-// Receives all values of one dispatch, on an internal thread.
+// Receives all values of one dispatch, on an internal thread. There are none if it could not be
+// counted after all; a message then says why.
 typedef void (*rocprofiler_dispatch_counting_record_cb_t)(
     rocprofiler_dispatch_counting_service_data_t dispatch_data,
     rocprofiler_counter_record_t* record_data, size_t record_count,
@@ -48,5 +50,10 @@ ROCPROFILER_API rocprofiler_status_t rocprofiler_configure_callback_dispatch_cou
     rocprofiler_context_id_t context_id,
     rocprofiler_dispatch_counting_service_cb_t dispatch_callback, void* dispatch_callback_args,
     rocprofiler_dispatch_counting_record_cb_t record_callback, void* record_callback_args);
+
+// Limits the service to these agents; none means all. Contexts whose agents differ can be active
+// together. It is newer than version 1.0 of the interface.
+ROCPROFILER_API rocprofiler_status_t rocprofiler_dispatch_counting_service_set_agents(
+    rocprofiler_context_id_t context_id, const rocprofiler_agent_id_t* agents, size_t agents_count);
 
 ROCPROFILER_EXTERN_C_FINI

@@ -26,6 +26,10 @@
 #define WARPWAVE_CALLBACK_TRACING_CUDA_DRIVER_API \
     WARPWAVE_ENUM_VALUE(rocprofiler_callback_tracing_kind_t, 66)
 
+// See <rocprofiler-sdk/experimental/kernel_replay.h>. It is not among the kinds that are iterated.
+#define WARPWAVE_CALLBACK_TRACING_KERNEL_REPLAY \
+    WARPWAVE_ENUM_VALUE(rocprofiler_callback_tracing_kind_t, 67)
+
 // The record is a warpwave_buffer_tracing_api_record_t.
 #define WARPWAVE_BUFFER_TRACING_OPENCL_API \
     WARPWAVE_ENUM_VALUE(rocprofiler_buffer_tracing_kind_t, 64)

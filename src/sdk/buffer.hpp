@@ -28,18 +28,22 @@ class Buffer {
     const Client& client() const { return client_; }
     bool is_destroyed() const { return store_.is_closed(); }
 
-    // Adds the tracing record that `make()` gives, and may wait for room. `ticks_now` spares a
-    // reading of the ticks.
-    [[gnu::always_inline]] void add(rocprofiler_buffer_tracing_kind_t kind, const auto& make,
-                                    std::uint64_t ticks_now = 0) noexcept {
-        const RecordStore::Label label(
-            ROCPROFILER_BUFFER_CATEGORY_TRACING, kind, sizeof make(),
-            ticks_now != 0 ? ticks_now : read_ticks_in_order(runtime::tick_source));
+    // Adds the record that `make()` gives, and may wait for room.
+    [[gnu::always_inline]] void add(rocprofiler_buffer_category_t category, unsigned kind,
+                                    const auto& make, std::uint64_t ticks) noexcept {
+        const RecordStore::Label label(category, kind, sizeof make(), ticks);
         if (store_.try_add(label, make)) [[likely]] {
             return;
         }
         const auto record = make();
         add_slowly(label, &record);
+    }
+
+    // For tracing. `ticks_now` spares a reading of the ticks.
+    [[gnu::always_inline]] void add(rocprofiler_buffer_tracing_kind_t kind, const auto& make,
+                                    std::uint64_t ticks_now = 0) noexcept {
+        add(ROCPROFILER_BUFFER_CATEGORY_TRACING, kind, make,
+            ticks_now != 0 ? ticks_now : read_ticks_in_order(runtime::tick_source));
     }
 
     void add(const auto& record) noexcept {

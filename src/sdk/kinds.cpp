@@ -46,6 +46,7 @@ constexpr Kind callback_table[] = {
     OUR_API(CALLBACK_TRACING, OPENCL_API),
     OUR_API(CALLBACK_TRACING, CUDA_RUNTIME_API),
     OUR_API(CALLBACK_TRACING, CUDA_DRIVER_API),
+    EVENTS(CALLBACK_TRACING, KERNEL_REPLAY, kernel_replay),
 };
 
 constexpr Kind buffer_table[] = {

@@ -29,6 +29,9 @@ class Host final : public runtime::ToolHost {
 
     void on_runtime(const runtime::StartedRuntime& started) noexcept override {
         offer_tables(started);
+        contexts.for_each([](ToolContext& context) {
+            runtime::guarded([&] { context.counting().on_runtime_started(); });
+        });
     }
 
     void after_completions(std::function<void()> task) override {
@@ -54,7 +57,10 @@ void start_afresh_in_child() {
         client.deliveries.forget_other_threads();
     });
     buffers.for_each([](Buffer& buffer) { buffer.forget_records_in_child(); });
-    contexts.for_each([](ToolContext& context) { std::construct_at(&context.external_ids()); });
+    contexts.for_each([](ToolContext& context) {
+        std::construct_at(&context.external_ids());
+        context.counting().forget_work_in_child();
+    });
 }
 
 bool is_switched_on(const char* variable) {

@@ -4,6 +4,7 @@
 #include <rocprofiler-sdk/callback_tracing.h>
 #include <rocprofiler-sdk/external_correlation.h>
 #include <rocprofiler-sdk/intercept_table.h>
+#include <warpwave/tracing.h>
 
 #include <cstdint>
 #include <cstring>
@@ -46,6 +47,8 @@ rocprofiler_status_t iterate_kinds(std::span<const Kind> kinds, int (*callback)(
     if (callback == nullptr) return ROCPROFILER_STATUS_ERROR_INVALID_ARGUMENT;
     return run_iteration([&] {
         for (const Kind& kind : kinds) {
+            // Tools subscribe to all that is listed, and only one context can replay.
+            if (kind.number == WARPWAVE_CALLBACK_TRACING_KERNEL_REPLAY) continue;
             if (callback(static_cast<KindNumber>(kind.number), data) != 0) break;
         }
     });

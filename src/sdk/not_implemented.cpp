@@ -1,54 +1,14 @@
-// Counters, PC sampling, thread trace and SPM: declared, and not built in this version.
-#include <rocprofiler-sdk/counter_config.h>
-#include <rocprofiler-sdk/device_counting_service.h>
-#include <rocprofiler-sdk/dispatch_counting_service.h>
+// PC sampling and thread trace: declared, and not built in this version.
 #include <rocprofiler-sdk/experimental/thread-trace/agent.h>
 #include <rocprofiler-sdk/experimental/thread-trace/dispatch.h>
 #include <rocprofiler-sdk/experimental/thread-trace/trace_decoder.h>
 #include <rocprofiler-sdk/pc_sampling.h>
-#include <rocprofiler-sdk/spm.h>
 
 namespace {
 constexpr auto not_implemented = ROCPROFILER_STATUS_ERROR_NOT_IMPLEMENTED;
 }
 
 extern "C" {
-
-rocprofiler_status_t rocprofiler_create_counter_config(rocprofiler_agent_id_t,
-                                                       rocprofiler_counter_id_t*, size_t,
-                                                       rocprofiler_counter_config_id_t*) {
-    return not_implemented;
-}
-
-rocprofiler_status_t rocprofiler_destroy_counter_config(rocprofiler_counter_config_id_t) {
-    return not_implemented;
-}
-
-rocprofiler_status_t rocprofiler_configure_device_counting_service(
-    rocprofiler_context_id_t, rocprofiler_buffer_id_t, rocprofiler_agent_id_t,
-    rocprofiler_device_counting_service_cb_t, void*) {
-    return not_implemented;
-}
-
-rocprofiler_status_t rocprofiler_sample_device_counting_service(rocprofiler_context_id_t,
-                                                                rocprofiler_user_data_t,
-                                                                rocprofiler_counter_flag_t,
-                                                                rocprofiler_counter_record_t*,
-                                                                size_t*) {
-    return not_implemented;
-}
-
-rocprofiler_status_t rocprofiler_configure_buffer_dispatch_counting_service(
-    rocprofiler_context_id_t, rocprofiler_buffer_id_t, rocprofiler_dispatch_counting_service_cb_t,
-    void*) {
-    return not_implemented;
-}
-
-rocprofiler_status_t rocprofiler_configure_callback_dispatch_counting_service(
-    rocprofiler_context_id_t, rocprofiler_dispatch_counting_service_cb_t, void*,
-    rocprofiler_dispatch_counting_record_cb_t, void*) {
-    return not_implemented;
-}
 
 rocprofiler_status_t rocprofiler_configure_pc_sampling_service(
     rocprofiler_context_id_t, rocprofiler_agent_id_t, rocprofiler_pc_sampling_method_t,
@@ -100,12 +60,6 @@ rocprofiler_status_t rocprofiler_trace_decode(rocprofiler_thread_trace_decoder_i
 const char* rocprofiler_thread_trace_decoder_info_string(rocprofiler_thread_trace_decoder_id_t,
                                                          rocprofiler_thread_trace_decoder_info_t) {
     return nullptr;
-}
-
-rocprofiler_status_t rocprofiler_configure_spm_service(rocprofiler_context_id_t,
-                                                       rocprofiler_buffer_id_t,
-                                                       rocprofiler_counter_config_id_t, uint64_t) {
-    return not_implemented;
 }
 
 }  // extern "C"

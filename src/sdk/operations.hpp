@@ -1,5 +1,6 @@
 #pragma once
 
+#include <rocprofiler-sdk/experimental/kernel_replay.h>
 #include <rocprofiler-sdk/fwd.h>
 #include <rocprofiler-sdk/kfd/kfd_id.h>
 #include <warpwave/tracing.h>
@@ -30,6 +31,11 @@ constexpr NamedOperation kernel_dispatch[] = {
     NAMED(KERNEL_DISPATCH_NONE),
     NAMED(KERNEL_DISPATCH_ENQUEUE),
     NAMED(KERNEL_DISPATCH_COMPLETE),
+};
+constexpr NamedOperation kernel_replay[] = {
+    NAMED(KERNEL_REPLAY_NONE),
+    NAMED(KERNEL_REPLAY_CONFIG),
+    NAMED(KERNEL_REPLAY_PASS),
 };
 constexpr NamedOperation memory_allocation[] = {
     NAMED(MEMORY_ALLOCATION_NONE),

@@ -30,6 +30,7 @@ Status status_of(const counters::Refusal& refusal) {
         case Cause::bad_shape:
             return ROCPROFILER_STATUS_ERROR_AST_NOT_FOUND;
         case Cause::name_taken:
+        case Cause::bad_interval:
             return ROCPROFILER_STATUS_ERROR_INVALID_ARGUMENT;
         case Cause::too_many:
             return ROCPROFILER_STATUS_ERROR_EXCEEDS_HW_LIMIT;

@@ -4,6 +4,7 @@
 #include <optional>
 #include <span>
 
+#include "sdk/kernel_replay.hpp"
 #include "sdk/kinds.hpp"
 #include "sdk/life_cycle.hpp"
 #include "sdk/tool_context.hpp"
@@ -62,8 +63,14 @@ extern "C" Status rocprofiler_configure_callback_tracing_service(
         if (context == nullptr) return ROCPROFILER_STATUS_ERROR_CONTEXT_NOT_FOUND;
         if (!is_callback_kind(kind)) return ROCPROFILER_STATUS_ERROR_KIND_NOT_FOUND;
         if (callback == nullptr) return ROCPROFILER_STATUS_ERROR_INVALID_ARGUMENT;
-        return add_tracing(*context, context->services().callbacks, kind, operations,
-                           operations_count, {{}, callback, callback_args});
+        const bool replays = kind == WARPWAVE_CALLBACK_TRACING_KERNEL_REPLAY;
+        if (replays && has_replay_service()) {
+            return ROCPROFILER_STATUS_ERROR_SERVICE_ALREADY_CONFIGURED;
+        }
+        const Status status = add_tracing(*context, context->services().callbacks, kind, operations,
+                                          operations_count, {{}, callback, callback_args});
+        if (replays && status == ROCPROFILER_STATUS_SUCCESS) add_replay_service(*context);
+        return status;
     });
 }
 

@@ -20,6 +20,24 @@ void ToolContext::subscribe() {
                    (detailed != nullptr && detailed->operations[call.id]);
         });
     }
+    // For the external ids of counted kernels, and the threads that deliver their results.
+    if (counting_.follows_kernels()) context_.subscribe(runtime::Topic::kernels);
+}
+
+Status ToolContext::start() {
+    const std::lock_guard lock(counting_.mutex());
+    const Status status = counting_.start();
+    if (status != ROCPROFILER_STATUS_SUCCESS && status != ROCPROFILER_STATUS_ERROR_HSA_NOT_LOADED) {
+        stop();
+    }
+    if (counting_.is_active()) context_.start();
+    return status;
+}
+
+bool ToolContext::stop() {
+    const std::lock_guard lock(counting_.mutex());
+    counting_.stop();
+    return context_.stop();
 }
 
 bool ToolContext::hears_code_objects() const {
@@ -51,8 +69,8 @@ extern "C" Status rocprofiler_start_context(rocprofiler_context_id_t context_id)
         ToolContext* const context = contexts.find(context_id.handle);
         if (context == nullptr) return ROCPROFILER_STATUS_ERROR_CONTEXT_NOT_FOUND;
         if (context->client().is_leaving) return ROCPROFILER_STATUS_ERROR_CONFIGURATION_LOCKED;
-        context->start();
-        if (!context->client().is_leaving) return ROCPROFILER_STATUS_SUCCESS;
+        const Status status = context->start();
+        if (!context->client().is_leaving) return status;
         context->stop();  // another thread has begun to finalize the tool
         return ROCPROFILER_STATUS_ERROR_CONFIGURATION_LOCKED;
     });
@@ -62,7 +80,9 @@ extern "C" Status rocprofiler_stop_context(rocprofiler_context_id_t context_id) 
     return entry([&] {
         ToolContext* const context = contexts.find(context_id.handle);
         if (context == nullptr) return ROCPROFILER_STATUS_ERROR_CONTEXT_NOT_FOUND;
-        const bool succeeds = context->stop() || finalization() == Progress::done;
+        const bool was_active = context->stop();
+        if (was_active) context->counting().drain();
+        const bool succeeds = was_active || finalization() == Progress::done;
         return succeeds ? ROCPROFILER_STATUS_SUCCESS : ROCPROFILER_STATUS_ERROR_CONTEXT_NOT_FOUND;
     });
 }

@@ -6,6 +6,7 @@
 #include "sdk/external_ids.hpp"
 #include "sdk/payloads.hpp"
 #include "sdk/services.hpp"
+#include "sdk/tool_counting.hpp"
 
 namespace warpwave::sdk {
 
@@ -16,15 +17,16 @@ class ToolContext final : public runtime::Observer {
     ToolContext(std::uint64_t handle, Client& client) : id_{handle}, client_(client) {}
 
     rocprofiler_context_id_t id() const { return id_; }
-    const Client& client() const { return client_; }
+    Client& client() const { return client_; }
     ExternalIds& external_ids() { return external_ids_; }
 
     // Call subscribe() after adding a service.
     Services& services() { return services_; }
+    ToolCounting& counting() { return counting_; }
     void subscribe();
 
-    void start() { context_.start(); }
-    bool stop() { return context_.stop(); }  // false if it was not active
+    Status start();
+    bool stop();  // false if it was not active; it waits for no result
     bool is_active() const { return context_.is_active(); }
     bool hears_code_objects() const;
 
@@ -50,11 +52,6 @@ class ToolContext final : public runtime::Observer {
     void on_unload(const runtime::CodeObject& object, std::uint64_t* user_data) noexcept override;
     void on_runtime(const runtime::StartedRuntime& started) noexcept override;
 
-  private:
-    static constexpr auto enter = ROCPROFILER_CALLBACK_PHASE_ENTER;
-    static constexpr auto leave = ROCPROFILER_CALLBACK_PHASE_EXIT;
-    static constexpr auto instant = ROCPROFILER_CALLBACK_PHASE_NONE;
-
     // One callback, less its payload.
     struct Event {
         rocprofiler_callback_tracing_kind_t kind;
@@ -63,11 +60,18 @@ class ToolContext final : public runtime::Observer {
         runtime::Origin origin;
     };
 
-    // These do nothing unless a service asks for it.
-    void request_external_id(const Feed& feed, unsigned operation, const runtime::Origin& origin,
-                             Note& note);
+    // Does nothing unless a service asks for it.
     template <typename Payload>
     void call_back(const Event& event, Note& note, Payload payload);
+
+  private:
+    static constexpr auto enter = ROCPROFILER_CALLBACK_PHASE_ENTER;
+    static constexpr auto leave = ROCPROFILER_CALLBACK_PHASE_EXIT;
+    static constexpr auto instant = ROCPROFILER_CALLBACK_PHASE_NONE;
+
+    // Nor do these.
+    void request_external_id(const Feed& feed, unsigned operation, const runtime::Origin& origin,
+                             Note& note);
     template <typename Record>
     void add_to_buffer(const Record& record);
 
@@ -81,6 +85,7 @@ class ToolContext final : public runtime::Observer {
     const rocprofiler_context_id_t id_;
     Client& client_;
     Services services_;
+    ToolCounting counting_{*this};
     ExternalIds external_ids_;
     std::array<std::atomic<std::uint64_t>, 256> known_instances_{};  // by runtime
     runtime::Context context_{*this};

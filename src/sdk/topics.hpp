@@ -66,7 +66,7 @@ inline constexpr std::array<Feed, runtime::topic_count> feeds{
 #undef WARPWAVE_FEED
 
 // Every kind, in all three numberings, is below this.
-constexpr std::size_t kind_limit = WARPWAVE_CALLBACK_TRACING_CUDA_DRIVER_API + 1;
+constexpr std::size_t kind_limit = WARPWAVE_CALLBACK_TRACING_KERNEL_REPLAY + 1;
 
 constexpr const Feed& feed_of(runtime::Topic topic) { return feeds[number(topic)]; }
 

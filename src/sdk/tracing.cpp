@@ -73,6 +73,7 @@ void ToolContext::on_enter(const runtime::ObservedWork& work, Note& note) noexce
 
 void ToolContext::on_enqueued(const runtime::ObservedWork& work, Note& note) noexcept {
     if (as_copy(work) != nullptr) return;
+    const counters::Submitting submitting;
     call_back({dispatch_kind, ROCPROFILER_KERNEL_DISPATCH_ENQUEUE, leave, work.origin}, note,
               dispatch_data(work.what));
 }

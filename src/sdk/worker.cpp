@@ -1,6 +1,7 @@
 #include "sdk/worker.hpp"
 
 #include <memory>
+#include <utility>
 
 #include "runtime/runtime.hpp"
 #include "runtime/tools.hpp"
@@ -49,10 +50,10 @@ void Worker::run() {
     while (true) {
         has_work_.wait(lock, [this] { return !tasks_.empty() || is_stopping_; });
         if (tasks_.empty()) break;
-        const auto task = std::move(tasks_.front());
+        auto task = std::move(tasks_.front());
         tasks_.pop_front();
         lock.unlock();
-        runtime::guarded(task);
+        runtime::guarded(std::exchange(task, nullptr));
         if (this_worker != this) return;  // it has stepped aside
         lock.lock();
         ++done_;

@@ -3,13 +3,20 @@ add_compile_options(-O0 -g0)  # optimising them takes longer than running
 
 # The cases that every runtime must pass. They are compiled once, and linked with each runtime's
 # workload.
+add_library(tool_api_support STATIC listener.cpp payloads.cpp tool.cpp counting/counting.cpp)
+target_link_libraries(tool_api_support PUBLIC
+    rocprofiler-sdk warpwave_public_headers GTest::gtest_main)
+
 add_library(tool_api_cases OBJECT
-    listener.cpp payloads.cpp tool.cpp
     agents_test.cpp buffers_test.cpp calls_test.cpp code_objects_test.cpp correlation_test.cpp
     dispatches_test.cpp finalization_test.cpp initialization_test.cpp memory_test.cpp
     statuses_test.cpp threads_test.cpp unruly_tools_test.cpp)
-target_link_libraries(tool_api_cases PUBLIC
-    rocprofiler-sdk warpwave_public_headers GTest::gtest_main)
+target_link_libraries(tool_api_cases PUBLIC tool_api_support)
+
+add_library(counting_cases OBJECT
+    counting/device_test.cpp counting/dispatch_test.cpp counting/replay_test.cpp
+    counting/serialization_test.cpp counting/stop_test.cpp counting/streams_test.cpp)
+target_link_libraries(counting_cases PUBLIC tool_api_support)
 
 add_executable(tool_api_tests
     opencl/workload.cpp opencl/calls_test.cpp opencl/commands_test.cpp opencl/programs_test.cpp)

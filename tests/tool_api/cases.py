@@ -16,6 +16,8 @@ def cases(program):
 
 
 def run_case(program, case, env=None):
+    if case.startswith("Stalls."):
+        env = {**(env or {}), "WARPWAVE_MAX_STALL": "2"}
     result = run(program, f"--gtest_filter={case}", env=env)
     assert result.returncode == 0, f"status {result.returncode}\n{result.stdout}{result.stderr}"
     if "[  SKIPPED ]" in result.stdout:

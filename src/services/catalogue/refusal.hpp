@@ -18,6 +18,7 @@ class Refusal : public Error {
         bad_definition,  // its syntax, an unknown name or a cycle
         bad_shape,
         name_taken,
+        bad_interval,
         too_many,   // for one pass
         forbidden,  // a permission is missing
         busy,       // the hardware is counting something else

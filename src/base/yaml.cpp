@@ -18,6 +18,14 @@ std::string text_of(const yaml_char_t* text) {
     return text != nullptr ? reinterpret_cast<const char*>(text) : "";
 }
 
+// For a text that cannot be parsed.
+const char* advice_for(std::string_view text) {
+    const auto has = [text](const char* piece) { return text.find(piece) != text.npos; };
+    if (has("\n\t")) return "; indent with spaces, not tabs";
+    if (has("\u00a0")) return "; replace the no-break spaces with plain ones";
+    return has("```") ? "; remove the lines with ```" : "";
+}
+
 // Reads libyaml's events: its own loader has no limits.
 class Reader {
   public:
@@ -58,9 +66,8 @@ class Reader {
             fail(std::ranges::count(before, '\n') + 1, problem + "; save the file as UTF-8");
         }
         const std::string context = parser_.context != nullptr ? parser_.context : "";
-        const bool is_tab = text_.find("\n\t") != std::string_view::npos;
-        fail(parser_.problem_mark.line + 1, "not YAML: " + problem + (context.empty() ? "" : " ") +
-                                                context + (is_tab ? "; indent with spaces" : ""));
+        fail(parser_.problem_mark.line + 1,
+             "not YAML: " + problem + (context.empty() ? "" : " ") + context + advice_for(text_));
     }
 
     std::size_t line() const { return event_.start_mark.line + 1; }

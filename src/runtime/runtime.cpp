@@ -2,12 +2,12 @@
 
 #include <pthread.h>
 
-#include <charconv>
 #include <cstdlib>
 #include <memory>
 
 #include "base/file.hpp"
 #include "base/process.hpp"
+#include "base/real_number.hpp"
 #include "base/thread.hpp"
 #include "records/fields.hpp"
 #include "runtime/call.hpp"
@@ -74,10 +74,8 @@ void prepare_for_forks() {
 void read_stall_limit() {
     const std::string text = environment_variable(records::max_stall_variable);
     if (text.empty()) return;
-    double seconds = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), seconds);
-    if (error == std::errc() && *end == '\0' && seconds >= 0 &&
-        seconds <= records::longest_stall_s) {
+    const auto [seconds, length] = read_real_number(text.c_str());
+    if (length == text.size() && seconds >= 0 && seconds <= records::longest_stall_s) {
         run_settings.max_stall_ns = static_cast<std::uint64_t>(seconds * 1e9);
     } else {
         print_message(std::string(records::max_stall_variable) + " is ignored: it takes 0 to " +

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cmath>
 
+#include "base/real_number.hpp"
 #include "base/spelling.hpp"
 
 namespace warpwave::counters {
@@ -26,7 +28,7 @@ bool continues_name(char each) { return starts_name(each) || is_digit(each) || e
 
 class Parser {
   public:
-    explicit Parser(std::string_view text) : text_(text) {}
+    explicit Parser(const std::string& text) : text_(text) {}
 
     std::vector<Term> parse() {
         sum();
@@ -95,13 +97,19 @@ class Parser {
 
     Axis axis() { return static_cast<Axis>(one_of(axis_names) + 1); }
 
-    template <typename Number>
-    Number literal() {
-        if (!is_digit(peek()) && peek() != '.') expected("a number");
-        Number value{};
+    double literal() {
+        const auto [value, length] = read_real_number(&text_[at_]);
+        if (length == 0) expected("a number");
+        if (std::isinf(value)) fail("the number is out of range");
+        at_ += length;
+        return value;
+    }
+
+    std::uint32_t whole_number() {
+        if (!is_digit(peek())) expected("a number");
+        std::uint32_t value = 0;
         const auto [end, error] = std::from_chars(&text_[at_], text_.data() + text_.size(), value);
-        if (error == std::errc::result_out_of_range) fail("the number is out of range");
-        if (error != std::errc{}) expected("a number");
+        if (error != std::errc{}) fail("the number is out of range");
         at_ = end - text_.data();
         return value;
     }
@@ -137,7 +145,7 @@ class Parser {
     void atom() {
         const char first = peek();
         const std::size_t position = at_ + 1;
-        if (is_digit(first) || first == '.') return terms_.push_back({literal<double>(), position});
+        if (is_digit(first) || first == '.') return terms_.push_back({literal(), position});
         if (take('(')) {
             sum();
             return require(')');
@@ -175,7 +183,7 @@ class Parser {
             if (std::ranges::count(picked, pick.axis) != 0) fail("this dimension is given twice");
             picked.push_back(pick.axis);
             require('=');
-            bracketed_list([&] { pick.positions.push_back(literal<std::uint32_t>()); });
+            bracketed_list([&] { pick.positions.push_back(whole_number()); });
             std::ranges::sort(pick.positions);
             pick.positions.erase(std::ranges::unique(pick.positions).begin(), pick.positions.end());
             terms_.push_back({std::move(pick), position});
@@ -189,7 +197,7 @@ class Parser {
         terms_.push_back({std::move(reference), position});
     }
 
-    std::string_view text_;
+    std::string_view text_;  // a terminator follows
     std::size_t at_ = 0;
     int nesting_ = 0;
     std::vector<Term> terms_;
@@ -197,7 +205,7 @@ class Parser {
 
 }  // namespace
 
-std::vector<Term> parse_expression(std::string_view text) {
+std::vector<Term> parse_expression(const std::string& text) {
     if (text.size() > max_expression_bytes) {
         throw Refusal(Refusal::Cause::bad_definition, "an expression may have " +
                                                           std::to_string(max_expression_bytes) +

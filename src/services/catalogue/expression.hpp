@@ -40,7 +40,7 @@ struct Term {
 };
 
 // In postfix order, so that nothing but the parser recurses. Throws a Refusal.
-std::vector<Term> parse_expression(std::string_view text);
+std::vector<Term> parse_expression(const std::string& text);
 
 // Throws a Refusal unless an expression could refer to a counter by this name.
 void check_name(std::string_view name);

@@ -8,11 +8,11 @@
 
 #include "programs/scenario.hpp"
 
-// The first device of the platform whose name holds $TEST_PLATFORM (PoCL by default), with a
+// A device of the platform whose name holds $TEST_PLATFORM (PoCL by default), with a
 // context, an in-order queue and a program.
 class Device {
   public:
-    Device() {
+    explicit Device(cl_uint position = 0) {
         const char* chosen = std::getenv("TEST_PLATFORM");
         std::array<cl_platform_id, 16> platforms{};
         cl_uint count = 0;
@@ -26,7 +26,9 @@ class Device {
             }
         }
         REQUIRE(platform != nullptr);
-        CHECK(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &id, nullptr));
+        std::vector<cl_device_id> devices(position + 1);
+        CHECK(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, position + 1, devices.data(), nullptr));
+        id = devices.back();
         context = clCreateContext(nullptr, 1, &id, nullptr, nullptr, nullptr);
         queue = new_queue();
         const char* text = source;

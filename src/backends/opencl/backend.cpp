@@ -59,7 +59,8 @@ bool start_loader() {
     is_starting_loader = false;
     if (layer_is_started) return true;
     next.clGetPlatformIDs = get_platforms;
-    return count > 0 && look_up(loader, "clGetDeviceIDs", next.clGetDeviceIDs) &&
+    return count > 0 && look_up(loader, "clGetPlatformInfo", next.clGetPlatformInfo) &&
+           look_up(loader, "clGetDeviceIDs", next.clGetDeviceIDs) &&
            look_up(loader, "clGetDeviceInfo", next.clGetDeviceInfo);
 }
 

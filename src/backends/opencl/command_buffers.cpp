@@ -4,10 +4,10 @@
 #include <mutex>
 
 #include "backends/opencl/copies.hpp"
-#include "backends/opencl/enqueue.hpp"
 #include "backends/opencl/extensions.hpp"
 #include "backends/opencl/handle_table.hpp"
 #include "backends/opencl/kernels.hpp"
+#include "backends/opencl/launches.hpp"
 #include "backends/opencl/memory.hpp"
 #include "base/immortal.hpp"
 
@@ -149,10 +149,15 @@ Word enqueue(ExtensionCall& call) {
     if (buffer == nullptr) return call.forward();
     const auto* queues = call.argument<const cl_command_queue*>(1);
     const bool names_queue = call.argument<cl_uint>(0) > 0 && queues != nullptr;
-    return follow(
+    return follow_launch(
         buffer->work,
         {names_queue ? queues[0] : buffer->default_queue, call.argument<cl_event*>(event_index)},
-        [&](cl_event* event) { return call.forward_with_event(event_index, event); },
+        nullptr, {call.argument<cl_uint>(3), call.argument<const cl_event*>(4)},
+        [&](WaitList after, cl_event* event) {
+            call.set_argument(3, Word{after.count});
+            call.set_argument(4, after.events);
+            return call.forward_with_event(event_index, event);
+        },
         [&](const Queue&) { return Batch(buffer->nodes); });
 }
 

@@ -4,6 +4,7 @@
 #include <map>
 #include <mutex>
 
+#include "backends/opencl/cpu_source.hpp"
 #include "base/immortal.hpp"
 #include "runtime/definitions.hpp"
 
@@ -96,6 +97,13 @@ std::vector<cl_device_id> platform_devices(cl_device_id member) {
     return devices;
 }
 
+void define(Device& device, cl_device_id handle, std::size_t position) {
+    device.agent = runtime::define_agent(describe(handle, position));
+    if ((property<cl_device_type>(handle, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) == 0) return;
+    device.cpu_source = new CpuSource(handle);
+    counters::add_source(device.agent, *device.cpu_source);
+}
+
 }  // namespace
 
 Device& device_of(cl_device_id handle) {
@@ -107,8 +115,7 @@ Device& device_of(cl_device_id handle) {
         for (std::size_t position = 0; cl_device_id device : platform_devices(handle)) {
             ++position;
             if (devices.by_handle.contains(device)) continue;
-            const AgentId agent = runtime::define_agent(describe(device, position));
-            devices.by_handle[device].agent = agent;
+            define(devices.by_handle[device], device, position);
         }
     }
     return devices.by_handle.at(handle);

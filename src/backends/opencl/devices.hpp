@@ -6,8 +6,11 @@
 
 namespace warpwave::opencl {
 
+class CpuSource;
+
 struct Device {
     AgentId agent{};
+    CpuSource* cpu_source = nullptr;  // if it is a CPU
     DeviceClock clock;
 };
 

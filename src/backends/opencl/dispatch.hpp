@@ -14,6 +14,7 @@ namespace warpwave::opencl {
 inline cl_icd_dispatch next{};
 
 // Each replaces the entries of `table` that its file handles.
+void install_argument_hooks(cl_icd_dispatch& table);
 void install_copy_hooks(cl_icd_dispatch& table);
 void install_extension_hooks(cl_icd_dispatch& table);
 void install_kernel_hooks(cl_icd_dispatch& table);
@@ -45,6 +46,18 @@ std::string query_text(auto get_info, auto... subject_and_name) {
     std::vector<char> text = query_list<char>(get_info, subject_and_name...);
     text.push_back('\0');
     return text.data();
+}
+
+// CL_COMPLETE, a negative error, or a positive value for a command that has not finished.
+inline cl_int status_of(cl_event event) {
+    cl_int status = CL_COMPLETE;
+    const cl_int error = next.clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS,
+                                             sizeof status, &status, nullptr);
+    return error != CL_SUCCESS ? error : status;
+}
+
+inline std::uint64_t device_time(cl_event event, cl_profiling_info moment) {
+    return query<cl_ulong>(next.clGetEventProfilingInfo, event, moment);
 }
 
 // Answers as a clGet*Info function does.

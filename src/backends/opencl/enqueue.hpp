@@ -5,6 +5,7 @@
 #include "backends/opencl/thread_context.hpp"
 #include "runtime/call.hpp"
 #include "runtime/runtime.hpp"
+#include "services/counting/replayer.hpp"
 
 namespace warpwave::opencl {
 
@@ -18,6 +19,12 @@ void afterwards(const auto& work) {
 
 inline void collect_after_wait() {
     afterwards([] { collect_everywhere(Queue::Effort::after_wait); });
+}
+
+// For a call that changes, maps or frees memory, which a replay on another thread might undo.
+auto outside_replay(const auto& call, auto... arguments) {
+    const counters::NoReplay no_replay;
+    return call(arguments...);
 }
 
 // The arguments that every enqueue call has.
@@ -49,7 +56,8 @@ cl_int follow(Work work, const Enqueue& enqueue, const auto& call, const auto& d
         work, [&] { return describe_early(enqueue.queue, describe); }, enqueuing);
     cl_event own_event = nullptr;
     const bool needs_own_event = submission.is_wanted() && enqueue.program_event == nullptr;
-    const cl_int status = call(needs_own_event ? &own_event : enqueue.program_event);
+    const cl_int status =
+        outside_replay(call, needs_own_event ? &own_event : enqueue.program_event);
     const std::uint64_t enqueued_ns = submission.is_wanted() ? boottime_ns() : 0;
     enqueuing.reset();
 

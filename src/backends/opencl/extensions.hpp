@@ -41,8 +41,9 @@ class ExtensionCall {
         return from_word<Value>(arguments_[index]);
     }
 
+    void set_argument(std::size_t index, Word word) { arguments_[index] = word; }
     void set_argument(std::size_t index, const void* pointer) {
-        arguments_[index] = to_word(pointer);
+        set_argument(index, to_word(pointer));
     }
 
     // Calls the driver's function.

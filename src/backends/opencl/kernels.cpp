@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "backends/opencl/enqueue.hpp"
 #include "backends/opencl/handle_table.hpp"
+#include "backends/opencl/kernel_arguments.hpp"
+#include "backends/opencl/launches.hpp"
 #include "base/immortal.hpp"
 #include "runtime/definitions.hpp"
 
@@ -78,6 +79,7 @@ cl_kernel clone(cl_kernel original, cl_int* status_out) {
     cl_kernel kernel = next.clCloneKernel(original, status_out);
     if (kernel == nullptr) return nullptr;
     afterwards([&] {
+        copy_arguments(original, kernel);
         auto object = kernels().find(original);
         object != nullptr ? kernels().insert(kernel, std::move(object)) : add_kernel(kernel);
     });
@@ -90,7 +92,7 @@ cl_int retain(cl_kernel kernel) {
 }
 
 cl_int release(cl_kernel kernel) {
-    kernels().release(kernel);
+    if (kernels().release(kernel) != nullptr) forget_arguments(kernel);
     runtime::guarded(unload_released_code);
     return next.clReleaseKernel(kernel);
 }
@@ -98,11 +100,11 @@ cl_int release(cl_kernel kernel) {
 cl_int enqueue_range(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
                      const size_t* offset, const size_t* global_size, const size_t* local_size,
                      cl_uint wait_count, const cl_event* wait_list, cl_event* program_event) {
-    return follow(
-        Work::kernel, {queue, program_event},
-        [&](cl_event* event) {
+    return follow_launch(
+        Work::kernel, {queue, program_event}, kernel, {wait_count, wait_list},
+        [&](WaitList after, cl_event* event) {
             return next.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global_size,
-                                               local_size, wait_count, wait_list, event);
+                                               local_size, after.count, after.events, event);
         },
         [&](const Queue& on) {
             return describe_launch(on, kernel, {dimensions, global_size, local_size});
@@ -112,10 +114,10 @@ cl_int enqueue_range(cl_command_queue queue, cl_kernel kernel, cl_uint dimension
 cl_int enqueue_task(cl_command_queue queue, cl_kernel kernel, cl_uint wait_count,
                     const cl_event* wait_list, cl_event* program_event) {
     const std::size_t one = 1;
-    return follow(
-        Work::kernel, {queue, program_event},
-        [&](cl_event* event) {
-            return next.clEnqueueTask(queue, kernel, wait_count, wait_list, event);
+    return follow_launch(
+        Work::kernel, {queue, program_event}, kernel, {wait_count, wait_list},
+        [&](WaitList after, cl_event* event) {
+            return next.clEnqueueTask(queue, kernel, after.count, after.events, event);
         },
         [&](const Queue& on) {
             return describe_launch(on, kernel, {1, &one, &one});
@@ -126,12 +128,12 @@ cl_int enqueue_native(cl_command_queue queue, void (*function)(void*), void* arg
                       size_t argument_bytes, cl_uint memory_count, const cl_mem* memories,
                       const void** memory_places, cl_uint wait_count, const cl_event* wait_list,
                       cl_event* program_event) {
-    return follow(
-        Work::kernel, {queue, program_event},
-        [&](cl_event* event) {
+    return follow_launch(
+        Work::kernel, {queue, program_event}, nullptr, {wait_count, wait_list},
+        [&](WaitList after, cl_event* event) {
             return next.clEnqueueNativeKernel(queue, function, arguments, argument_bytes,
-                                              memory_count, memories, memory_places, wait_count,
-                                              wait_list, event);
+                                              memory_count, memories, memory_places, after.count,
+                                              after.events, event);
         },
         [&](const Queue& on) {
             return Node{{records::KernelDispatch{

@@ -8,6 +8,7 @@
 
 #include "backends/opencl/backend.hpp"
 #include "backends/opencl/dispatch.hpp"
+#include "backends/opencl/gate.hpp"
 #include "backends/opencl/queue.hpp"
 #include "backends/opencl/stragglers.hpp"
 #include "backends/opencl/thread_context.hpp"
@@ -62,6 +63,7 @@ void trace() {
 
 void build_tables() {
     hooks = next;
+    install_argument_hooks(hooks);
     install_copy_hooks(hooks);
     install_extension_hooks(hooks);
     install_kernel_hooks(hooks);
@@ -85,6 +87,7 @@ void restore_layer_list() {
 void start_afresh_in_child() {
     forget_queues_in_child();
     forget_stragglers_in_child();
+    Gate::forget_all_in_child();
 }
 
 cl_int start(cl_uint entry_count, const cl_icd_dispatch* below, cl_uint* entry_count_out,

@@ -1,5 +1,6 @@
 #include "backends/opencl/memory.hpp"
 
+#include <atomic>
 #include <map>
 #include <mutex>
 #include <tuple>
@@ -21,14 +22,10 @@ struct MemoryObject {
 };
 
 struct Memory {
-    struct Range {
-        std::uintptr_t end;
-        AgentId agent;
-    };
-
     HandleTable<MemoryObject> objects;
+    std::atomic<bool> has_foreign_objects{false};
     std::mutex mutex;
-    std::map<std::uintptr_t, Range> ranges;
+    std::map<std::uintptr_t, Addressed> ranges;
     std::map<std::pair<std::uintptr_t, std::uintptr_t>, std::uint64_t> writable_mappings;
 };
 
@@ -108,13 +105,17 @@ Word create_object_by_extension(ExtensionCall& call) {
 void* allocate_virtual(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment) {
     auto allocation = begin_allocating(context, size);
     void* address = next.clSVMAlloc(context, flags, size, alignment);
-    if (address != nullptr) {
-        afterwards([&] { report_allocated(allocation, address, size, agent_of(context)); });
-    }
+    if (address == nullptr) return nullptr;
+    const bool is_fine = (flags & CL_MEM_SVM_FINE_GRAIN_BUFFER) != 0;
+    afterwards([&] {
+        report_allocated(allocation, {address, size, agent_of(context), context,
+                                      is_fine ? Sharing::at_any_time : Sharing::while_mapped});
+    });
     return address;
 }
 
 void free_virtual(cl_context context, void* address) {
+    const counters::NoReplay no_replay;
     if (!forget_allocation(address)) return next.clSVMFree(context, address);
     auto allocation = begin_freeing(address);
     next.clSVMFree(context, address);
@@ -125,6 +126,7 @@ cl_int enqueue_free_virtual(cl_command_queue queue, cl_uint count, void** addres
                             void (*free_function)(cl_command_queue, cl_uint, void**, void*),
                             void* user_data, cl_uint wait_count, const cl_event* wait_list,
                             cl_event* event) {
+    const counters::NoReplay no_replay;
     runtime::Allocation allocation;
     const cl_int status = next.clEnqueueSVMFree(queue, count, addresses, free_function, user_data,
                                                 wait_count, wait_list, event);
@@ -136,18 +138,51 @@ cl_int enqueue_free_virtual(cl_command_queue queue, cl_uint count, void** addres
     return status;
 }
 
+template <auto entry, typename... Arguments>
+cl_int acquire_foreign(Arguments... arguments) {
+    const cl_int status = (next.*entry)(arguments...);
+    if (status == CL_SUCCESS) memory().has_foreign_objects = true;
+    return status;
+}
+
+// Needs the mutex.
+auto mappings_within(const Addressed& allocation) {
+    auto& mappings = memory().writable_mappings;
+    const std::uintptr_t start = as_number(allocation.address);
+    return std::pair(mappings.lower_bound({0, start}),
+                     mappings.lower_bound({0, start + allocation.size_bytes}));
+}
+
 }  // namespace
 
-void report_allocated(runtime::Allocation& allocation, const void* address, std::size_t size_bytes,
-                      AgentId agent) {
-    allocation.report({AllocationOperation::allocate, as_number(address), agent, size_bytes});
+void report_allocated(runtime::Allocation& allocation, const Addressed& allocated) {
+    const std::uintptr_t address = as_number(allocated.address);
+    allocation.report(
+        {AllocationOperation::allocate, address, allocated.agent, allocated.size_bytes});
     const std::lock_guard lock(memory().mutex);
-    memory().ranges[as_number(address)] = {as_number(address) + size_bytes, agent};
+    memory().ranges[address] = allocated;
 }
+
+std::vector<Addressed> allocations_in(cl_context context) {
+    std::vector<Addressed> found;
+    const std::lock_guard lock(memory().mutex);
+    for (const auto& [address, allocation] : memory().ranges) {
+        if (allocation.context == context) found.push_back(allocation);
+    }
+    return found;
+}
+
+bool is_live(cl_mem object) { return memory().objects.find(object) != nullptr; }
+
+bool has_foreign_objects() { return memory().has_foreign_objects; }
 
 bool forget_allocation(const void* address) {
     const std::lock_guard lock(memory().mutex);
-    return memory().ranges.erase(as_number(address)) > 0;
+    const auto entry = memory().ranges.extract(as_number(address));
+    if (entry.empty()) return false;
+    const auto [first, last] = mappings_within(entry.mapped());
+    memory().writable_mappings.erase(first, last);
+    return true;
 }
 
 runtime::Allocation begin_freeing(const void* address) {
@@ -164,8 +199,8 @@ AgentId agent_holding(const void* address) {
     const std::lock_guard lock(memory().mutex);
     const auto after = memory().ranges.upper_bound(as_number(address));
     if (after == memory().ranges.begin()) return AgentId::host;
-    const Memory::Range& range = std::prev(after)->second;
-    return as_number(address) < range.end ? range.agent : AgentId::host;
+    const auto& [start, range] = *std::prev(after);
+    return as_number(address) < start + range.size_bytes ? range.agent : AgentId::host;
 }
 
 void remember_mapping(cl_mem object, const void* address, std::uint64_t writable_bytes) {
@@ -177,6 +212,12 @@ std::uint64_t take_writable_bytes(cl_mem object, const void* address) {
     const std::lock_guard lock(memory().mutex);
     const auto entry = memory().writable_mappings.extract({as_number(object), as_number(address)});
     return entry.empty() ? 0 : entry.mapped();
+}
+
+bool is_mapped_for_writing(const Addressed& allocation) {
+    const std::lock_guard lock(memory().mutex);
+    const auto [first, last] = mappings_within(allocation);
+    return first != last;
 }
 
 void install_memory_hooks(cl_icd_dispatch& table) {
@@ -194,6 +235,8 @@ void install_memory_hooks(cl_icd_dispatch& table) {
     table.clSVMAlloc = allocate_virtual;
     table.clSVMFree = free_virtual;
     table.clEnqueueSVMFree = enqueue_free_virtual;
+    table.clEnqueueAcquireGLObjects = acquire_foreign<&Table::clEnqueueAcquireGLObjects>;
+    table.clEnqueueAcquireEGLObjectsKHR = acquire_foreign<&Table::clEnqueueAcquireEGLObjectsKHR>;
     hook_extension("clCreateBufferNV", create_object_by_extension);
     hook_extension("clCreateBufferWithPropertiesINTEL", create_object_by_extension);
 }

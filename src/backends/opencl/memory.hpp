@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 #include "backends/opencl/dispatch.hpp"
 #include "runtime/allocation.hpp"
@@ -9,9 +10,24 @@
 // Allocations, and what copies need to know about them.
 namespace warpwave::opencl {
 
-// For memory that has an address: shared virtual and unified memory.
-void report_allocated(runtime::Allocation& allocation, const void* address, std::size_t size_bytes,
-                      AgentId agent);
+// When the host may use an allocation.
+enum class Sharing : std::uint8_t { while_mapped, unified_on_device, at_any_time };
+
+// Memory that has an address: shared virtual and unified memory.
+struct Addressed {
+    void* address;
+    std::size_t size_bytes;
+    AgentId agent;
+    cl_context context;
+    Sharing sharing;
+};
+
+void report_allocated(runtime::Allocation& allocation, const Addressed& allocated);
+std::vector<Addressed> allocations_in(cl_context context);
+
+// Whether it is a memory object that the program holds. Those of graphics APIs are not known.
+bool is_live(cl_mem object);
+bool has_foreign_objects();
 
 // Call this before the runtime frees the memory, when no other thread can have its address yet.
 // False if the address was not allocated.
@@ -26,5 +42,6 @@ AgentId agent_holding(const void* address);
 // Unmapping copies back only what was mapped for writing. `object` is null for virtual memory.
 void remember_mapping(cl_mem object, const void* address, std::uint64_t writable_bytes);
 std::uint64_t take_writable_bytes(cl_mem object, const void* address);
+bool is_mapped_for_writing(const Addressed& allocation);
 
 }  // namespace warpwave::opencl

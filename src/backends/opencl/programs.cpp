@@ -56,17 +56,8 @@ std::string contents_of(cl_program program, std::size_t device_index) {
     const auto language = query_list<char>(next.clGetProgramInfo, program, CL_PROGRAM_IL);
     if (!language.empty()) return {language.begin(), language.end()};
 
-    std::vector<std::string> binaries;
-    for (const std::size_t size :
-         query_list<std::size_t>(next.clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES)) {
-        binaries.emplace_back(size, '\0');
-    }
-    std::vector<char*> places;
-    places.reserve(binaries.size());
-    for (std::string& binary : binaries) places.push_back(binary.data());
-    const cl_int status = next.clGetProgramInfo(
-        program, CL_PROGRAM_BINARIES, places.size() * sizeof(char*), places.data(), nullptr);
-    return status == CL_SUCCESS && device_index < binaries.size() ? binaries[device_index] : "";
+    const std::vector<std::string> binaries = binaries_of(program);
+    return device_index < binaries.size() ? binaries[device_index] : "";
 }
 
 runtime::Symbol describe_symbol(cl_kernel kernel, cl_device_id device) {
@@ -195,6 +186,21 @@ std::shared_ptr<LoadedCode> load_code(cl_program handle) {
     program->code = std::shared_ptr<LoadedCode>(new LoadedCode{objects}, release_later);
     for (const auto& object : objects) runtime::report_load(object);
     return program->code;
+}
+
+std::vector<std::string> binaries_of(cl_program program) {
+    std::vector<std::string> binaries;
+    for (const std::size_t size :
+         query_list<std::size_t>(next.clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES)) {
+        binaries.emplace_back(size, '\0');
+    }
+    std::vector<char*> places;
+    places.reserve(binaries.size());
+    for (std::string& binary : binaries) places.push_back(binary.data());
+    const cl_int status = next.clGetProgramInfo(
+        program, CL_PROGRAM_BINARIES, places.size() * sizeof(char*), places.data(), nullptr);
+    if (status != CL_SUCCESS) binaries.clear();
+    return binaries;
 }
 
 void unload_released_code() {

@@ -22,6 +22,9 @@ struct LoadedCode {
 // Reports the load if that has not been done. Null if no tool is expected or nothing is built.
 std::shared_ptr<LoadedCode> load_code(cl_program program);
 
+// One for each device. Asking makes PoCL compile every kernel.
+std::vector<std::string> binaries_of(cl_program program);
+
 // Runs tools' code, so call it with no lock held.
 void unload_released_code();
 

@@ -4,6 +4,7 @@
 #include <iterator>
 #include <utility>
 
+#include "backends/opencl/gate.hpp"
 #include "backends/opencl/handle_table.hpp"
 #include "backends/opencl/thread_context.hpp"
 #include "base/clock.hpp"
@@ -25,22 +26,10 @@ struct Queues {
 
 Queues& queues() { return immortal<Queues>(); }
 
-bool is_in_order(cl_command_queue queue) {
+bool keeps_order(cl_command_queue queue) {
     const auto properties =
         query<cl_command_queue_properties>(next.clGetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES);
     return (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0;
-}
-
-// CL_COMPLETE, a negative error, or a positive value for a command that has not finished.
-cl_int status_of(cl_event event) {
-    cl_int status = CL_COMPLETE;
-    const cl_int error = next.clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS,
-                                             sizeof status, &status, nullptr);
-    return error != CL_SUCCESS ? error : status;
-}
-
-std::uint64_t device_time(cl_event event, cl_profiling_info moment) {
-    return query<cl_ulong>(next.clGetEventProfilingInfo, event, moment);
 }
 
 }  // namespace
@@ -48,9 +37,10 @@ std::uint64_t device_time(cl_event event, cl_profiling_info moment) {
 Queue::Queue(cl_command_queue handle)
     : handle_(handle),
       device_handle_(query<cl_device_id>(next.clGetCommandQueueInfo, handle, CL_QUEUE_DEVICE)),
+      context_(query<cl_context>(next.clGetCommandQueueInfo, handle, CL_QUEUE_CONTEXT)),
       device_(device_of(device_handle_)),
       id_(runtime::new_queue_id()),
-      in_order_(is_in_order(handle)) {}
+      in_order_(keeps_order(handle)) {}
 
 void Queue::add(Command command) {
     std::size_t count = 0;
@@ -135,6 +125,7 @@ records::DeviceWork Queue::read_times(const Command& command, cl_int status) {
 }
 
 void Queue::record(Command& command, cl_int status) {
+    if (command.gate != nullptr) command.gate->conclude(status);
     const records::DeviceWork times = read_times(command, status);
     if (times.end_ns > noticed_ns_) noticed_ns_ = boottime_ns();
     last_end_ns_ = std::min(last_end_ns_, noticed_ns_);
@@ -161,6 +152,18 @@ bool Queue::any_command(const std::function<bool(const Command&)>& test) {
     const std::lock_guard lock(collect_mutex_);
     take_in_new_commands();
     return std::any_of(commands_.begin(), commands_.end(), test);
+}
+
+bool Queue::can_hold_kernels() const {
+    return cpu_source() == nullptr || cpu_source()->has_own_workers();
+}
+
+OwnedEvent Queue::mark() const {
+    cl_event marker = nullptr;
+    if (next.clEnqueueMarkerWithWaitList(handle_, 0, nullptr, &marker) != CL_SUCCESS)
+        return nullptr;
+    flush();
+    return OwnedEvent(marker);
 }
 
 void Queue::flush() const {
@@ -192,6 +195,11 @@ void release_queue(cl_command_queue handle) {
 
 // Built over the old object, whose destructor would close the parent's submissions.
 void forget_queues_in_child() { std::construct_at(&queues()); }
+
+std::vector<std::shared_ptr<Queue>> all_queues() {
+    const std::lock_guard lock(queues().mutex);
+    return queues().all;
+}
 
 std::vector<std::shared_ptr<Queue>> busy_queues() {
     std::vector<std::shared_ptr<Queue>> busy;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "backends/opencl/devices.hpp"
+#include "backends/opencl/owned.hpp"
 #include "backends/opencl/programs.hpp"
 #include "runtime/submission.hpp"
 
@@ -21,12 +22,15 @@ struct Node {
 };
 using Batch = std::shared_ptr<const std::vector<Node>>;
 
+class Gate;
+
 // An enqueued command that we hold an event of.
 struct Command {
     runtime::Submission submission;
     cl_event event;
     std::uint64_t enqueued_ns;  // when the enqueue call had returned
     std::variant<Node, Batch> contents;
+    std::shared_ptr<Gate> gate;  // if it is held for its turn
 };
 
 // Follows the commands of one queue until they finish.
@@ -46,8 +50,12 @@ class Queue {
     explicit Queue(cl_command_queue handle);
 
     cl_device_id device() const { return device_handle_; }
+    cl_context context() const { return context_; }
     QueueId id() const { return id_; }
     AgentId agent() const { return device_.agent; }
+    DeviceClock& clock() const { return device_.clock; }
+    CpuSource* cpu_source() const { return device_.cpu_source; }
+    bool is_in_order() const { return in_order_; }
     bool is_released() const { return handle_ == nullptr; }
     bool is_idle() const { return command_count_ == 0; }
 
@@ -56,6 +64,13 @@ class Queue {
     void collect(Effort effort);
     bool any_command(const std::function<bool(const Command&)>& test);
 
+    // A runtime that runs kernels inside the program's calls may not wait for one that we hold.
+    bool can_hold_kernels() const;
+    // Keeps a gate's marker and its kernel together.
+    std::recursive_mutex& launch_mutex() { return launch_mutex_; }
+
+    // An event for all that has been enqueued, or null.
+    OwnedEvent mark() const;
     void flush() const;
     void forget_handle() { handle_ = nullptr; }
 
@@ -66,11 +81,14 @@ class Queue {
 
     std::atomic<cl_command_queue> handle_;
     cl_device_id device_handle_;
+    cl_context context_;
     Device& device_;
     QueueId id_;
     bool in_order_;
     std::atomic<std::size_t> command_count_{0};
     std::atomic<std::size_t> count_at_next_poll_{0};
+
+    std::recursive_mutex launch_mutex_;  // such runtimes also run callbacks inside a launch
 
     // Held while asking the runtime about events, and taken before new_commands_mutex_.
     std::mutex collect_mutex_;
@@ -92,6 +110,8 @@ void release_queue(cl_command_queue handle);
 
 // The commands in flight are the parent's to record.
 void forget_queues_in_child();
+
+std::vector<std::shared_ptr<Queue>> all_queues();
 
 // The queues with commands in flight, including those that the program has released.
 std::vector<std::shared_ptr<Queue>> busy_queues();

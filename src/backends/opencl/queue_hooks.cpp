@@ -3,6 +3,7 @@
 #include <mutex>
 #include <optional>
 
+#include "backends/opencl/cpu_source.hpp"
 #include "backends/opencl/enqueue.hpp"
 #include "backends/opencl/extensions.hpp"
 #include "base/immortal.hpp"
@@ -47,7 +48,8 @@ cl_command_queue created(cl_command_queue queue, std::optional<PropertyList> for
     if (queue == nullptr) return nullptr;
     afterwards([&] {
         immortal<ForcedQueues>().set(queue, std::move(forced_from));
-        add_queue(queue);
+        CpuSource* const cpu = add_queue(queue)->cpu_source();
+        if (cpu != nullptr && counters::Client::any_exists()) cpu->look_for_workers();
     });
     return queue;
 }
@@ -149,7 +151,7 @@ cl_int retain(cl_command_queue queue) {
 cl_int release(cl_command_queue queue) {
     runtime::guarded([&] {
         collect_everywhere(Queue::Effort::opportunistic);
-        release_queue(queue);
+        outside_replay(release_queue, queue);
     });
     const cl_int status = next.clReleaseCommandQueue(queue);
     // Some runtimes finish the queue's commands as they release it.

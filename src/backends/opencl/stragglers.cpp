@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "backends/opencl/extensions.hpp"
+#include "backends/opencl/gate.hpp"
 #include "backends/opencl/queue.hpp"
 #include "backends/opencl/thread_context.hpp"
 #include "base/clock.hpp"
@@ -63,7 +64,7 @@ bool may_write_to_lost_memory(const Command& command) {
 void wait_for_commands() {
     constexpr std::uint64_t patience_behind_user_event_ns = 500 * ns_per_ms;
     std::uint64_t patience_ns = runtime::settings().max_stall_ns;
-    if (unset_user_events > 0) patience_ns = std::min(patience_ns, patience_behind_user_event_ns);
+    if (has_unset_user_events()) patience_ns = std::min(patience_ns, patience_behind_user_event_ns);
     const std::uint64_t exit_ns = boottime_ns();
     // Other threads may go on enqueueing.
     const auto is_from_before = [&](const Command& command) {
@@ -73,9 +74,16 @@ void wait_for_commands() {
     collect_everywhere(Queue::Effort::exhaustive);
     if (has_waited_at_exit && any_command_in_flight(may_write_to_lost_memory)) return;
     for (const auto& queue : busy_queues()) queue->flush();
-    while (any_command_in_flight(is_from_before) && boottime_ns() < exit_ns + patience_ns) {
+    std::uint64_t deadline_ns = exit_ns + patience_ns;
+    std::size_t fewest_held = Gate::closed_count();
+    while (any_command_in_flight(is_from_before) && boottime_ns() < deadline_ns) {
         sleep_ns(ns_per_ms);
         collect_everywhere(Queue::Effort::exhaustive);
+        // A backlog that is of our own making gets all the time that it needs.
+        if (const std::size_t held = Gate::closed_count(); held < fewest_held) {
+            fewest_held = held;
+            deadline_ns = boottime_ns() + patience_ns;
+        }
     }
 }
 
@@ -147,6 +155,8 @@ void await_stragglers(bool is_at_exit) {
 }
 
 void count_unset_user_events(int change) { unset_user_events += change; }
+
+bool has_unset_user_events() { return unset_user_events > 0; }
 
 void forget_stragglers_in_child() {
     has_watcher = false;

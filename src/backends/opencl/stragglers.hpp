@@ -22,6 +22,7 @@ void await_stragglers(bool is_at_exit);
 
 // Counts the user events that the program has yet to set. Commands behind one may never finish.
 void count_unset_user_events(int change);
+bool has_unset_user_events();
 
 void forget_stragglers_in_child();
 

@@ -7,29 +7,32 @@
 namespace warpwave::opencl {
 namespace {
 
-Word allocate(ExtensionCall& call, std::size_t size_index, const auto& agent) {
+Word allocate(ExtensionCall& call, std::size_t size_index, Sharing sharing, const auto& agent) {
     runtime::Allocation allocation;
     const Word address = call.forward();
     if (address == 0) return address;
     afterwards([&] {
-        report_allocated(allocation, from_word<const void*>(address),
-                         call.argument<std::size_t>(size_index), agent());
+        report_allocated(
+            allocation, {from_word<void*>(address), call.argument<std::size_t>(size_index), agent(),
+                         call.argument<cl_context>(0), sharing});
     });
     return address;
 }
 
 Word allocate_on_host(ExtensionCall& call) {
-    return allocate(call, 2, [] { return AgentId::host; });
+    return allocate(call, 2, Sharing::at_any_time, [] { return AgentId::host; });
 }
 
+template <Sharing sharing>
 Word allocate_on_device(ExtensionCall& call) {
-    return allocate(call, 3, [&] {
+    return allocate(call, 3, sharing, [&] {
         auto* device = call.argument<cl_device_id>(1);
         return device != nullptr ? device_of(device).agent : agent_of(call.argument<cl_context>(0));
     });
 }
 
 Word deallocate(ExtensionCall& call) {
+    const counters::NoReplay no_replay;
     const auto* address = call.argument<const void*>(1);
     const bool was_allocated = forget_allocation(address);
     if (!was_allocated) return call.forward();
@@ -70,8 +73,8 @@ Word fill(ExtensionCall& call) {
 
 void hook_unified_memory() {
     hook_extension("clHostMemAllocINTEL", allocate_on_host);
-    hook_extension("clDeviceMemAllocINTEL", allocate_on_device);
-    hook_extension("clSharedMemAllocINTEL", allocate_on_device);
+    hook_extension("clDeviceMemAllocINTEL", allocate_on_device<Sharing::unified_on_device>);
+    hook_extension("clSharedMemAllocINTEL", allocate_on_device<Sharing::at_any_time>);
     hook_extension("clMemFreeINTEL", deallocate);
     hook_extension("clMemBlockingFreeINTEL", deallocate);
     hook_extension("clEnqueueMemcpyINTEL", copy);

@@ -1,0 +1,67 @@
+#include "backends/opencl/launches.hpp"
+
+#include "backends/opencl/replayer.hpp"
+#include "services/counting/launch.hpp"
+
+namespace warpwave::opencl {
+namespace {
+
+using Holding = counters::Launch::Holding;
+
+Holding holding_on(const Queue& queue) {
+    if (!queue.can_hold_kernels()) return Holding::never;
+    return has_unset_user_events() ? Holding::always : Holding::if_needed;
+}
+
+// The last run, which is the one that the program gets the event of.
+Run run_as_asked(runtime::Submission& submission, const LaunchCall& call, Queue& queue,
+                 bool is_batch) {
+    Run run;
+    Replayer replayer(call, queue, run);
+    std::optional<counters::Launch> launch;
+    is_batch ? launch.emplace(submission, holding_on(queue), queue.agent())
+             : launch.emplace(submission, holding_on(queue), replayer);
+    replayer.run(launch->job());
+    if (run.event != nullptr) launch->finish();
+    return run;
+}
+
+}  // namespace
+
+cl_int launch_for_clients(Work work, const LaunchCall& call, cl_event* program_event,
+                          const std::function<Contents(const Queue&)>& describe) {
+    std::shared_ptr<Queue> queue;
+    std::optional<Contents> contents;
+    runtime::guarded([&] {
+        queue = find_queue(call.queue);
+        if (queue != nullptr) contents = describe(*queue);
+    });
+    if (!contents) {
+        const auto enqueue = [&](cl_event* event) { return call.enqueue(call.wait_list, event); };
+        return follow(work, {call.queue, program_event}, enqueue, describe);
+    }
+
+    std::optional<runtime::Description> what;
+    if (const Node* node = std::get_if<Node>(&*contents)) {
+        what = node->what;
+        what->queue = queue->id();
+    }
+    std::unique_ptr<runtime::Enqueuing> enqueuing;
+    runtime::Submission submission(
+        work, [&] { return what; }, enqueuing);
+    Run run = run_as_asked(submission, call, *queue, !what);
+    enqueuing.reset();
+    if (run.status != CL_SUCCESS) return run.status;
+
+    if (program_event != nullptr) *program_event = run.event.get();
+    afterwards([&] {
+        if (!run.event) return submission.close_as_lost(records::LossCause::dropped_by_runtime);
+        if (program_event != nullptr) next.clRetainEvent(run.event.get());
+        queue->add({std::move(submission), run.event.release(), run.after_call_ns,
+                    std::move(*contents), std::move(run.gate)});
+        arm_exit_drain();
+    });
+    return CL_SUCCESS;
+}
+
+}  // namespace warpwave::opencl

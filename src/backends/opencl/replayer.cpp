@@ -1,0 +1,97 @@
+#include "backends/opencl/replayer.hpp"
+
+#include <algorithm>
+
+#include "backends/opencl/replay_hazards.hpp"
+#include "backends/opencl/stragglers.hpp"
+#include "backends/opencl/thread_context.hpp"
+#include "base/clock.hpp"
+#include "runtime/runtime.hpp"
+
+namespace warpwave::opencl {
+namespace {
+
+// Most kernels end long before runtime::wait_until would look again.
+bool wait_briskly(const std::function<bool()>& is_done) {
+    for (std::uint64_t pause_ns = 20'000; pause_ns < ns_per_ms; pause_ns *= 2) {
+        if (is_done()) return true;
+        sleep_ns(pause_ns);
+    }
+    return runtime::wait_until(is_done);
+}
+
+bool has_ended(cl_event event) { return status_of(event) <= CL_COMPLETE; }
+
+}  // namespace
+
+void Replayer::run(const std::shared_ptr<counters::Job>& job) {
+    job_ = job;
+    latest_ = start_run(call_, queue_, job);
+}
+
+void Replayer::save() {
+    if (call_.kernel == nullptr) throw Error("they are native kernels, which can change anything");
+    if (!call_.wait_list.is_well_formed()) throw Error("their wait list is not valid");
+    CpuSource* const cpu = queue_.cpu_source();
+    if (early_callback_depth > 0 || (cpu != nullptr && cpu->is_worker_thread())) {
+        throw Error("they are launched from a callback of OpenCL's, which must not wait");
+    }
+    if (has_unset_user_events()) {
+        throw Error("the program has a user event that it has yet to set, which they may wait for");
+    }
+    require_repeatable_code(call_.kernel, queue_.device());
+    await_earlier_work();
+    snapshot_.emplace(queue_.context(), queue_.device(), writable_objects(call_.kernel),
+                      reachable_allocations(call_.kernel, queue_.context()));
+}
+
+// Markers, because commands that nobody traces are not followed.
+void Replayer::await_earlier_work() const {
+    std::vector<OwnedEvent> markers;
+    std::vector<std::shared_ptr<Queue>> released;
+    for (const auto& queue : all_queues()) {
+        if (queue->agent() != queue_.agent() && queue->context() != queue_.context()) continue;
+        queue->is_released() ? released.push_back(queue) : markers.push_back(queue->mark());
+    }
+    const std::span wait_list(call_.wait_list.events, call_.wait_list.count);
+    const auto is_running = [](const Command& command) { return !has_ended(command.event); };
+    const auto is_idle = [&] {
+        std::erase_if(markers, [](const auto& each) { return !each || has_ended(each.get()); });
+        std::erase_if(released, [&](const auto& queue) { return !queue->any_command(is_running); });
+        return markers.empty() && released.empty() && std::ranges::all_of(wait_list, has_ended);
+    };
+    if (!wait_briskly(is_idle)) {
+        throw Error(
+            "earlier work did not finish within the stall limit (--max-stall or "
+            "WARPWAVE_MAX_STALL)");
+    }
+    if (std::ranges::any_of(wait_list, status_of)) throw Error("they wait for a failed command");
+}
+
+bool Replayer::await_run() {
+    cl_event event = latest_.event.get();
+    if (!wait_briskly([event] { return has_ended(event); })) return false;
+    const cl_int status = status_of(event);
+    if (status != CL_COMPLETE) job_->fail("they ended in an error");
+    latest_.gate != nullptr ? latest_.gate->conclude(status) : job_->on_end();
+
+    const std::uint64_t start = device_time(event, CL_PROFILING_COMMAND_START);
+    const std::uint64_t end = std::max(start, device_time(event, CL_PROFILING_COMMAND_END));
+    std::uint64_t start_ns = latest_.before_call_ns;
+    if (start != 0) {
+        const std::uint64_t queued = device_time(event, CL_PROFILING_COMMAND_QUEUED);
+        start_ns = start + queue_.clock().offset_for(queued != 0 ? queued : start,
+                                                     latest_.before_call_ns, latest_.after_call_ns);
+    }
+    job_->set_times(start_ns, start_ns + (start != 0 ? end - start : 0));
+    return true;
+}
+
+// If the runtime refuses, the memory is as it was, and the program gets that refusal.
+void Replayer::run_again(const std::shared_ptr<counters::Job>& job) {
+    run(job);
+    if (latest_.event != nullptr) return;
+    throw Error("the runtime refused a further pass, with error " + std::to_string(latest_.status));
+}
+
+}  // namespace warpwave::opencl

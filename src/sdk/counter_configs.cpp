@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <rocprofiler-sdk/experimental/spm.h>
 
-#include <cmath>
+#include <algorithm>
 #include <map>
 #include <mutex>
 #include <span>
@@ -73,21 +73,25 @@ counters::Intervals intervals_of(AgentId agent) {
                       " cannot stream counters; use dispatch or device counting there");
 }
 
-// 0 if the agent does not say.
-double cycles_per_ns(AgentId agent) {
-    return runtime::defined_agents().at(number(agent) - number(AgentId::host)).clock_mhz / 1e3;
+constexpr std::uint64_t ns_per_us = 1000;
+
+// How many of the unit there are in a microsecond, or 0 if the agent has no such unit.
+std::uint64_t rate_of(rocprofiler_spm_interval_unit_t unit, AgentId agent) {
+    if (unit == ROCPROFILER_SPM_INTERVAL_UNIT_NANOSECONDS) return ns_per_us;
+    if (unit != ROCPROFILER_SPM_INTERVAL_UNIT_SCLK_CYCLES) return 0;
+    return runtime::defined_agents().at(number(agent) - number(AgentId::host)).clock_mhz;
+}
+
+std::uint64_t convert(std::uint64_t length, std::uint64_t from_rate, std::uint64_t to_rate) {
+    constexpr std::uint64_t beyond_any_interval = std::uint64_t{1} << 48;
+    return (std::min(length, beyond_any_interval) * to_rate + from_rate / 2) / from_rate;
 }
 
 std::uint64_t interval_ns(AgentId agent, const rocprofiler_spm_parameters_t* parameters) {
     if (parameters == nullptr) return intervals_of(agent).usual_ns;
-    const double rate = cycles_per_ns(agent);
-    auto length_ns = static_cast<double>(parameters->interval);
-    if (parameters->unit == ROCPROFILER_SPM_INTERVAL_UNIT_SCLK_CYCLES && rate > 0) {
-        length_ns /= rate;
-    } else if (parameters->unit != ROCPROFILER_SPM_INTERVAL_UNIT_NANOSECONDS) {
-        throw Refusal(Cause::bad_interval, "the agent has no such unit for an SPM interval");
-    }
-    return checked_interval_ns(agent, std::llround(std::min(length_ns, 1e18)));
+    const std::uint64_t rate = rate_of(parameters->unit, agent);
+    if (rate == 0) throw Refusal(Cause::bad_interval, "the agent has no such unit for an interval");
+    return checked_interval_ns(agent, convert(parameters->interval, rate, ns_per_us));
 }
 
 }  // namespace
@@ -167,17 +171,14 @@ extern "C" Status rocprofiler_spm_query_agent_configurations(
         const AgentId agent = known_agent(agent_id);
         const counters::Intervals intervals = intervals_of(agent);
         std::vector<rocprofiler_spm_configuration_t> list;
-        const auto add = [&](rocprofiler_spm_interval_unit_t unit, double per_ns) {
-            const auto in_unit = [=](std::uint64_t length_ns) {
-                return static_cast<std::uint64_t>(
-                    std::llround(static_cast<double>(length_ns) * per_ns));
-            };
-            list.push_back({sizeof list[0], unit, in_unit(intervals.shortest_ns),
-                            in_unit(intervals.usual_ns), in_unit(intervals.longest_ns)});
-        };
-        const double rate = cycles_per_ns(agent);
-        if (rate > 0) add(ROCPROFILER_SPM_INTERVAL_UNIT_SCLK_CYCLES, rate);
-        add(ROCPROFILER_SPM_INTERVAL_UNIT_NANOSECONDS, 1);
+        for (const auto unit : {ROCPROFILER_SPM_INTERVAL_UNIT_SCLK_CYCLES,
+                                ROCPROFILER_SPM_INTERVAL_UNIT_NANOSECONDS}) {
+            const std::uint64_t rate = rate_of(unit, agent);
+            if (rate == 0) continue;
+            list.push_back({sizeof list[0], unit, convert(intervals.shortest_ns, ns_per_us, rate),
+                            convert(intervals.usual_ns, ns_per_us, rate),
+                            convert(intervals.longest_ns, ns_per_us, rate)});
+        }
         return cb(list.data(), list.size(), user_data);
     });
 }

@@ -54,7 +54,8 @@ set_tests_properties(e2e PROPERTIES ENVIRONMENT WARPWAVE_BUILD=${PROJECT_BINARY_
 
 if(WARPWAVE_HAS_CUDA)
     target_sources(unit_tests PRIVATE
-        unit/activity_decoder_test.cpp unit/cubin_test.cpp unit/launch_table_test.cpp)
+        unit/activity_decoder_test.cpp unit/cubin_test.cpp unit/launch_table_test.cpp
+        unit/memory_map_test.cpp unit/range_batch_test.cpp)
     target_link_libraries(unit_tests PRIVATE warpwave_cuda_core)
     add_subdirectory(gpu)
 

@@ -26,6 +26,14 @@ TEST(CubinTest, KernelsHaveTheirNamesAndSizes) {
                             FieldsAre("spin", 8, 0, 0, 8), FieldsAre("empty", 0, 0, 0, 4)));
 }
 
+TEST(CubinTest, WritableVariablesAndTheUseOfTheHeapAreFound) {
+    const Globals globals = read_globals(read_small_file(TEST_DATA "/globals_sm_90.cubin").value());
+    EXPECT_THAT(globals.variables, ::testing::UnorderedElementsAre("zeroed", "initialized"));
+    EXPECT_TRUE(globals.uses_heap);
+    EXPECT_FALSE(globals.launches_kernels);
+    EXPECT_FALSE(read_globals(captured_cubin()).uses_heap);
+}
+
 TEST(CubinTest, WhatIsNoCubinIsRefused) {
     EXPECT_THAT([] { read_kernels(std::string(100, 'x')); }, testing::throws_error_with("ELF"));
     EXPECT_THAT([] { read_kernels(captured_cubin().substr(0, 3000)); },

@@ -1,6 +1,7 @@
 # The parts that need no GPU, and are tested without one.
 add_library(warpwave_cuda_core OBJECT
-    activity_decoder.cpp claim.cpp cubin.cpp cupti.cpp functions.cpp launch_table.cpp)
+    activity_decoder.cpp claim.cpp cubin.cpp cupti.cpp functions.cpp launch_table.cpp
+    memory_map.cpp)
 target_link_libraries(warpwave_cuda_core PUBLIC warpwave_common cuda_headers)
 target_compile_definitions(warpwave_cuda_core PRIVATE
     WARPWAVE_CUDA_ROOT="${CUDAToolkit_BIN_DIR}/..")
@@ -8,6 +9,11 @@ target_compile_definitions(warpwave_cuda_core PRIVATE
 add_library(warpwave-cuda MODULE
     activity_buffers.cpp allocations.cpp callbacks.cpp descriptions.cpp devices.cpp injection.cpp
     modules.cpp)
+target_sources(warpwave-cuda PRIVATE
+    contexts.cpp counting_device.cpp kernel_call.cpp kernel_tracing.cpp passage.cpp
+    range_profiler.cpp snapshot.cpp)
+set_source_files_properties(range_profiler.cpp PROPERTIES
+    COMPILE_DEFINITIONS HAS_RANGE_PROFILER=$<BOOL:${WARPWAVE_HAS_CUDA_COUNTERS}>)
 target_link_libraries(warpwave-cuda PRIVATE warpwave-runtime warpwave_cuda_core)
 link_as_injected(warpwave-cuda exports.map)
 

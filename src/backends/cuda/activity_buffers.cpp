@@ -10,6 +10,7 @@
 #include "backends/cuda/backend.hpp"
 #include "backends/cuda/cupti.hpp"
 #include "backends/cuda/driver.hpp"
+#include "backends/cuda/kernel_tracing.hpp"
 #include "base/clock.hpp"
 #include "base/thread.hpp"
 #include "runtime/runtime.hpp"
@@ -163,6 +164,8 @@ void enable(CUpti_ActivityKind kind) { check(cupti.cuptiActivityEnable(kind), "r
 }  // namespace
 
 bool activity_buffers_are_started() { return state().is_started; }
+
+bool kernels_are_instrumented() { return state().has_kernels && !KernelTracing::is_exact_now(); }
 
 std::uint64_t newest_buffer() { return state().pool.newest(); }
 

@@ -1,5 +1,7 @@
 #include "backends/cuda/activity_decoder.hpp"
 
+#include <string_view>
+
 #include "runtime/definitions.hpp"
 
 // The structs used here are those of CUDA 12.0. Later versions have only added to their ends.
@@ -26,6 +28,11 @@ std::uint64_t work_items(std::uint32_t blocks, std::uint32_t threads) {
     return std::uint64_t{blocks} * threads;
 }
 
+// The range profiler launches this after each range, in the name of the call in progress.
+bool ends_a_range(const CUpti_ActivityKernel9& record) {
+    return record.name != nullptr && std::string_view(record.name) == "WaitNs";
+}
+
 }  // namespace
 
 void ActivityDecoder::add_device(std::uint32_t device, AgentId agent) {
@@ -36,6 +43,16 @@ void ActivityDecoder::add_device(std::uint32_t device, AgentId agent) {
 void ActivityDecoder::add_default_stream(std::uint32_t stream) {
     const std::lock_guard lock(mutex_);
     default_streams_.insert(stream);
+}
+
+void ActivityDecoder::add_own_stream(std::uint32_t stream) {
+    const std::lock_guard lock(mutex_);
+    own_streams_.insert(stream);
+}
+
+bool ActivityDecoder::is_own_stream(std::uint32_t stream) {
+    const std::lock_guard lock(mutex_);
+    return own_streams_.contains(stream);
 }
 
 AgentId ActivityDecoder::agent_of(std::uint32_t device) {
@@ -118,10 +135,15 @@ Activity ActivityDecoder::decode_memset(const CUpti_ActivityMemset4& record) {
 
 std::optional<Activity> ActivityDecoder::decode(const CUpti_Activity& record) {
     switch (record.kind) {
-        case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
-            return decode_kernel(reinterpret_cast<const CUpti_ActivityKernel9&>(record));
+        case CUPTI_ACTIVITY_KIND_KERNEL:
+        case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL: {
+            const auto& kernel = reinterpret_cast<const CUpti_ActivityKernel9&>(record);
+            if (has_profiler_ && ends_a_range(kernel)) return std::nullopt;
+            return decode_kernel(kernel);
+        }
         case CUPTI_ACTIVITY_KIND_MEMCPY: {
             const auto& copy = reinterpret_cast<const CUpti_ActivityMemcpy5&>(record);
+            if (is_own_stream(copy.streamId)) return std::nullopt;
             return decode_copy(copy, copy.deviceId, copy.deviceId);
         }
         case CUPTI_ACTIVITY_KIND_MEMCPY2: {

@@ -2,6 +2,7 @@
 
 #include <cupti.h>
 
+#include <atomic>
 #include <cstdint>
 #include <map>
 #include <mutex>
@@ -25,12 +26,17 @@ class ActivityDecoder {
   public:
     void add_device(std::uint32_t device, AgentId agent);
     void add_default_stream(std::uint32_t stream);
+
+    // Neither our own work nor that of CUPTI's range profiler is the program's.
+    void add_own_stream(std::uint32_t stream);
+    void expect_profiler_kernels() { has_profiler_ = true; }
+
     AgentId agent_of(std::uint32_t device);
 
     // Tools are told a launch's queue before its channel is chosen, so to them a stream is a queue.
     QueueId queue_of_stream(std::uint32_t stream);
 
-    // Gives nothing for a record that is not a kernel, a copy or a memset.
+    // Gives nothing for a record that is not one of the program's kernels, copies or memsets.
     std::optional<Activity> decode(const CUpti_Activity& record);
 
   private:
@@ -41,9 +47,13 @@ class ActivityDecoder {
     Activity decode_kernel(const CUpti_ActivityKernel9& record);
     Activity decode_memset(const CUpti_ActivityMemset4& record);
 
+    bool is_own_stream(std::uint32_t stream);
+
+    std::atomic<bool> has_profiler_{false};
     std::mutex mutex_;
     std::map<std::uint32_t, AgentId> agents_;
     std::set<std::uint32_t> default_streams_;
+    std::set<std::uint32_t> own_streams_;
     std::map<std::uint32_t, QueueId> stream_queues_;
     std::map<std::pair<std::uint32_t, std::uint32_t>, QueueId> queues_;  // by context and channel
 };

@@ -135,6 +135,11 @@ Change with_agent(Change change, const CUpti_CallbackData& call) {
 
 bool is_allocation_function(CUpti_CallbackId function) { return reader_for(function) != nullptr; }
 
+std::optional<Change> read_allocation(CUpti_CallbackId function, const CUpti_CallbackData& call) {
+    if (!is_allocation_function(function)) return std::nullopt;
+    return reader_for(function)(call.functionParams);
+}
+
 void begin_allocation(std::optional<runtime::Allocation>& allocation, CUpti_CallbackId function,
                       const CUpti_CallbackData& call) {
     if (!is_known_beforehand(function)) return (void)allocation.emplace();

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "backends/cuda/activity_decoder.hpp"
+#include "backends/cuda/cubin.hpp"
 #include "backends/cuda/launch_table.hpp"
 #include "base/immortal.hpp"
 #include "runtime/allocation.hpp"
@@ -27,6 +28,8 @@ void enable_wanted_callbacks();
 // activity_buffers.cpp: the records of kernels and copies.
 void enable_wanted_activity();
 bool activity_buffers_are_started();
+// Whether tracing adds instructions to the kernels that are launched now.
+bool kernels_are_instrumented();
 std::uint64_t newest_buffer();
 // Holds up the caller while records come faster than they are stored.
 void wait_for_buffer_room();
@@ -42,6 +45,9 @@ AgentId agent_of(CUcontext context);
 
 // allocations.cpp
 bool is_allocation_function(CUpti_CallbackId function);
+// After the call has succeeded. The agent is none for the current device.
+std::optional<runtime::Allocation::Change> read_allocation(CUpti_CallbackId function,
+                                                           const CUpti_CallbackData& call);
 void begin_allocation(std::optional<runtime::Allocation>& allocation, CUpti_CallbackId function,
                       const CUpti_CallbackData& call);
 void report_allocation(runtime::Allocation& allocation, CUpti_CallbackId function,
@@ -51,17 +57,22 @@ void report_allocation(runtime::Allocation& allocation, CUpti_CallbackId functio
 std::optional<runtime::Description> describe_call(CUpti_CallbackId function,
                                                   const CUpti_CallbackData& call);
 
-// modules.cpp: code objects. They are followed only if tools are expected.
+// modules.cpp: code objects. They are followed only for tools and for counting.
 struct Function {
     SymbolId symbol{};
     std::uint32_t shared_bytes = 0;
     std::uint32_t private_bytes = 0;
+    KernelId kernel{};  // only where kernels may be counted
+    CUfunction loaded = nullptr;
+    CUmodule module = nullptr;
 };
 void add_module(CUcontext context, const CUpti_ModuleResourceData& data);
 void remove_module(CUcontext context, const CUpti_ModuleResourceData& data);
 void begin_loading_module();
 void end_loading_module(CUmodule handle);
 Function find_function(CUcontext context, CUfunction handle, const char* name);
+// Nothing unless find_function() has seen a kernel of the module.
+std::optional<Globals> globals_of(CUcontext context, CUmodule handle);
 // For a kernel of which only the record is known.
 SymbolId find_symbol(AgentId agent, std::string_view name);
 

@@ -1,12 +1,13 @@
 #include <array>
-#include <atomic>
 #include <optional>
 #include <utility>
 
 #include "backends/cuda/backend.hpp"
+#include "backends/cuda/contexts.hpp"
 #include "backends/cuda/cupti.hpp"
 #include "backends/cuda/driver.hpp"
 #include "backends/cuda/functions.hpp"
+#include "backends/cuda/passage.hpp"
 #include "runtime/call.hpp"
 #include "runtime/definitions.hpp"
 #include "runtime/runtime.hpp"
@@ -26,6 +27,8 @@ struct Frame {
     std::optional<runtime::Call> call;
     std::optional<runtime::Allocation> allocation;
     std::unique_ptr<runtime::Enqueuing> enqueuing;
+    std::unique_ptr<Passage> passage;
+    std::optional<counters::NoReplay> no_replay;
     bool has_submission = false;
 };
 
@@ -42,7 +45,6 @@ constinit thread_local ThreadCalls thread_calls{};
 
 CUpti_SubscriberHandle subscriber = nullptr;
 std::array<Role, runtime::max_operations> driver_roles{};
-std::atomic<int> captures_in_progress{0};
 
 std::vector<records::Operation>& functions() { return immortal<std::vector<records::Operation>>(); }
 
@@ -69,7 +71,7 @@ std::optional<runtime::Description> describe(const Frame& frame, const CUpti_Cal
     std::optional<runtime::Description> what;
     if (driver_roles[frame.function] == Role::fills) {
         what = {records::MemoryCopy{.operation = records::CopyOperation::memset}};
-    } else if (captures_in_progress == 0) {
+    } else if (!is_capturing()) {
         runtime::guarded([&] { what = describe_call(frame.function, data); });
     }
     return what;
@@ -82,7 +84,7 @@ void submit(Frame& frame, const CUpti_CallbackData& data) {
     Expect expect = Expect::anything;
     if (role == Role::launches_kernel) {
         work = Work::kernel;
-        if (captures_in_progress == 0) expect = Expect::one_kernel;
+        if (!is_capturing()) expect = Expect::one_kernel;
     } else if (role == Role::copies || role == Role::fills) {
         work = Work::copy;
         expect = Expect::any_copies;
@@ -91,11 +93,19 @@ void submit(Frame& frame, const CUpti_CallbackData& data) {
     }
     runtime::Submission submission(
         work, [&] { return describe(frame, data); }, frame.enqueuing);
+    const bool has_work = work.kernels + work.copies > 0;
+    if (counters::Client::any_exists() && (has_work || role == Role::begins_capture)) {
+        runtime::guarded([&] {
+            frame.passage = std::make_unique<Passage>(role, frame.function, data, submission);
+        });
+    }
     // CUPTI records unwanted work too, which must not pass for work that has no known call.
-    if (work.kernels + work.copies == 0) return;
-    wait_for_buffer_room();
-    launches().open(data.correlationId, std::move(submission), expect);
-    frame.has_submission = true;
+    if (has_work) {
+        wait_for_buffer_room();
+        launches().open(data.correlationId, std::move(submission), expect);
+        frame.has_submission = true;
+    }
+    if (frame.passage != nullptr) frame.passage->enter();
 }
 
 void enter(ThreadCalls& calls, CUpti_CallbackDomain domain, CUpti_CallbackId function,
@@ -109,19 +119,27 @@ void enter(ThreadCalls& calls, CUpti_CallbackDomain domain, CUpti_CallbackId fun
     }
     if (domain != CUPTI_CB_DOMAIN_DRIVER_API) return;
     if (is_allocation_function(function)) begin_allocation(frame.allocation, function, data);
-    if (driver_roles[function] == Role::loads_module) begin_loading_module();
-    submit(frame, data);
+    const Role role = driver_roles[function];
+    if (role == Role::loads_module) begin_loading_module();
+    if (role == Role::changes_memory || role == Role::shares_memory) frame.no_replay.emplace();
+    runtime::guarded([&] { submit(frame, data); });
+    if (role == Role::begins_capture) begin_capture();
 }
 
 void finish_driver_call(Frame& frame, const CUpti_CallbackData& data) {
     const auto result = *static_cast<const CUresult*>(data.functionReturnValue);
     const Role role = driver_roles[frame.function];
-    if (role == Role::begins_capture && result == CUDA_SUCCESS) ++captures_in_progress;
+    if (role == Role::begins_capture && result != CUDA_SUCCESS) end_capture();
     if (role == Role::ends_capture &&
         (result == CUDA_SUCCESS || result == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED ||
          result == CUDA_ERROR_STREAM_CAPTURE_UNJOINED)) {
-        --captures_in_progress;
+        end_capture();
     }
+    if (const auto passage = std::move(frame.passage)) {
+        runtime::guarded([&] { passage->leave(result == CUDA_SUCCESS); });
+    }
+    if (frame.no_replay && result == CUDA_SUCCESS) follow_memory(role, frame.function, data);
+    frame.no_replay.reset();
     if (result != CUDA_SUCCESS) {
         if (frame.has_submission) launches().call_failed(data.correlationId);
         return;
@@ -155,6 +173,11 @@ void leave(ThreadCalls& calls, CUpti_CallbackDomain domain, CUpti_CallbackId fun
 
 void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data) {
     if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) return add_context(data.context);
+    if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) {
+        runtime::guarded([&] { CountingDevice::leave_context(data.context); });
+        forget_context(data.context);
+        return forget_memory_of(data.context);
+    }
     const auto& module = *static_cast<const CUpti_ModuleResourceData*>(data.resourceDescriptor);
     (id == CUPTI_CBID_RESOURCE_MODULE_LOADED ? add_module : remove_module)(data.context, module);
 }
@@ -215,6 +238,9 @@ void enable_wanted_callbacks() {
         // Tools start at the first of these two that the program causes.
         enable(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CU_INIT_FINISHED);
         enable(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuInit);
+    }
+    if (runtime::expects_tools() || counters::Client::any_exists()) {
+        enable(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING);
         enable(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED);
         enable(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING);
     }

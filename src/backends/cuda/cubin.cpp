@@ -55,7 +55,7 @@ class Sections {
         for (std::uint64_t index = 0; index < count; ++index) {
             const Elf64_Shdr each = section(index);
             by_name_.emplace(text_at(part(file, names.sh_offset, names.sh_size), each.sh_name),
-                             each);
+                             Section{each, index});
         }
     }
 
@@ -64,13 +64,21 @@ class Sections {
         return has(name) ? by_name_.at(name).sh_size : 0;
     }
 
+    bool has_index(std::string_view name, std::uint64_t index) const {
+        return has(name) && by_name_.at(name).index == index;
+    }
+
     std::string_view contents(std::string_view name) const {
         return has(name) ? part(file_, by_name_.at(name).sh_offset, size(name)) : "";
     }
 
   private:
+    struct Section : Elf64_Shdr {
+        std::uint64_t index;
+    };
+
     std::string_view file_;
-    std::map<std::string_view, Elf64_Shdr> by_name_;
+    std::map<std::string_view, Section> by_name_;
 };
 
 // Calls `visit(attribute, value)`. A value is two bytes, or has its length in those.
@@ -125,6 +133,25 @@ std::vector<runtime::Symbol> read_kernels(std::string_view cubin) {
     kernels.reserve(by_index.size());
     for (auto& [index, kernel] : by_index) kernels.push_back(std::move(kernel));
     return kernels;
+}
+
+Globals read_globals(std::string_view cubin) {
+    const Sections sections(cubin);
+    const std::string_view symbols = sections.contents(".symtab");
+    const std::string_view names = sections.contents(".strtab");
+    Globals globals;
+    for (std::uint64_t index = 0; index < symbols.size() / sizeof(Elf64_Sym); ++index) {
+        const auto symbol = read<Elf64_Sym>(symbols, index * sizeof(Elf64_Sym));
+        const std::string_view name = text_at(names, symbol.st_name);
+        if (name == "malloc" || name == "free") globals.uses_heap = true;
+        if (name.find("LaunchDevice") != std::string_view::npos || name == "cudaGraphLaunch") {
+            globals.launches_kernels = true;
+        }
+        const bool is_global = sections.has_index(".nv.global", symbol.st_shndx) ||
+                               sections.has_index(".nv.global.init", symbol.st_shndx);
+        if (is_global && symbol.st_size > 0) globals.variables.emplace_back(name);
+    }
+    return globals;
 }
 
 }  // namespace warpwave::cuda

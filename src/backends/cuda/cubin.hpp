@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -9,5 +10,13 @@ namespace warpwave::cuda {
 
 // The kernels of a cubin, which is an ELF file. Throws an Error if it is malformed.
 std::vector<runtime::Symbol> read_kernels(std::string_view cubin);
+
+// What the kernels of a cubin can change besides the memory that they are given.
+struct Globals {
+    std::vector<std::string> variables;
+    bool uses_heap = false;
+    bool launches_kernels = false;
+};
+Globals read_globals(std::string_view cubin);
 
 }  // namespace warpwave::cuda

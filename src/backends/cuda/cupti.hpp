@@ -5,6 +5,7 @@
 namespace warpwave::cuda {
 
 #define WARPWAVE_CUPTI_FUNCTIONS(X)           \
+    X(cuptiActivityDisable)                   \
     X(cuptiActivityEnable)                    \
     X(cuptiActivityFlushAll)                  \
     X(cuptiActivityGetNextRecord)             \

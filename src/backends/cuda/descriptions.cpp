@@ -1,4 +1,4 @@
-// Reads launches and copies from the arguments of the driver's functions, for tools.
+// Reads launches and copies from the arguments of the driver's functions, for tools and counting.
 #include "backends/cuda/backend.hpp"
 #include "backends/cuda/cupti.hpp"
 #include "backends/cuda/driver.hpp"
@@ -15,6 +15,7 @@ Described launch_of(CUfunction handle, const auto& shape, const CUpti_CallbackDa
     std::uint32_t stream = 0;
     cupti.cuptiGetStreamIdEx(call.context, shape.hStream, is_per_thread ? 1 : 0, &stream);
     const records::KernelDispatch dispatch{
+        .kernel = function.kernel,
         .agent = agent_of(call.context),
         .grid = {std::uint64_t{shape.gridDimX} * shape.blockDimX,
                  std::uint64_t{shape.gridDimY} * shape.blockDimY,

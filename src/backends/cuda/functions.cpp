@@ -22,7 +22,23 @@ Role role_of(std::string_view name) {
     if (name.starts_with("cuGraphLaunch")) return Role::launches_graph;
     if (name.starts_with("cuStreamBeginCapture")) return Role::begins_capture;
     if (name.starts_with("cuStreamEndCapture")) return Role::ends_capture;
+    if (starts_with_any(name,
+                        {"cuMemAlloc", "cuMemFree", "cuMemMap", "cuMemUnmap", "cuModuleGetGlobal",
+                         "cuLibraryGetGlobal", "cuStreamWriteValue", "cuStreamBatchMemOp"})) {
+        return Role::changes_memory;
+    }
+    if (starts_with_any(name, {"cuCtxEnablePeerAccess", "cuIpcGetMemHandle", "cuIpcOpenMemHandle",
+                               "cuMemExportTo", "cuMemImportFrom", "cuMemPoolExport",
+                               "cuMemPoolImport", "cuMulticastBind", "cuImportExternalMemory",
+                               "cuGraphicsMapResources", "cuSurfObjectCreate"})) {
+        return Role::shares_memory;
+    }
     return Role::none;
+}
+
+bool communicates(std::string_view kernel_name) {
+    const auto has = [&](const char* part) { return kernel_name.find(part) != std::string::npos; };
+    return has("ncclDevKernel") || has("ncclKernel") || has("nvshmem");
 }
 
 bool is_getter(std::string_view name) {

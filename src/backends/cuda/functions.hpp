@@ -18,9 +18,14 @@ enum class Role : std::uint8_t {
     loads_module,
     begins_capture,
     ends_capture,
+    changes_memory,  // allocates, maps, frees or reveals it, or writes a word to it
+    shares_memory,   // with something that a replay cannot restore
 };
 
 Role role_of(std::string_view name);
+
+// Whether a kernel of this name exchanges data with other GPUs, and so can run only once.
+bool communicates(std::string_view kernel_name);
 
 // Whether the function merely returns something that the runtime has at hand.
 bool is_getter(std::string_view name);

@@ -5,8 +5,10 @@
 #include <atomic>
 
 #include "backends/cuda/backend.hpp"
+#include "backends/cuda/counting_device.hpp"
 #include "backends/cuda/cupti.hpp"
 #include "backends/cuda/driver.hpp"
+#include "backends/cuda/snapshot.hpp"
 #include "base/process.hpp"
 #include "records/hooks.hpp"
 #include "runtime/definitions.hpp"
@@ -25,7 +27,7 @@ thread_local bool is_in_injection = false;
 bool anything_is_wanted() {
     const records::Settings& settings = runtime::settings();
     return settings.cuda_calls || settings.kernels || settings.copies || settings.allocations ||
-           runtime::expects_tools();
+           runtime::expects_tools() || counters::Client::any_exists();
 }
 
 void follow_subscriptions() {
@@ -65,6 +67,7 @@ class Backend final : public runtime::Backend {
     // CUPTI can also join a driver that was initialized before we were loaded.
     void follow_subscriptions() override {
         const bool joins_late = !is_started && add_devices();
+        if (joins_late) report_unseen_memory();
         if (is_started || joins_late) cuda::follow_subscriptions();
         if (joins_late && has_callbacks) announce_runtime();
     }
@@ -75,8 +78,15 @@ class Backend final : public runtime::Backend {
     // CUDA stays whole until our own exit handler.
     void begin_exit() override {}
 
-    void collect() override { collect_activity(); }
-    void await_work(bool is_at_exit) override { await_activity(is_at_exit); }
+    void collect() override {
+        runtime::guarded(CountingDevice::collect_all);
+        collect_activity();
+    }
+
+    void await_work(bool is_at_exit) override {
+        runtime::guarded([&] { CountingDevice::await_all(is_at_exit); });
+        await_activity(is_at_exit);
+    }
 };
 
 [[gnu::constructor]] void add_backend() {

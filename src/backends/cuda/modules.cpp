@@ -7,7 +7,9 @@
 #include "backends/cuda/cubin.hpp"
 #include "backends/cuda/driver.hpp"
 #include "runtime/code_objects.hpp"
+#include "runtime/definitions.hpp"
 #include "runtime/runtime.hpp"
+#include "services/counting/client.hpp"
 
 namespace warpwave::cuda {
 namespace {
@@ -16,6 +18,7 @@ struct Module {
     CUcontext context;
     std::shared_ptr<const runtime::CodeObject> object;
     CUmodule handle = nullptr;  // CUPTI does not tell; we learn it from a load or a launch
+    std::optional<Globals> globals = std::nullopt;  // read when first needed
 };
 using ModuleKey = std::pair<CUcontext, std::uint32_t>;
 
@@ -126,11 +129,30 @@ Function find_function(CUcontext context, CUfunction handle, const char* name) {
         return {};
     }
     Function found{.shared_bytes = attribute(function, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES),
-                   .private_bytes = attribute(function, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)};
+                   .private_bytes = attribute(function, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES),
+                   .loaded = function,
+                   .module = module};
+    if (counters::Client::any_exists()) {
+        found.kernel =
+            runtime::define_kernel({.agent = agent_of(context),
+                                    .name = name,
+                                    .static_shared_bytes = found.shared_bytes,
+                                    .registers = attribute(function, CU_FUNC_ATTRIBUTE_NUM_REGS)});
+    }
     const std::lock_guard lock(modules().mutex);
     found.symbol = symbol_in(context, module, name);
     if (found.symbol != SymbolId::none) modules().functions[{context, handle}] = found;
     return found;
+}
+
+std::optional<Globals> globals_of(CUcontext context, CUmodule handle) {
+    const std::lock_guard lock(modules().mutex);
+    for (auto& [key, module] : modules().loaded) {
+        if (handle == nullptr || module.context != context || module.handle != handle) continue;
+        if (!module.globals) module.globals = read_globals(module.object->contents);
+        return module.globals;
+    }
+    return std::nullopt;
 }
 
 SymbolId find_symbol(AgentId agent, std::string_view name) {

@@ -47,6 +47,7 @@ class Job {
     bool has_streams() const { return has_streams_; }
 
     bool is_held() const { return turn_ && turn_->is_held(); }
+    bool runs_alone() const { return turn_ && turn_->is_solitary(); }
 
     // `release` runs on any thread, perhaps at once or under a back end's locks.
     void request_turn(std::function<void()> release) noexcept;

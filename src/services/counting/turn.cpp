@@ -171,6 +171,8 @@ Turn::~Turn() {
 
 bool Turn::is_held() const { return place_->is_held; }
 
+bool Turn::is_solitary() const { return place_->is_solitary; }
+
 void Turn::request(std::function<void()> release) {
     change([&] {
         if (place_->state != State::submitted) return Releases{std::move(release)};

@@ -29,6 +29,7 @@ class Turn {
 
     // Whether the kernel must not start before request() says so.
     bool is_held() const;
+    bool is_solitary() const;
 
     // `release` runs on any thread, perhaps at once or under a back end's locks.
     void request(std::function<void()> release);

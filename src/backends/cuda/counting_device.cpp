@@ -1,0 +1,286 @@
+#include "backends/cuda/counting_device.hpp"
+
+#include <unistd.h>
+
+#include <cstdlib>
+#include <map>
+
+#include "backends/cuda/backend.hpp"
+#include "backends/cuda/contexts.hpp"
+#include "base/clock.hpp"
+#include "base/thread.hpp"
+#include "runtime/runtime.hpp"
+#include "services/counting/chore.hpp"
+
+namespace warpwave::cuda {
+namespace {
+
+constexpr std::uint64_t short_kernel_ns = 10 * ns_per_ms;
+constexpr std::uint64_t collecting_patience_ns = 100 * ns_per_ms;
+constexpr std::uint64_t turn_patience_ns = 1000 * ns_per_ms;
+constexpr std::uint64_t refusal_repeated_ns = 1000 * ns_per_ms;
+constexpr std::uint64_t idle_before_decoding_ns = 100 * ns_per_ms;
+// No other process can count while the profiler is open, but opening it takes 0.3 s.
+constexpr std::uint64_t idle_before_closing_ns = 2000 * ns_per_ms;
+
+std::uint64_t stall_ns() { return runtime::settings().max_stall_ns; }
+
+struct Devices {
+    std::mutex mutex;
+    std::map<AgentId, CountingDevice*> by_agent;
+};
+
+std::atomic<pid_t> owner{0};  // a forked child must leave CUDA alone
+std::atomic<bool> is_exiting{false};
+
+counters::Chore& caretaker(counters::Chore::Task* task) {
+    static auto& chore = *new counters::Chore("warpwave-ranges", task, ns_per_ms);
+    return chore;
+}
+
+// Only once CUPTI has counted, so that it runs before what CUPTI made for that is destroyed.
+void arrange_closing_at_exit() {
+    [[maybe_unused]] static const int once =
+        std::atexit([] { runtime::guarded([] { CountingDevice::await_all(true); }); });
+}
+
+}  // namespace
+
+CountingDevice& CountingDevice::of(AgentId agent) {
+    auto& [mutex, devices] = immortal<Devices>();
+    const std::lock_guard lock(mutex);
+    if (devices.empty()) owner = getpid();
+    CountingDevice*& device = devices[agent];
+    if (device == nullptr) device = new CountingDevice(agent);
+    return *device;
+}
+
+std::vector<CountingDevice*> CountingDevice::all() {
+    std::vector<CountingDevice*> list;
+    if (owner != getpid()) return list;
+    auto& [mutex, devices] = immortal<Devices>();
+    const std::lock_guard lock(mutex);
+    list.reserve(devices.size());
+    for (const auto& [agent, device] : devices) list.push_back(device);
+    return list;
+}
+
+void CountingDevice::prepare() { caretaker(look_after_all).prepare(); }
+
+// It is held for as long as CUPTI takes, which is up to a second unless it hangs.
+std::unique_lock<std::timed_mutex> CountingDevice::lock() {
+    std::unique_lock lock(mutex_, std::chrono::nanoseconds(stall_ns()) + std::chrono::seconds(5));
+    if (!lock) throw Error("CUPTI's range profiler does not answer");
+    return lock;
+}
+
+void CountingDevice::await_quiet() {
+    require_idle_waits();
+    if (owner != getpid()) throw Error("they were launched in a child that CUDA does not serve");
+    // What has outlasted one wait is not waited for again.
+    const std::uint64_t patience_ns = is_stuck_ ? short_kernel_ns : stall_ns();
+    const bool is_quiet =
+        wait_for(patience_ns, [this] { return !has_run(); }) && await_idle(agent_, patience_ns);
+    if (is_capturing()) throw Error("they were launched while a stream was being captured");
+    is_stuck_ = !is_quiet;
+    if (is_quiet) return;
+    throw Error(
+        "work on their GPU did not end within the stall limit. If it waits for a later kernel, "
+        "leave that out (--kernel-exclude-regex); if it is just slow, raise the limit (--max-stall "
+        "or WARPWAVE_MAX_STALL)");
+}
+
+void CountingDevice::begin_run(CUcontext context, const std::shared_ptr<counters::Job>& job,
+                               bool is_counted, Admission admission) {
+    const auto held = lock();
+    if (is_exiting) throw Error("they were launched after the program had begun to exit");
+    if (has_run()) throw Error("another kernel was still running");
+    if (is_counted) open_range(context, job);
+    has_open_range_ = is_counted;
+    admission_ = std::move(admission);
+    stage_ = Stage::launching;
+}
+
+void CountingDevice::open_range(CUcontext context, const std::shared_ptr<counters::Job>& job) {
+    if (boottime_ns() < refusal_ends_ns_) throw Error(refusal_);
+    std::shared_ptr<const counters::Program> program = job->program();
+    if (batch_ && (batch_context_ != context || !batch_->suits(*job))) {
+        program = widened(program);
+        reach(Goal::closed);
+    }
+    try {
+        if (!batch_) {
+            decoder().expect_profiler_kernels();
+            batch_.emplace(program,
+                           open_range_profiler(context, program, Batch::capacity_for(*program),
+                                               [this] { give_way(); }));
+            batch_context_ = context;
+        }
+        batch_->open_range(job);
+    } catch (const Error& error) {
+        // Without a batch, the refusal was quick and may be over in a moment.
+        if (batch_) refusal_ends_ns_ = boottime_ns() + refusal_repeated_ns;
+        refusal_ = error.what();
+        drop_batch(refusal_);
+        throw;
+    }
+    has_ranges_ = true;
+    has_tried_collecting_ = false;
+    arrange_closing_at_exit();
+}
+
+// Changing the counters takes 0.3 s, so those in use are kept as far as one pass has room.
+std::shared_ptr<const counters::Program> CountingDevice::widened(
+    const std::shared_ptr<const counters::Program>& wanted) const {
+    if (wanted->setup->pass_count > 1 || batch_->program().setup->pass_count > 1) return wanted;
+    std::vector<counters::Event> events;
+    std::ranges::set_union(wanted->events, batch_->program().events, std::back_inserter(events));
+    try {
+        return counters::program_for(agent_, std::move(events), counters::Use::dispatch);
+    } catch (const counters::Refusal&) {
+        return wanted;
+    }
+}
+
+// After any error, nothing that the profiler has or would give is trusted.
+void CountingDevice::use_batch(const auto& act) {
+    if (!batch_) return;
+    try {
+        act(*batch_);
+    } catch (const Error& error) {
+        drop_batch(error.what());
+    }
+    has_ranges_ = batch_ && !batch_->is_empty();
+}
+
+void CountingDevice::drop_batch(const std::string& reason) {
+    if (batch_) batch_->fail(reason);
+    batch_.reset();
+    batch_context_ = nullptr;
+    has_ranges_ = false;
+}
+
+void CountingDevice::reach(Goal goal) {
+    use_batch([](Batch& batch) { batch.decode(); });
+    if (goal == Goal::closed) drop_batch("");
+}
+
+void CountingDevice::end_run() {
+    if (await_idle(agent_, short_kernel_ns)) return close_run();
+    stage_ = Stage::left_running;
+    caretaker(look_after_all).wake();
+}
+
+void CountingDevice::close_run() {
+    Admission admission;  // it ends when the lock is gone
+    const auto held = lock();
+    admission = std::move(admission_);
+    if (std::exchange(has_open_range_, false)) {
+        use_batch([](Batch& batch) { batch.close_range(); });
+        last_run_ns_ = boottime_ns();
+        caretaker(look_after_all).wake();
+    }
+    is_stuck_ = false;
+    stage_ = Stage::none;
+}
+
+// It does not queue behind a long kernel, which would then count as keeping another waiting.
+bool CountingDevice::settle(Goal goal, std::uint64_t patience_ns) {
+    const auto is_left_running = [this] { return stage_ == Stage::left_running; };
+    if (!wait_for(patience_ns, [&] { return !is_left_running(); })) return false;
+    if (goal == Goal::decoded ? !has_ranges_ : batch_context_ == nullptr) return true;
+
+    counters::Turn turn(agent_, counters::Turn::Need::solitude);
+    const auto has_turn = std::make_shared<std::atomic<bool>>(false);
+    turn.request([has_turn] { *has_turn = true; });
+    wait_for(std::min(turn_patience_ns, stall_ns() / 2),
+             [&] { return *has_turn || is_left_running(); });
+    if (!*has_turn || !await_idle(agent_, patience_ns)) return false;
+    const auto held = lock();
+    if (has_run()) return false;
+    reach(goal);
+    return true;
+}
+
+void CountingDevice::collect() {
+    if (has_ranges_ || has_run()) settle(Goal::decoded, collecting_patience_ns);
+}
+
+void CountingDevice::collect_if_finished() {
+    if (!has_ranges_ || has_run() || !counters::Client::admit(agent_).empty()) return;
+    if (!has_tried_collecting_.exchange(true)) collect();
+}
+
+void CountingDevice::collect_all() {
+    const NoCancellation no_cancellation;
+    for (CountingDevice* device : all()) device->collect();
+}
+
+bool CountingDevice::settle_within_stall_limit(Goal goal) {
+    return runtime::wait_until([&] { return settle(goal, collecting_patience_ns); });
+}
+
+void CountingDevice::close_for_good() {
+    if (batch_context_ == nullptr && !has_run()) return;
+    if (settle_within_stall_limit(Goal::closed)) return;
+    const auto held = lock();
+    if (batch_) batch_->abandon_profiler();
+    drop_batch("their GPU was still busy when their context or the program ended");
+}
+
+void CountingDevice::await_all(bool is_at_exit) {
+    const NoCancellation no_cancellation;
+    if (is_at_exit) is_exiting = true;
+    for (CountingDevice* device : all()) {
+        is_at_exit ? device->close_for_good()
+                   : (void)device->settle_within_stall_limit(Goal::decoded);
+    }
+}
+
+// Closing a profiler after its context has gone crashes.
+void CountingDevice::leave_context(CUcontext context) {
+    for (CountingDevice* device : all()) {
+        if (device->batch_context_ == context) device->close_for_good();
+    }
+}
+
+// The claimant may have the turn already, so this does without it.
+void CountingDevice::give_way() {
+    if (!wait_for(collecting_patience_ns, [this] { return !has_run(); })) return;
+    if (!await_idle(agent_, collecting_patience_ns)) return;
+    const std::unique_lock held(mutex_, std::chrono::nanoseconds(turn_patience_ns));
+    if (held && !has_run()) reach(Goal::closed);
+}
+
+void CountingDevice::tidy_up() {
+    const std::uint64_t last_run_ns = last_run_ns_;
+    const std::uint64_t now_ns = boottime_ns();
+    if (has_run() || now_ns - std::max(last_run_ns, last_tidied_ns_) < idle_before_decoding_ns) {
+        return;
+    }
+    last_tidied_ns_ = now_ns;
+    settle(now_ns - last_run_ns < idle_before_closing_ns ? Goal::decoded : Goal::closed, ns_per_ms);
+}
+
+// A range takes in the time until it is closed, so long kernels are watched closely.
+bool CountingDevice::look_after_all() {
+    const std::vector<CountingDevice*> devices = all();
+    const auto is_left_running = [](const CountingDevice* device) {
+        return device->stage_ == Stage::left_running;
+    };
+    while (std::ranges::any_of(devices, is_left_running) && !is_capturing()) {
+        for (CountingDevice* device : devices) {
+            if (is_left_running(device) && await_idle(device->agent_, 5 * ns_per_ms)) {
+                device->close_run();
+            }
+        }
+    }
+    bool has_work = false;
+    for (CountingDevice* device : devices) {
+        if (!is_exiting) device->tidy_up();
+        has_work = has_work || is_left_running(device) || device->batch_context_ != nullptr;
+    }
+    return has_work;
+}
+
+}  // namespace warpwave::cuda

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "backends/cuda/range_batch.hpp"
+#include "services/counting/job.hpp"
+
+namespace warpwave::cuda {
+
+// A job's turn on its device. It ends with the last copy.
+using Admission = std::shared_ptr<const void>;
+
+// Runs kernels alone on one GPU, and counts them. Never destroyed.
+//
+// CUPTI waits without a bound for an idle context whenever it starts, stops or changes ranges. So
+// it is only called by one who has the device's turn and has seen the device idle.
+class CountingDevice {
+  public:
+    static CountingDevice& of(AgentId agent);
+
+    // Starts the thread that ends long runs. Tools are told, so hold no lock.
+    static void prepare();
+
+    // These concern every device. They are for Backend::collect() and await_work(), and for the
+    // moment before a context is destroyed.
+    static void collect_all();
+    static void await_all(bool is_at_exit);
+    static void leave_context(CUcontext context);
+
+    // Waits, within the stall limit, until nothing runs. Throws an Error that says why not.
+    void await_quiet();
+
+    // A run lasts from just before the launch until its kernel has been seen to end, and keeps the
+    // admission that long. Call these two with the job's turn, after await_quiet(). The first
+    // throws an Error if the kernel cannot be counted, and then there is no run.
+    void begin_run(CUcontext context, const std::shared_ptr<counters::Job>& job, bool is_counted,
+                   Admission admission);
+    // A kernel that takes long is left to our thread, because it may be waiting for the program.
+    void end_run();
+    bool has_run() const { return stage_ != Stage::none; }
+
+    // Gives their readings to the jobs whose kernels have ended, if the device is soon idle.
+    void collect();
+
+    // Likewise, but once for each batch, and only if nobody counts any more. Work that is submitted
+    // after that might keep the device busy for ever.
+    void collect_if_finished();
+
+  private:
+    enum class Stage : std::uint8_t { none, launching, left_running };
+    enum class Goal : std::uint8_t { decoded, closed };
+    using Batch = RangeBatch<counters::Job>;
+
+    explicit CountingDevice(AgentId agent) : agent_(agent) {}
+
+    static std::vector<CountingDevice*> all();
+    static bool look_after_all();
+
+    std::unique_lock<std::timed_mutex> lock();
+    void open_range(CUcontext context, const std::shared_ptr<counters::Job>& job);
+    std::shared_ptr<const counters::Program> widened(
+        const std::shared_ptr<const counters::Program>& wanted) const;
+    void use_batch(const auto& act);
+    void drop_batch(const std::string& reason);
+    void reach(Goal goal);
+    void close_run();
+    bool settle(Goal goal, std::uint64_t patience_ns);
+    bool settle_within_stall_limit(Goal goal);
+    void close_for_good();
+    void give_way();
+    void tidy_up();
+
+    const AgentId agent_;
+
+    // Changed under the mutex, and read without it.
+    std::atomic<Stage> stage_{Stage::none};
+    std::atomic<CUcontext> batch_context_{nullptr};  // null while there is no batch
+    std::atomic<bool> has_ranges_{false};
+    std::atomic<std::uint64_t> last_run_ns_{0};
+
+    std::atomic<bool> is_stuck_{false};  // the last wait for it ran out
+    std::atomic<bool> has_tried_collecting_{false};
+    std::uint64_t last_tidied_ns_ = 0;  // our thread's own
+
+    std::timed_mutex mutex_;
+    Admission admission_;
+    bool has_open_range_ = false;
+    std::optional<Batch> batch_;
+    std::string refusal_;  // repeated for a while, because asking again is slow
+    std::uint64_t refusal_ends_ns_ = 0;
+};
+
+}  // namespace warpwave::cuda

@@ -1,0 +1,18 @@
+"""Trains a small network for two steps, and prints a digest of its weights."""
+
+import hashlib
+
+import torch
+
+torch.manual_seed(0)
+with torch.device("cuda"):
+    layers = torch.nn.Linear(256, 512), torch.nn.ReLU(), torch.nn.Linear(512, 8)
+    model = torch.nn.Sequential(*layers)
+    batch = torch.randn(64, 256)
+optimizer = torch.optim.SGD(model.parameters(), lr=0.1, momentum=0.9, foreach=True)
+for _ in range(2):
+    optimizer.zero_grad()
+    model(batch).square().mean().backward()
+    optimizer.step()
+weights = b"".join(each.detach().cpu().numpy().tobytes() for each in model.parameters())
+print("weights", hashlib.sha256(weights).hexdigest())

@@ -1,0 +1,168 @@
+"""Counters for each CUDA kernel, on an NVIDIA GPU. tests/gpu/run runs this file."""
+
+import csv
+import shutil
+import sys
+from collections import defaultdict
+from importlib.util import find_spec
+from itertools import pairwise
+
+import pytest
+
+from harness import PROGRAMS, TESTS, printed_number, run, trace
+
+pytestmark = pytest.mark.alone
+
+COUNTED = PROGRAMS / "cuda_counted"
+CUDA_WORK = PROGRAMS / "cuda_work"
+WARPS = "sm__warps_launched.sum"
+INSTRUCTIONS = "smsp__inst_executed.sum"
+BYTES_READ = "dram__bytes_read.sum"
+ADDITIONS = "smsp__sass_thread_inst_executed_op_fadd_pred_on.sum"
+ONE_PASS = (WARPS, INSTRUCTIONS, BYTES_READ)
+# Ten passes on Hopper.
+MANY_PASSES = (
+    *ONE_PASS,
+    ADDITIONS,
+    "lts__t_sectors.sum",
+    "l1tex__t_sectors.sum",
+    "sm__throughput.avg.pct_of_peak_sustained_elapsed",
+)
+REPLAY = ("--replay-mode", "kernel")
+
+
+def count(*command, counters=ONE_PASS, flags=(), **options):
+    """The trace, and each counted kernel's row with its counters as further columns."""
+    made = trace(*command, flags=("--pmc", *counters, *flags), **options)
+    kernels = {}
+    for row in made.rows("counter_collection"):
+        kernel = kernels.setdefault(row["Dispatch_Id"], row)
+        assert row["Counter_Name"] not in kernel
+        kernel[row["Counter_Name"]] = float(row["Counter_Value"])
+    for kernel in kernels.values():
+        groups = kernel["Grid_Size"] // kernel["Workgroup_Size"]
+        assert kernel[WARPS] == groups * -(-kernel["Workgroup_Size"] // 32), kernel
+        assert 0 < kernel["Start_Timestamp"] < kernel["End_Timestamp"]
+    return made, [kernels[dispatch] for dispatch in sorted(kernels)]
+
+
+def warps_of(kernels):
+    return [kernel[WARPS] for kernel in kernels]
+
+
+def instructions_per_warp(kernels):
+    return {kernel[INSTRUCTIONS] / kernel[WARPS] for kernel in kernels}
+
+
+@pytest.fixture(scope="module")
+def by_ncu():
+    if shutil.which("ncu") is None:
+        pytest.skip("Nsight Compute is not installed")
+    flags = ("--clock-control", "none", "--cache-control", "none", "--print-units", "base", "--csv")
+    metrics = ",".join((*ONE_PASS, ADDITIONS))
+    output = run("ncu", *flags, "--metrics", metrics, COUNTED, "pairs", 3, check=True).stdout
+    kernels = defaultdict(dict)
+    for row in csv.DictReader(line for line in output.splitlines() if line.startswith('"')):
+        kernels[row["ID"]][row["Metric Name"]] = float(row["Metric Value"].replace(",", ""))
+    assert len(kernels) == 6, output
+    return list(kernels.values())
+
+
+def assert_equal_to_ncu(kernels, by_ncu, exact):
+    for ours, theirs in zip(kernels, by_ncu, strict=False):
+        print({name: (ours[name], theirs[name]) for name in (*exact, BYTES_READ)})
+        assert [ours[name] for name in exact] == [theirs[name] for name in exact]
+    # What the other kernel reads depends on what is left in the cache.
+    for ours, theirs in zip(kernels[::2], by_ncu[::2], strict=False):
+        assert ours[BYTES_READ] == pytest.approx(theirs[BYTES_READ], rel=0.01)
+
+
+def test_counts_equal_ncus_and_each_kernel_is_traced_once(by_ncu):
+    made, kernels = count(COUNTED, "pairs", 151, flags=["--runtime-trace"])
+    print("us per kernel:", printed_number(made.result.stdout, "us_per_kernel"))
+    assert len(kernels) == 302
+    assert_equal_to_ncu(kernels, by_ncu, [WARPS, INSTRUCTIONS])
+    assert len(instructions_per_warp(kernels)) == 2
+    columns = ("Dispatch_Id", "Kernel_Name", "Start_Timestamp", "End_Timestamp")
+    assert [[row[name] for name in columns] for row in made.kernels()] == [
+        [row[name] for name in columns] for row in kernels
+    ]
+    assert {kernel["timing"] for kernel in made.details("kernel")} == {"measured"}
+    assert "serialized" in made.result.stderr
+
+
+def test_a_replay_leaves_the_result_of_one_run_and_counts_as_ncu_does(by_ncu):
+    made, kernels = count(COUNTED, "pairs", 6, counters=MANY_PASSES, flags=[*REPLAY, "-r"])
+    print("us per kernel:", printed_number(made.result.stdout, "us_per_kernel"))
+    assert len(kernels) == len(made.kernels()) == 12
+    assert_equal_to_ncu(kernels, by_ncu, [WARPS, INSTRUCTIONS, ADDITIONS])
+    assert [copy[1] for copy in made.copies()] == ["MEMSET"] * 2 + ["DEVICE_TO_HOST"] * 2
+
+
+def test_memory_is_restored_or_the_kernel_runs_once_with_the_reason():
+    made, kernels = count(COUNTED, "memories", counters=MANY_PASSES, flags=REPLAY, lossless=None)
+    assert warps_of(kernels) == [1, 2, 3, 4], made.result.stderr
+    assert "they are given host memory" in made.result.stderr
+    assert "the program has managed memory" in made.result.stderr
+
+
+def test_every_way_to_launch_is_counted_and_replayed():
+    for options in ({}, {"counters": MANY_PASSES, "flags": REPLAY}):
+        made, kernels = count(COUNTED, "ways", **options)
+        assert warps_of(kernels) == [1, 2, 3, 4, 5, 6], made.result.stderr
+
+
+def test_threads_with_fills_and_copies_do_not_mix():
+    _, kernels = count(COUNTED, "threads", 4, 60)
+    assert sorted(warps_of(kernels)) == list(range(1, 241))
+    assert len(instructions_per_warp(kernels)) == 1
+    times = sorted((kernel["Start_Timestamp"], kernel["End_Timestamp"]) for kernel in kernels)
+    assert all(earlier[1] <= later[0] for earlier, later in pairwise(times))
+
+
+def test_four_windows_without_synchronization_give_four_records():
+    _, kernels = count(COUNTED, "windows", flags=["--selected-regions"])
+    assert warps_of(kernels) == [1, 2, 3, 4]
+
+
+def test_filters_go_by_name():
+    filters = ("--kernel-include-regex", "^mul", "--kernel-iteration-range", "[2-3]")
+    _, kernels = count(COUNTED, "pairs", 5, flags=filters)
+    assert [kernel["Dispatch_Id"] for kernel in kernels] == [4, 6]
+
+
+def test_captures_and_graphs_are_traced_and_spoil_nothing():
+    made, kernels = count(COUNTED, "graphs", flags=["--kernel-trace"], lossless=None)
+    assert warps_of(kernels) == [1, 2, 3]
+    assert len(instructions_per_warp(kernels)) == 1
+    traced = sorted(kernel["Grid_Size_X"] // 32 for kernel in made.kernels())
+    assert traced == [1, 2, 3, 10, 10, 10, 10, 20]
+    assert {kernel["timing"] for kernel in made.details("kernel")} == {"measured"}
+    assert "graphs" in made.result.stderr
+
+
+def test_contexts_take_turns_and_may_be_destroyed():
+    made, kernels = count(COUNTED, "contexts")
+    assert warps_of(kernels) == [1, 2, 3, 4, 5, 6], made.result.stderr
+
+
+def test_kernels_that_wait_for_each_other_run_together_uncounted():
+    made, kernels = count(COUNTED, "waits", flags=["--max-stall", "0.5"], lossless=None)
+    assert warps_of(kernels) == [2, 7], made.result.stderr
+    assert "wait for each other" in made.result.stderr
+
+
+@pytest.mark.parametrize("scenario", ["exit_in_flight", "forks"])
+def test_nothing_is_lost_at_exit_or_fork(scenario):
+    _, kernels = count(CUDA_WORK, scenario)
+    assert len(kernels) == 200
+
+
+@pytest.mark.skipif(find_spec("torch") is None, reason="PyTorch is not installed")
+def test_pytorch_learns_the_same_while_it_is_counted_or_replayed():
+    train = (sys.executable, TESTS / "gpu/programs/short_training.py")
+    counted, once = count(*train, flags=["--kernel-trace"])
+    replayed, often = count(*train, counters=MANY_PASSES, flags=REPLAY)
+    assert len(once) == len(counted.kernels()) > 20
+    assert warps_of(often) == warps_of(once), replayed.result.stderr
+    assert replayed.result.stdout == counted.result.stdout

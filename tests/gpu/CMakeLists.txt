@@ -17,3 +17,6 @@ add_executable(cuda_markers programs/cuda_markers.cu)
 target_link_libraries(cuda_markers PRIVATE rocprofiler-sdk-roctx ${CMAKE_DL_LIBS})
 add_executable(cuda_counted programs/cuda_counted.cu)
 target_link_libraries(cuda_counted PRIVATE rocprofiler-sdk-roctx CUDA::cuda_driver)
+
+add_executable(counting_cuda_tests ../tool_api/cuda/workload.cpp ../tool_api/cuda/kernels.cu)
+target_link_libraries(counting_cuda_tests PRIVATE counting_cases cuda_headers)

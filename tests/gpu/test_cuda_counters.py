@@ -9,6 +9,7 @@ from itertools import pairwise
 
 import pytest
 
+from counting_examples import DISPATCH_TOOLS, counted_dispatches
 from harness import PROGRAMS, TESTS, printed_number, run, trace
 
 pytestmark = pytest.mark.alone
@@ -156,6 +157,11 @@ def test_kernels_that_wait_for_each_other_run_together_uncounted():
 def test_nothing_is_lost_at_exit_or_fork(scenario):
     _, kernels = count(CUDA_WORK, scenario)
     assert len(kernels) == 200
+
+
+@pytest.mark.parametrize("tool", DISPATCH_TOOLS)
+def test_the_examples_count_every_kernel(tool):
+    assert counted_dispatches(tool, (COUNTED, "ways"), {}) == [{"SQ_WAVES": n} for n in range(1, 7)]
 
 
 @pytest.mark.skipif(find_spec("torch") is None, reason="PyTorch is not installed")

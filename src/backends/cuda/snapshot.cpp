@@ -200,7 +200,7 @@ void Snapshot::copy(Direction direction) const {
 }
 
 void follow_memory(Role role, CUpti_CallbackId function, const CUpti_CallbackData& call) {
-    if (!counters::Client::any_exists() && !runtime::expects_tools()) return report_unseen_memory();
+    if (!counters::Client::may_replay() && !runtime::expects_tools()) return report_unseen_memory();
     if (role == Role::changes_memory) return change_map(function, call);
     memory_map().add_hazard(std::string("the program has called ") + call.functionName +
                             ", and so uses memory that a replay cannot restore");

@@ -204,7 +204,7 @@ TEST(Replay, UndoesNothingOfOtherThreads) {
 
 TEST(Stalls, AReplayEndsAtAPassThatDoesNotFinishAndRestoresNothingUnderIt) {
     NEEDS_SHORT_STALL_LIMIT();
-    NEEDS_WAITING_KERNELS();
+    NEEDS_COUNTERS();
     Counting counting;
     Replaying replaying{1};
     const Tool tool([&] {

@@ -162,7 +162,7 @@ TEST(Serialization, LeavesOtherAgentsAlone) {
 
 TEST(Stalls, KernelsThatWaitForEachOtherRunTogetherAndAreNotCounted) {
     NEEDS_SHORT_STALL_LIMIT();
-    NEEDS_WAITING_KERNELS();
+    NEEDS_COUNTERS();
     Counting counting;
     const Tool tool([&] { counting.by_callback().start(); });
     const Workload work;

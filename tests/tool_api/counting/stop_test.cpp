@@ -196,7 +196,7 @@ TEST(Drain, IsSkippedOnADeliveryThread) {
 
 TEST(Stalls, ADrainGivesUpAndTheResultStillComesOnce) {
     NEEDS_SHORT_STALL_LIMIT();
-    NEEDS_WAITING_KERNELS();
+    NEEDS_COUNTERS();
     Counting counting;
     const Tool tool([&] { counting.by_callback().start(); });
     const Workload work;
@@ -213,7 +213,7 @@ TEST(Stalls, ADrainGivesUpAndTheResultStillComesOnce) {
 }
 
 TEST(Drain, HoldsUpNoOtherContext) {
-    NEEDS_WAITING_KERNELS();
+    NEEDS_COUNTERS();
     Listener tracing;
     Counting draining;
     Counting other;

@@ -4,7 +4,8 @@ add_compile_options(-fno-semantic-interposition -ffunction-sections)
 
 # What the profiled program and the warpwave process have in common.
 add_library(warpwave_common STATIC
-    base/clock.cpp base/file.cpp base/process.cpp base/spelling.cpp base/yaml.cpp
+    base/clock.cpp base/file.cpp base/kernel_names.cpp base/process.cpp base/spelling.cpp
+    base/yaml.cpp
     records/definitions.cpp records/events.cpp records/hooks.cpp
     stream/consumer.cpp stream/producer.cpp)
 target_include_directories(warpwave_common PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
@@ -22,6 +23,7 @@ target_compile_options(warpwave_runtime_objects PRIVATE ${HOT_PATH_OPTIONS})
 
 add_subdirectory(services/catalogue)
 add_subdirectory(services/counting)
+add_subdirectory(services/command)
 
 add_library(warpwave-runtime SHARED)
 target_link_libraries(warpwave-runtime PRIVATE warpwave_runtime_objects)
@@ -41,19 +43,21 @@ endif()
 
 # The offline half.
 add_library(warpwave_offline STATIC
-    trace/catalog.cpp trace/columns.cpp trace/reader.cpp trace/writer.cpp
-    collector/collector.cpp collector/environment.cpp collector/output_paths.cpp
-    collector/process_trace.cpp collector/program.cpp collector/signal_witness.cpp
-    collector/tick_converter.cpp
-    analysis/names.cpp analysis/profile.cpp
-    export/agent_csv.cpp export/csv.cpp export/csv_file.cpp export/statistics_csv.cpp
+    trace/catalog.cpp trace/columns.cpp trace/reader.cpp trace/readings.cpp trace/writer.cpp
+    collector/collector.cpp collector/environment.cpp collector/lister.cpp
+    collector/output_paths.cpp collector/process_trace.cpp collector/program.cpp
+    collector/repeated_input.cpp collector/signal_witness.cpp collector/tick_converter.cpp
+    analysis/counters.cpp analysis/merge.cpp analysis/merged_trace.cpp analysis/names.cpp
+    analysis/profile.cpp
+    export/agent_csv.cpp export/counter_csv.cpp export/counter_summary.cpp export/csv.cpp
+    export/csv_file.cpp export/listing.cpp export/statistics_csv.cpp
     export/summary.cpp export/summary_table.cpp export/text.cpp)
 target_link_libraries(warpwave_offline PUBLIC warpwave_common fmt::fmt-header-only
                       PRIVATE ${ZSTD_LIBRARY})
 
 add_executable(warpwave
-    cli/main.cpp cli/options.cpp cli/profile.cpp cli/summary.cpp cli/switches.cpp
-    cli/tool_library.cpp)
+    cli/counted_runs.cpp cli/counter_options.cpp cli/list.cpp cli/main.cpp cli/options.cpp
+    cli/outputs.cpp cli/profile.cpp cli/summary.cpp cli/switches.cpp cli/tool_library.cpp)
 target_link_libraries(warpwave PRIVATE warpwave_offline CLI11::CLI11)
 target_link_options(warpwave PRIVATE -static-libstdc++)
 set_source_files_properties(cli/options.cpp PROPERTIES

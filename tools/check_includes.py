@@ -16,6 +16,7 @@ ALLOWED = {
     "runtime": SHARED,
     "services/catalogue": {"base", "records", "runtime"},
     "services/counting": SERVICES,
+    "services/command": SERVICES,
     "sdk": SERVICES,
     "roctracer": {"base", "records", "runtime"},
     "backends/opencl": SERVICES,

@@ -1,11 +1,7 @@
 #include "analysis/names.hpp"
 
-#include <cxxabi.h>
-
 #include <algorithm>
-#include <cstdlib>
 #include <initializer_list>
-#include <memory>
 
 namespace warpwave::analysis {
 namespace {
@@ -82,14 +78,6 @@ std::string_view name_of(records::AllocationOperation operation) {
 std::string_view name_of(records::ScratchOperation operation) {
     return pick(number(operation), {"SCRATCH_MEMORY_NONE", "SCRATCH_MEMORY_ALLOC",
                                     "SCRATCH_MEMORY_FREE", "SCRATCH_MEMORY_ASYNC_RECLAIM"});
-}
-
-std::string demangled(const std::string& name) {
-    // Without this test, a kernel named "f" would become "float".
-    if (!name.starts_with("_Z")) return name;
-    const std::unique_ptr<char, void (*)(void*)> readable(
-        abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
-    return readable != nullptr ? readable.get() : name;
 }
 
 }  // namespace warpwave::analysis

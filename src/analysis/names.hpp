@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
 #include <string_view>
 
 #include "records/events.hpp"
@@ -37,8 +36,5 @@ std::string_view name_of(records::ScratchOperation operation);
 
 // The part of a domain's file names before _trace.csv or _stats.csv.
 std::string_view file_stem(Domain domain);
-
-// Leaves a name that is not a mangled C++ name as it is.
-std::string demangled(const std::string& name);
 
 }  // namespace warpwave::analysis

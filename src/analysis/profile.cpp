@@ -4,6 +4,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "base/kernel_names.hpp"
 #include "trace/reader.hpp"
 
 namespace warpwave::analysis {
@@ -48,6 +49,11 @@ class Profiler {
         row.size_bytes += scratch.size_bytes;
     }
 
+    void operator()(const trace::PartOfReading auto& event) {
+        ++profile_.counter_events;
+        if (const auto reading = readings_.add(event)) counters_.add(*reading);
+    }
+
     Profile finish(const trace::Catalog& catalog) {
         for (const auto& [key, row] : calls_) {
             const auto api = static_cast<records::Api>(key >> 16);
@@ -67,6 +73,8 @@ class Profiler {
 
         for (auto& [key, row] : named_) profile_.rows[number(row.domain)].push_back(std::move(row));
         for (std::vector<Row>& rows : profile_.rows) sort_rows(rows);
+        for (const auto& [id, counter] : catalog.counters) profile_.agents_used.insert(id.first);
+        profile_.counters = counters_.finish(catalog);
         profile_.catalog = catalog;
         return std::move(profile_);
     }
@@ -99,6 +107,8 @@ class Profiler {
     std::map<records::AllocationOperation, Row> allocations_;
     std::map<records::ScratchOperation, Row> scratch_;
     std::map<std::pair<Domain, std::string>, Row> named_;
+    trace::ReadingJoiner readings_;
+    CounterProfiler counters_;
     Profile profile_;
 };
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/counters.hpp"
 #include "analysis/names.hpp"
 #include "analysis/statistics.hpp"
 #include "trace/catalog.hpp"
@@ -29,6 +30,8 @@ Statistics total_of(const std::vector<Row>& rows);
 struct Profile {
     trace::Catalog catalog;
     std::array<std::vector<Row>, domain_count> rows;  // sorted
+    CounterProfile counters;
+    std::uint64_t counter_events = 0;
     std::set<AgentId> agents_used;
     std::array<std::uint64_t, 4> work_by_timing{};  // indexed by records::Timing
 

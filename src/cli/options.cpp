@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "base/process.hpp"
+#include "cli/counter_options.hpp"
 #include "cli/switches.hpp"
 #include "cli/tool_library.hpp"
 #include "records/openmp.hpp"
@@ -107,6 +108,46 @@ void add_tracing_flags(CLI::App& app, Switches& switches) {
                "The same, but such regions may nest and overlap");
 }
 
+void add_text(CLI::App& app, const std::string& names, std::optional<std::string>& value,
+              const std::string& placeholder, const std::string& help) {
+    app.add_option_function<std::string>(
+           names, [&value](const std::string& text) { value = text; }, help)
+        ->take_last()
+        ->option_text(placeholder);
+}
+
+// `take` gets the words of each use. A flag that follows is not one of them.
+void add_list(CLI::App& app, const std::string& name, const std::string& placeholder,
+              const std::string& help, const std::function<void(const Words&)>& take) {
+    app.add_option_function<Words>(name, take, help)
+        ->expected(0, CLI::detail::expected_max_vector_size)
+        ->default_str(",")
+        ->trigger_on_parse()
+        ->option_text(placeholder);
+}
+
+void add_counter_flags(CLI::App& app, CounterFlags& flags) {
+    app.option_defaults()->group("Counters (warpwave list names them)");
+    add_list(app, "--pmc", "NAME...", "Read for each kernel; each further --pmc is one more pass",
+             [&](const Words& words) { flags.pmc.push_back(words); });
+    add_text(app, "--replay-mode", flags.replay_mode, "MODE",
+             "What runs again for each pass: application (default) or kernel");
+    add_list(app, "--spm", "NAME...", "Sample over time during each kernel",
+             [&](const Words& words) { flags.spm = words; });
+    add_text(app, "--spm-sample-interval", flags.interval, "N", "Length of a sample");
+    add_text(app, "--spm-sample-interval-unit", flags.interval_unit, "UNIT",
+             "sclk_cycles (default) refclk_cycles nsec usec msec sec");
+    add_text(app, "-E,--extra-counters", flags.extra_file, "FILE", "Derived counters, in YAML");
+    add_text(app, "--kernel-include-regex", flags.include, "REGEX", "Count only these kernels");
+    add_text(app, "--kernel-exclude-regex", flags.exclude, "REGEX", "Do not count these");
+    add_list(app, "--kernel-iteration-range", "RANGE...",
+             "Count only these launches of each kernel, as in 1 3-5",
+             [&](const Words& words) { flags.iterations = words; });
+    add_switch(app, "-L,--list-avail", flags.lists, "The same as warpwave list --details");
+    add_switch(app, "--kernel-replay-beta-enabled", flags.replay_beta, "Accepted; not needed");
+    add_switch(app, "--spm-beta-enabled", flags.spm_beta, "Accepted; not needed");
+}
+
 void add_output_flags(CLI::App& app, Switches& switches, ProfileCommand& command, Words& formats) {
     app.option_defaults()->group("Output");
     app.add_option("-d,--output-directory", command.output_folder,
@@ -157,15 +198,17 @@ Command parse_profile(const Words& words) {
     constexpr int longest_stall_s = 86'400;
     ProfileCommand command;
     Switches switches;
+    CounterFlags counter_flags;
     Words formats;
     double max_stall_s = static_cast<double>(command.settings.max_stall_ns) / 1e9;
 
-    CLI::App app("Traces the calls, kernels and copies of an OpenCL, CUDA or HIP program.",
+    CLI::App app("Traces an OpenCL, CUDA or HIP program, and reads counters for its kernels.",
                  "warpwave");
     app.get_formatter()->label("OPTIONS", "flags] -- program [arguments");
     app.footer(
         "A BOOL may be left out for yes, or be one of: yes no true false on off 1 0.\n"
-        "To summarize a stored trace: warpwave summary TRACE...");
+        "To summarize a stored trace: warpwave summary TRACE...\n"
+        "To see the devices and their counters: warpwave list");
     app.set_version_flag("-v,--version", "warpwave " WARPWAVE_VERSION);
     add_tracing_flags(app, switches);
     app.add_option("--max-stall", max_stall_s,
@@ -176,11 +219,22 @@ Command parse_profile(const Words& words) {
                    "Load a rocprofiler-sdk tool beside the recorder; may be repeated")
         ->allow_extra_args(false)
         ->option_text("LIBRARY");
+    add_counter_flags(app, counter_flags);
     add_output_flags(app, switches, command, formats);
 
     const auto separator = std::find(words.begin(), words.end(), "--");
     if (auto print = parse(app, {words.begin(), separator})) return *print;
-    if (words.end() - separator < 2) throw UsageError("no program to run: name one after --");
+    command.settings.counting = resolve_counting(counter_flags);
+    command.counters = resolve_counters(counter_flags);
+    if (counter_flags.lists == true) {
+        command.listing = {
+            {.subject = records::ListRequest::Subject::counters, .extra = command.counters.extra},
+            true};
+    }
+    if (words.end() - separator < 2) {
+        if (command.listing) return *command.listing;
+        throw UsageError("no program to run: name one after --");
+    }
     command.program.assign(separator + 1, words.end());
 
     for (const std::string& format : formats) {
@@ -197,7 +251,7 @@ Command parse_profile(const Words& words) {
     if (command.output_prefix.empty()) throw UsageError("-o needs a prefix that is not empty");
     for (std::string& tool : command.injections.tools) tool = checked_tool_library(tool);
 
-    const bool chose_tracing = resolve_tracing(switches, command.settings);
+    command.has_tracing_flag = resolve_tracing(switches, command.settings);
     resolve_markers(switches, command.settings);
     choose_injections(switches, command.settings, command.injections);
     const bool wants_statistics = switches.statistics == true;
@@ -206,8 +260,9 @@ Command parse_profile(const Words& words) {
     command.writes_csv = !formats.empty();
     command.writes_statistics = command.writes_csv && wants_statistics;
     command.prints_table = switches.table == true;
-    command.prints_summary = !switches.table.has_value() &&
-                             (!chose_tracing || (wants_statistics && !command.writes_csv));
+    command.prints_summary =
+        !switches.table.has_value() &&
+        (!command.has_tracing_flag || (wants_statistics && !command.writes_csv));
     return command;
 }
 
@@ -220,9 +275,31 @@ Command parse_summary(const Words& words) {
     return command;
 }
 
+Command parse_list(const Words& words) {
+    ListFlags flags;
+    CounterFlags& counters = flags.counters;
+    CLI::App app("Prints the devices of this machine and their counters.", "warpwave list");
+    app.add_option("PATTERN", flags.patterns,
+                   "Only names with this regular expression, in any case")
+        ->option_text("...");
+    app.add_flag("--details", flags.details, "With descriptions, expressions and dimensions");
+    app.add_flag("--agents", flags.only_agents, "Only the devices");
+    add_text(app, "-d,--device", flags.device, "N", "Only this device");
+    add_text(app, "-E,--extra-counters", counters.extra_file, "FILE", "Derived counters, in YAML");
+    add_list(app, "--pmc", "NAME...", "Whether these fit one pass; the exit status tells",
+             [&](const Words& names) { counters.pmc.push_back(names); });
+    add_list(app, "--spm", "NAME...", "Whether these can be sampled together",
+             [&](const Words& names) { counters.spm = names; });
+    if (auto print = parse(app, words)) return *print;
+    return ListCommand{resolve_listing(flags), flags.details};
+}
+
 }  // namespace
 
 Command parse_command_line(const Words& words) {
+    if (!words.empty() && words.front() == "list") {
+        return parse_list({words.begin() + 1, words.end()});
+    }
     if (words.empty() || words.front() != "summary") return parse_profile(words);
     return parse_summary({words.begin() + 1, words.end()});
 }

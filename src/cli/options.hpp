@@ -6,17 +6,27 @@
 
 #include "base/error.hpp"
 #include "collector/environment.hpp"
+#include "records/listing.hpp"
 #include "records/run_folder.hpp"
 
 namespace warpwave::cli {
+
+// warpwave list [PATTERN...]
+struct ListCommand {
+    records::ListRequest request;
+    bool prints_details = false;
+};
 
 // warpwave [flags] -- program
 struct ProfileCommand {
     std::vector<std::string> program;
     records::Settings settings;
+    records::CounterRequest counters;
     collector::Injections injections;
     std::string output_folder;
     std::string output_prefix = "%hostname%/%pid%";
+    std::optional<ListCommand> listing;  // to print first
+    bool has_tracing_flag = false;
     bool writes_csv = false;
     bool writes_statistics = false;
     bool prints_summary = false;
@@ -34,7 +44,7 @@ struct PrintCommand {
     std::string text;
 };
 
-using Command = std::variant<ProfileCommand, SummaryCommand, PrintCommand>;
+using Command = std::variant<ProfileCommand, SummaryCommand, ListCommand, PrintCommand>;
 
 class UsageError : public Error {
   public:
@@ -47,6 +57,10 @@ Command parse_command_line(const std::vector<std::string>& words);
 // Each returns the exit status.
 int run(const ProfileCommand& command);
 int run(const SummaryCommand& command);
+int run(const ListCommand& command);
 int run(const PrintCommand& command);
+
+// Throws a UsageError if they do not load.
+void check_extra_counters(const records::ExtraCounters& extra);
 
 }  // namespace warpwave::cli

@@ -1,149 +1,138 @@
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <set>
+#include <filesystem>
 
 #include "base/process.hpp"
-#include "cli/options.hpp"
-#include "cli/streams.hpp"
-#include "collector/collector.hpp"
+#include "cli/run.hpp"
 #include "collector/environment.hpp"
+#include "collector/inherited_files.hpp"
 #include "collector/program.hpp"
-#include "export/csv.hpp"
-#include "export/summary.hpp"
-#include "export/text.hpp"
+#include "collector/repeated_input.hpp"
 
 namespace warpwave::cli {
 namespace {
 
-using collector::Recording;
+namespace fs = std::filesystem;
+using collector::OutputPaths;
 
-struct Run {
-    records::Ending ending;
-    collector::Collected collected;
+// One run of the program.
+struct Pass {
+    ProfileCommand command;
+    OutputPaths outputs;
 };
 
-Run record(const ProfileCommand& command, const collector::HeldSignals& signals,
-           collector::OutputPaths& outputs) {
-    // First, so that it inherits none of the collector's files.
-    const collector::SignalWitness witness;
-    collector::Collector collector(command.settings, outputs);
-    collector::set_up_environment(collector.run_folder(), command.injections,
-                                  command.program.front());
-    const collector::Program program(command.program, signals, witness);
-    while (true) {
-        if (const auto ending = program.wait(collector.poll(program.pid()))) {
-            return {*ending, collector.finish(program.pid(), *ending)};
+// A prefix that leads out of the output folder must still keep the passes apart.
+OutputPaths outputs_of_pass(const ProfileCommand& command, std::size_t pass) {
+    fs::path folder = command.output_folder;
+    fs::path prefix = command.output_prefix;
+    if (prefix.is_absolute() || std::find(prefix.begin(), prefix.end(), "..") != prefix.end()) {
+        folder /= prefix.parent_path();
+        prefix = prefix.filename();
+    }
+    return {folder / fmt::format("pass_{}", pass), prefix};
+}
+
+std::vector<Pass> plan_passes(const ProfileCommand& command) {
+    const std::vector<records::CounterGroup>& groups = command.counters.groups;
+    if (command.settings.counting != records::Counting::dispatches || groups.size() == 1) {
+        return {{command, {command.output_folder, command.output_prefix}}};
+    }
+    std::vector<Pass> passes;
+    for (const records::CounterGroup& group : groups) {
+        passes.push_back({command, outputs_of_pass(command, passes.size() + 1)});
+        passes.back().command.counters.groups = {group};
+        // The merged counters have a summary of their own.
+        if (!command.has_tracing_flag) passes.back().command.prints_summary = false;
+    }
+    return passes;
+}
+
+class Runner {
+  public:
+    Runner(const ProfileCommand& command, std::size_t pass_count) {
+        collector::set_up_environment(command.injections, command.program.front());
+        if (pass_count > 1) input_.emplace();
+    }
+
+    Run run(Pass& pass, bool is_last) {
+        // First, so that it inherits none of the collector's files.
+        const collector::SignalWitness witness;
+        collector::Collector collector(pass.command.settings, pass.command.counters, pass.outputs);
+        set_environment_variable(records::run_folder_variable, collector.run_folder());
+        if (input_) input_->begin_run();
+        collector::Program program(pass.command.program, signals_, witness);
+        if (is_last) collector::let_go_of_inherited_files();
+        std::optional<records::Ending> ending;
+        while (!ending) {
+            if (input_) input_->feed();
+            ending = program.wait(collector.poll(program.pid()));
         }
+        was_told_to_end_ = program.was_told_to_end();
+        return publish(pass.command, *ending, collector.finish(program.pid(), *ending),
+                       pass.outputs);
     }
-}
 
-// Launchers such as mpirun list the devices and use none. Their traces are kept only if there is
-// nothing else, so that they do not take the prefix from the process that did the work.
-// Returns whether a dropped one had a warning.
-bool drop_idle_processes(std::vector<Recording>& recordings) {
-    const auto has_records = [](const Recording& made) {
-        return made.events_written > 0 || !made.catalog.losses.empty();
-    };
-    const auto did_work = [&](const Recording& made) {
-        return has_records(made) && (made.catalog.has_device() || made.uses_markers_or_openmp);
-    };
-    const bool any_did_work = std::any_of(recordings.begin(), recordings.end(), did_work);
-    std::set<std::string> warnings;
-    std::erase_if(recordings, [&](const Recording& made) {
-        if (any_did_work ? did_work(made) : has_records(made)) return false;
-        for (const std::string& gap : exports::gaps(made.catalog)) warnings.insert(gap);
-        unlink(made.path.c_str());
-        return true;
-    });
-    for (const std::string& warning : warnings) print_message(warning);
-    return !warnings.empty();
-}
+    bool was_told_to_end() const { return was_told_to_end_; }
 
-void say_nothing_was_recorded(const ProfileCommand& command, bool started_a_runtime) {
-    const std::string program = exports::printable(command.program.front());
-    if (started_a_runtime && command.settings.starts_paused) {
-        print_message(program + " did nothing to trace after a call of roctxProfilerResume, " +
-                      "so there is no trace");
-    } else if (started_a_runtime) {
-        print_message(program + " did nothing that the given flags trace, so there is no trace");
-    } else {
-        std::string lacking = collector::has_cuda_backend() ? "" : "CUDA";
-        if (!collector::has_amd_backend()) lacking += lacking.empty() ? "HSA" : " and HSA";
-        print_message(
-            program + " used no OpenCL, CUDA or AMD device, so there is no trace" +
-            (lacking.empty() ? "" : " (this warpwave was built without " + lacking + ")"));
-    }
-}
+  private:
+    collector::HeldSignals signals_;
+    std::optional<collector::RepeatedInput> input_;
+    bool was_told_to_end_ = false;
+};
 
-void print_outcome(const Recording& recording, const std::string& trace_path) {
-    const std::vector<std::string> gaps = exports::gaps(recording.catalog);
-    print_message(fmt::format("wrote {} ({} records{})", trace_path,
-                              exports::with_separators(recording.events_written),
-                              gaps.empty() ? ", none lost" : ""));
-    for (const std::string& gap : gaps) print_message(gap);
-    for (const std::string& note : exports::notes(recording.catalog)) print_message(note);
-}
-
-void write_outputs(const ProfileCommand& command, const Recording& recording,
-                   const std::string& prefix) {
-    const std::string trace_path = prefix + collector::trace_suffix;
-    // Only the collector knows what a file that could not be written lacks.
-    const bool prints_summary = command.prints_summary && !recording.write_failed;
-    if (!prints_summary) print_outcome(recording, trace_path);
-    if (prints_summary || command.prints_table || command.writes_statistics) {
-        const analysis::Profile profile = analysis::profile_trace(trace_path);
-        if (prints_summary) {
-            print_report(fmt::format("\n{}Trace: {}\n", exports::summary(profile), trace_path));
+// The first that fails is the last. On return the traces are in place, so from then on Ctrl-C costs
+// only what can be made again.
+std::vector<Run> run_passes(const ProfileCommand& command, std::vector<Pass>& passes) {
+    Runner runner(command, passes.size());
+    std::vector<Run> runs;
+    for (Pass& pass : passes) {
+        if (passes.size() > 1) {
+            print_message(fmt::format("pass {} of {}", runs.size() + 1, passes.size()));
         }
-        if (command.prints_table) print_report(exports::summary_table(profile));
-        if (command.writes_statistics) exports::write_statistics_csv(profile, prefix);
+        const Run& run = runs.emplace_back(runner.run(pass, &pass == &passes.back()));
+        if (run.ending.code != 0 || run.has_failed || runner.was_told_to_end()) break;
     }
-    if (command.writes_csv) exports::write_trace_csv(trace_path, prefix);
+    return runs;
+}
+
+// False if it could not be done.
+bool merge(ProfileCommand command, const std::vector<Run>& runs, std::size_t pass_count) {
+    if (runs.size() < pass_count || runs.back().ending.code != 0 || runs.back().has_failed) {
+        print_message(fmt::format("stopped at pass {} of {}, so the passes are not merged",
+                                  runs.size(), pass_count));
+        return false;
+    }
+    command.prints_table = command.writes_statistics = false;
+    OutputPaths outputs(command.output_folder, command.output_prefix);
+    bool is_done = true;
+    for (const Published& trace : merge_runs(runs, outputs)) {
+        if (!write_outputs(command, trace)) is_done = false;
+    }
+    return is_done;
 }
 
 }  // namespace
 
 int run(const ProfileCommand& command) {
-    collector::OutputPaths outputs(command.output_folder, command.output_prefix);
-    std::optional<collector::HeldSignals> signals(std::in_place);
-    auto [ending, collected] = record(command, *signals, outputs);
+    if (command.listing) run(*command.listing);
+    if (command.counters.extra) check_extra_counters(*command.counters.extra);
+    std::vector<Pass> passes = plan_passes(command);
+    const std::vector<Run> runs = run_passes(command, passes);
 
-    std::vector<Recording>& recordings = collected.recordings;
-    bool failed = collected.untraced_processes > 0 ||
-                  std::any_of(recordings.begin(), recordings.end(),
-                              [](const Recording& made) { return made.write_failed; });
-    const bool started_a_runtime = !recordings.empty();
-    const bool warned = drop_idle_processes(recordings);
-    if (recordings.empty() && !warned && !failed) {
-        say_nothing_was_recorded(command, started_a_runtime);
-    }
-
-    std::vector<std::pair<const Recording*, std::string>> published;
-    for (const Recording& recording : recordings) {
-        try {
-            published.emplace_back(&recording, outputs.publish(recording.path, recording.pid));
-        } catch (const Error& error) {
-            for (const std::string& gap : exports::gaps(recording.catalog)) print_message(gap);
-            print_message(error.what());
-            failed = true;
+    bool has_failed = runs.back().has_failed;
+    for (std::size_t index = 0; index < runs.size(); ++index) {
+        for (const Published& trace : runs[index].traces) {
+            if (!write_outputs(passes[index].command, trace)) has_failed = true;
         }
     }
-    // The traces are in place, so from here on Ctrl-C costs only what can be made again.
-    signals.reset();
-    for (const auto& [recording, prefix] : published) {
-        try {
-            write_outputs(command, *recording, prefix);
-        } catch (const Error& error) {
-            print_message(error.what());
-            failed = true;
-        }
-    }
+    if (passes.size() > 1 && !merge(command, runs, passes.size())) has_failed = true;
+    if (!check_counting(command, runs)) has_failed = true;
 
+    const records::Ending& ending = runs.back().ending;
     const int code = static_cast<int>(ending.code);
     if (ending.reason == records::Ending::Reason::killed) collector::die_by_signal(code);
-    return code == 0 && failed ? 1 : code;
+    return code == 0 && has_failed ? 1 : code;
 }
 
 }  // namespace warpwave::cli

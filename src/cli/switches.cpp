@@ -24,7 +24,8 @@ bool resolve_tracing(const Switches& given, records::Settings& settings) {
                                        given.rocjpeg,      given.markers,
                                        given.kokkos,       given.openmp_operations != 0});
     // With nothing switched on, a "no" takes something away from the default.
-    const bool is_default = !has_chosen && !given.runtime.has_value();
+    const bool is_default = !has_chosen && !given.runtime.has_value() &&
+                            settings.counting == records::Counting::nothing;
     const bool is_system = given.system == true;
     const bool all = is_system || given.runtime == true || is_default;
     settings.kernels = given.kernels.value_or(all);

@@ -21,7 +21,7 @@ struct Switches {
     std::uint32_t openmp_operations = 0;
 };
 
-// Returns whether the user chose what to trace.
+// Returns whether the user chose what to trace. With counters, nothing is traced by default.
 bool resolve_tracing(const Switches& given, records::Settings& settings);
 
 void resolve_markers(const Switches& given, records::Settings& settings);

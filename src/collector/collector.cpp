@@ -49,12 +49,17 @@ RunFolder::~RunFolder() {
     fs::remove_all(path_, ignored);
 }
 
-Collector::Collector(const records::Settings& settings, OutputPaths& outputs)
+Collector::Collector(const records::Settings& settings, const records::CounterRequest& counters,
+                     OutputPaths& outputs)
     : settings_file_(records::settings_path(folder_.path()), O_WRONLY | O_CREAT | O_EXCL, 0600),
       tick_source_(settings.ticks),
       outputs_(outputs) {
     settings_file_.write(records::encode_fields(settings));
     settings_file_.lock();
+    if (settings.counting != records::Counting::nothing) {
+        File(records::counters_path(folder_.path()), O_WRONLY | O_CREAT | O_EXCL, 0600)
+            .write(records::encode_fields(counters));
+    }
     ticks_.add(TickConverter::read_clocks(tick_source_));
 }
 

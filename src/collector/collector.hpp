@@ -33,7 +33,8 @@ struct Collected {
 // Turns the stream of every process that finds the run folder into a trace.
 class Collector {
   public:
-    Collector(const records::Settings& settings, OutputPaths& outputs);
+    Collector(const records::Settings& settings, const records::CounterRequest& counters,
+              OutputPaths& outputs);
 
     const std::string& run_folder() const { return folder_.path(); }
 

@@ -9,7 +9,6 @@
 #include "base/file.hpp"
 #include "base/process.hpp"
 #include "records/hooks.hpp"
-#include "records/run_folder.hpp"
 
 namespace warpwave::collector {
 namespace {
@@ -116,14 +115,18 @@ bool has_cuda_backend() { return fs::exists(library_folder() / records::cuda_mod
 
 bool has_amd_backend() { return fs::exists(library_folder() / records::amd_module); }
 
-void set_up_environment(const std::string& run_folder, const Injections& injections,
-                        const std::string& program) {
+std::string path_of_module(const char* name) {
+    const fs::path path = library_folder() / name;
+    require(path);
+    return path;
+}
+
+void set_up_environment(const Injections& injections, const std::string& program) {
     const fs::path libraries = library_folder();
     for (const char* name : {records::opencl_module, records::runtime_library,
                              records::marker_module, records::openmp_module}) {
         require(libraries / name);
     }
-    set_environment_variable(records::run_folder_variable, run_folder);
     records::add_hooks_to_environment(libraries);
     stand_in_for_opencl_loader(libraries);
     stand_in_for_roctx(libraries, injections.roctx);

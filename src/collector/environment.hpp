@@ -16,8 +16,10 @@ struct Injections {
 
 // Sets the variables through which the runtimes of our children load the back ends, keeping what
 // the user had in them. Throws an Error if our own libraries are missing.
-void set_up_environment(const std::string& run_folder, const Injections& injections,
-                        const std::string& program);
+void set_up_environment(const Injections& injections, const std::string& program);
+
+// Of a file in lib/warpwave. Throws an Error if it is missing.
+std::string path_of_module(const char* name);
 
 bool has_cuda_backend();
 bool has_amd_backend();

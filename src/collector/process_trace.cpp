@@ -124,11 +124,16 @@ void ProcessTrace::write_block(EventKind kind) {
     if (events.empty()) return;
     // Whatever these events refer to was defined before them, so by now it is in the stream.
     drain_definitions();
+    if (kind == EventKind::counter_value) {
+        write_block(EventKind::counted_dispatch);
+        write_block(EventKind::counter_sample);
+    }
     if (kind == EventKind::api_call) convert_times<records::ApiCall>(events);
     if (kind == EventKind::marker) convert_times<records::Marker>(events);
     const bool written = try_to_write([&] { writer_->write_events(kind, events); });
-    (written ? recording_.events_written : unwritten_[number(kind)]) +=
-        events.size() / records::schema_of(kind).record_bytes;
+    const std::size_t count = events.size() / records::schema_of(kind).record_bytes;
+    (written ? recording_.events_written : unwritten_[number(kind)]) += count;
+    if (kind == EventKind::counted_dispatch) recording_.counter_results += count;
 }
 
 void ProcessTrace::flush() {
@@ -165,6 +170,10 @@ Recording ProcessTrace::finish(const records::Ending& ending) {
     drain();
     flush();
     define_losses();
+    for (std::size_t index = 0; index < records::tally_count; ++index) {
+        recording_.tallies[index] =
+            stream_.counter(records::tally_counter(static_cast<records::Tally>(index)));
+    }
     define(ending);
     try_to_write([&] { writer_->close(); });
     return std::move(recording_);

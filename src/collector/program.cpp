@@ -7,7 +7,6 @@
 
 #include "base/clock.hpp"
 #include "base/file.hpp"
-#include "collector/inherited_files.hpp"
 
 namespace warpwave::collector {
 namespace {
@@ -27,6 +26,10 @@ void stop_with_program() {
     sigset_t pending;
     sigpending(&pending);
     if (sigismember(&pending, SIGCONT) == 0) take_signal(SIGTSTP);
+}
+
+bool is_order_to_end(int signal) {
+    return signal == SIGINT || signal == SIGTERM || signal == SIGQUIT;
 }
 
 }  // namespace
@@ -93,10 +96,9 @@ Program::Program(const std::vector<std::string>& command, const HeldSignals& sig
         waitpid(pid_, nullptr, 0);
         throw LaunchError(command.front(), code);
     }
-    let_go_of_inherited_files();
 }
 
-std::optional<records::Ending> Program::wait(std::uint64_t timeout_ns) const {
+std::optional<records::Ending> Program::wait(std::uint64_t timeout_ns) {
     using Reason = records::Ending::Reason;
     const std::optional<siginfo_t> signal = signals_.wait(timeout_ns);
     if (!signal) return std::nullopt;
@@ -115,6 +117,7 @@ std::optional<records::Ending> Program::wait(std::uint64_t timeout_ns) const {
     const bool program_has_it =
         witness_.also_received(signal->si_signo) && getpgid(pid_) == getpgrp();
     if (!is_internal && !program_has_it) kill(pid_, signal->si_signo);
+    if (!is_internal && is_order_to_end(signal->si_signo)) was_told_to_end_ = true;
     if (signal->si_signo == SIGTSTP) stop_with_program();
     return std::nullopt;
 }

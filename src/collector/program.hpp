@@ -53,12 +53,16 @@ class Program {
     std::uint32_t pid() const { return pid_; }
 
     // Passes on signals while it waits. Gives nothing if the program still runs.
-    std::optional<records::Ending> wait(std::uint64_t timeout_ns) const;
+    std::optional<records::Ending> wait(std::uint64_t timeout_ns);
+
+    // Whether such a signal as Ctrl-C's has come, whatever the program made of it.
+    bool was_told_to_end() const { return was_told_to_end_; }
 
   private:
     const HeldSignals& signals_;
     const SignalWitness& witness_;
     pid_t pid_ = -1;
+    bool was_told_to_end_ = false;
 };
 
 // Ends this process by the signal that ended the program, without a core dump of its own.

@@ -4,8 +4,8 @@
 
 #include <array>
 #include <optional>
-#include <unordered_map>
 
+#include "export/counter_csv.hpp"
 #include "export/csv_file.hpp"
 #include "trace/reader.hpp"
 
@@ -14,11 +14,6 @@ namespace {
 
 using analysis::Domain;
 using analysis::name_of;
-
-// Labels count from 0, the host.
-std::string agent_label(AgentId agent) {
-    return agent == AgentId::none ? "" : "Agent " + std::to_string(number(agent) - 1);
-}
 
 class TraceFiles {
   public:
@@ -34,12 +29,8 @@ class TraceFiles {
     }
 
     void operator()(const records::KernelDispatch& dispatch) {
-        constexpr std::uint64_t lds_granule = 512;
         const records::DeviceWork& work = dispatch.work;
         const records::Kernel& kernel = catalog_.kernel(dispatch.kernel);
-        const auto [name, is_new] = kernel_names_.try_emplace(dispatch.kernel);
-        if (is_new) name->second = analysis::demangled(kernel.name);
-        const bool is_renamed = dispatch.label != TextId::none;
         file(Domain::kernel_dispatch,
              "Kind,Agent_Id,Queue_Id,Stream_Id,Thread_Id,Dispatch_Id,Kernel_Id,Kernel_Name,"
              "Correlation_Id,Start_Timestamp,End_Timestamp,LDS_Block_Size,Scratch_Size,VGPR_Count,"
@@ -47,9 +38,8 @@ class TraceFiles {
              "Grid_Size_X,Grid_Size_Y,Grid_Size_Z")
             .row(name_of(Domain::kernel_dispatch), agent_label(dispatch.agent), number(work.queue),
                  number(work.stream), number(work.thread), number(dispatch.dispatch),
-                 number(dispatch.kernel), is_renamed ? catalog_.text(dispatch.label) : name->second,
-                 number(work.correlation), work.start_ns, work.end_ns,
-                 (kernel.static_shared_bytes + lds_granule - 1) / lds_granule * lds_granule,
+                 number(dispatch.kernel), kernel_names_.of(dispatch.kernel, dispatch.label),
+                 number(work.correlation), work.start_ns, work.end_ns, lds_block_bytes(kernel),
                  dispatch.private_bytes, kernel.registers, kernel.accumulation_registers,
                  kernel.scalar_registers, dispatch.workgroup.x, dispatch.workgroup.y,
                  dispatch.workgroup.z, dispatch.grid.x, dispatch.grid.y, dispatch.grid.z);
@@ -83,7 +73,12 @@ class TraceFiles {
                  scratch.flags, scratch.start_ns, scratch.end_ns, scratch.size_bytes);
     }
 
+    void operator()(const trace::PartOfReading auto& event) {
+        if (const auto reading = readings_.add(event)) counter_files_.write(*reading);
+    }
+
     void close() {
+        counter_files_.close();
         for (std::optional<CsvFile>& file : files_) {
             if (file) file->close();
         }
@@ -109,7 +104,9 @@ class TraceFiles {
     const trace::Catalog& catalog_;
     std::string prefix_;
     std::array<std::optional<CsvFile>, analysis::domain_count> files_;
-    std::unordered_map<KernelId, std::string> kernel_names_;
+    KernelNames kernel_names_{catalog_};
+    trace::ReadingJoiner readings_;
+    CounterFiles counter_files_{catalog_, kernel_names_, prefix_};
 };
 
 }  // namespace

@@ -30,6 +30,12 @@ std::string_view explain(const records::Loss& loss) {
             return "the runtime gave no record";
         case records::LossCause::write_failed:
             return "the trace could not be written";
+        case records::LossCause::not_counted:
+            return "the kernel ran, but could not be counted";
+        case records::LossCause::not_replayed:
+            return "the kernel could not be replayed; --replay-mode application needs no replay";
+        case records::LossCause::in_graph:
+            return "the kernels of a graph or command buffer cannot be counted";
     }
     return "cause unknown to this version";
 }
@@ -137,7 +143,8 @@ std::string untimed_work(const analysis::Profile& profile) {
 }  // namespace
 
 std::vector<std::string> gaps(const trace::Catalog& catalog) {
-    std::vector<std::string> sentences = notices(catalog, Level::warning);
+    std::vector<std::string> sentences = errors(catalog);
+    for (std::string& text : notices(catalog, Level::warning)) sentences.push_back(std::move(text));
     for (const records::Loss& loss : catalog.losses) sentences.push_back(describe(loss));
     if (catalog.ending && catalog.ending->reason == Reason::still_running) {
         sentences.push_back(
@@ -147,6 +154,10 @@ std::vector<std::string> gaps(const trace::Catalog& catalog) {
     return sentences;
 }
 
+std::vector<std::string> errors(const trace::Catalog& catalog) {
+    return notices(catalog, Level::error);
+}
+
 std::vector<std::string> notes(const trace::Catalog& catalog) {
     return notices(catalog, Level::note);
 }
@@ -154,6 +165,7 @@ std::vector<std::string> notes(const trace::Catalog& catalog) {
 std::string summary(const analysis::Profile& profile) {
     std::string text = heading(profile);
     text += section("Kernels", profile.rows_of(Domain::kernel_dispatch), 10);
+    text += counter_summary(profile.counters);
     text += section("Copies", profile.rows_of(Domain::memory_copy), 6);
     text += section("Allocations", profile.rows_of(Domain::memory_allocation), 4);
     text += section("Scratch memory", profile.rows_of(Domain::scratch_memory), 3);
@@ -167,11 +179,15 @@ std::string summary(const analysis::Profile& profile) {
     text += section("Markers", profile.rows_of(Domain::marker_api), 10);
     text += section("OpenMP", profile.rows_of(Domain::openmp), 6);
 
-    const std::vector<std::string> warnings = gaps(profile.catalog);
-    text += fmt::format("\n{} records{}.\n",
-                        with_separators(analysis::total_of(profile.all_rows()).count()),
-                        warnings.empty() ? ", none lost" : "");
-    for (const std::string& warning : warnings) text += "Warning: " + warning + ".\n";
+    const std::vector<std::string> problems = gaps(profile.catalog);
+    const std::size_t error_count = errors(profile.catalog).size();
+    const std::uint64_t count =
+        analysis::total_of(profile.all_rows()).count() + profile.counter_events;
+    text += fmt::format("\n{} records{}.\n", with_separators(count),
+                        problems.empty() ? ", none lost" : "");
+    for (std::size_t index = 0; index < problems.size(); ++index) {
+        text += (index < error_count ? "Error: " : "Warning: ") + problems[index] + ".\n";
+    }
     for (const std::string& note : notes(profile.catalog)) text += "Note: " + note + ".\n";
     return text + untimed_work(profile);
 }

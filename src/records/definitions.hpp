@@ -98,9 +98,33 @@ struct Text {
     static void fields(auto& self, auto& visit) { visit(self.id, self.text); }
 };
 
-// Something the user should know about this trace.
+// A counter on one agent.
+struct Counter {
+    struct Dimension {
+        std::uint32_t axis = 0;  // numbered as the tool API's dimensions
+        std::uint32_t extent = 0;
+
+        static void fields(auto& self, auto& visit) { visit(self.axis, self.extent); }
+    };
+
+    CounterId id{};
+    AgentId agent{};
+    std::string name;
+    std::string description;
+    std::string block;
+    std::string expression;  // of a derived counter
+    bool is_constant = false;
+    std::vector<Dimension> dimensions;
+
+    static void fields(auto& self, auto& visit) {
+        visit(self.id, self.agent, self.name, self.description, self.block, self.expression,
+              self.is_constant, self.dimensions);
+    }
+};
+
+// Something the user should know about this trace. An error fails the run.
 struct Notice {
-    enum class Level : std::uint8_t { note, warning };
+    enum class Level : std::uint8_t { note, warning, error };
 
     Level level{};
     std::string text;
@@ -113,8 +137,12 @@ enum class LossCause : std::uint8_t {
     unfinished,
     dropped_by_runtime,
     write_failed,
+    // Of counters:
+    not_counted,
+    not_replayed,
+    in_graph,
 };
-constexpr std::size_t loss_cause_count = 4;
+constexpr std::size_t loss_cause_count = 7;
 
 // Records that should be in the trace and are not.
 struct Loss {
@@ -137,7 +165,8 @@ struct Ending {
 };
 
 // A definition is stored under its index in this list.
-using Definition = std::variant<Process, Agent, Kernel, Operation, Notice, Loss, Ending, Text>;
+using Definition =
+    std::variant<Process, Agent, Kernel, Operation, Notice, Loss, Ending, Text, Counter>;
 
 std::string encode(const Definition& definition);
 

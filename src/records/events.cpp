@@ -1,5 +1,6 @@
 #include "records/events.hpp"
 
+#include <algorithm>
 #include <array>
 
 namespace warpwave::records {
@@ -83,6 +84,40 @@ constexpr std::array scratch_memory_columns{
     COLUMN(ScratchMemory, reserved, nothing),
 };
 
+constexpr std::array counted_dispatch_columns{
+    COLUMN(CountedDispatch, reading, previous_record),
+    COLUMN(CountedDispatch, iteration, previous_record),
+    COLUMN(CountedDispatch, pass, nothing),
+    COLUMN(CountedDispatch, value_count, nothing),
+};
+
+// A kernel's columns come last, so that it can still gain fields.
+constexpr auto counted_launch_columns = [] {
+    static_assert(offsetof(CountedDispatch, launch) == 0);
+    std::array<Column, counted_dispatch_columns.size() + kernel_dispatch_columns.size()> all{};
+    std::ranges::copy(kernel_dispatch_columns,
+                      std::ranges::copy(counted_dispatch_columns, all.begin()).out);
+    return all;
+}();
+
+constexpr std::array counter_sample_columns{
+    COLUMN(CounterSample, start_ns, previous_record),
+    COLUMN(CounterSample, end_ns, previous_column),
+    COLUMN(CounterSample, reading, previous_record),
+    COLUMN(CounterSample, dispatch, previous_record),
+    COLUMN(CounterSample, kernel, nothing),
+    COLUMN(CounterSample, agent, nothing),
+    COLUMN(CounterSample, value_count, nothing),
+    COLUMN(CounterSample, follows_loss, nothing),
+};
+
+constexpr std::array counter_value_columns{
+    COLUMN(CounterValue, reading, previous_record),
+    COLUMN(CounterValue, counter, nothing),
+    COLUMN(CounterValue, instance, previous_record),
+    COLUMN(CounterValue, value, reversed_bytes),
+};
+
 constexpr std::array<Schema, event_kind_count> schemas{{
     {sizeof(ApiCall), api_call_columns, "API call", "API calls"},
     {sizeof(KernelDispatch), kernel_dispatch_columns, "kernel", "kernels"},
@@ -91,6 +126,9 @@ constexpr std::array<Schema, event_kind_count> schemas{{
      "allocations and frees"},
     {sizeof(Marker), marker_columns, "marker", "markers"},
     {sizeof(ScratchMemory), scratch_memory_columns, "scratch event", "scratch events"},
+    {sizeof(CountedDispatch), counted_launch_columns, "counter result", "counter results"},
+    {sizeof(CounterSample), counter_sample_columns, "counter sample", "counter samples"},
+    {sizeof(CounterValue), counter_value_columns, "counter value", "counter values"},
 }};
 
 constexpr bool columns_cover_every_field() {

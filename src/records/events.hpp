@@ -18,8 +18,11 @@ enum class EventKind : std::uint8_t {
     memory_allocation,
     marker,
     scratch_memory,
+    counted_dispatch,
+    counter_sample,
+    counter_value,
 };
-constexpr std::size_t event_kind_count = 6;
+constexpr std::size_t event_kind_count = 9;
 
 // Numbered as the tool API's callback tracing kinds.
 enum class Api : std::uint16_t {
@@ -172,13 +175,49 @@ struct ScratchMemory {
     std::uint32_t reserved = 0;
 };
 
-// What a field is stored as a difference from.
+// One run of a kernel for which counters were read or sampled.
+struct CountedDispatch {
+    static constexpr EventKind kind = EventKind::counted_dispatch;
+
+    KernelDispatch launch;  // with the times of this run
+    ReadingId reading{};
+    std::uint64_t iteration = 0;    // from 1, among the launches of its name on its agent
+    std::uint32_t pass = 0;         // from 0, among the results that have this dispatch id
+    std::uint32_t value_count = 0;  // 0 if it was sampled
+};
+
+// One interval of the counters that were streamed during a kernel.
+struct CounterSample {
+    static constexpr EventKind kind = EventKind::counter_sample;
+
+    std::uint64_t start_ns = 0;
+    std::uint64_t end_ns = 0;
+    ReadingId reading{};
+    DispatchId dispatch{};
+    KernelId kernel{};
+    AgentId agent{};
+    std::uint32_t value_count = 0;
+    std::uint32_t follows_loss = 0;  // 1 if samples before it are missing
+};
+
+// One instance of one counter. It comes after the dispatch or sample that has its reading.
+struct CounterValue {
+    static constexpr EventKind kind = EventKind::counter_value;
+
+    ReadingId reading{};
+    CounterId counter{};
+    std::uint32_t instance = 0;  // the last dimension runs fastest
+    double value = 0;
+};
+
+// How a field is stored: mostly, what as a difference from.
 enum class Coding : std::uint8_t {
     nothing,
     previous_record,
     previous_column,
     same_in_all,
-    even_steps
+    even_steps,
+    reversed_bytes,  // for a double, whose low bytes are zero if it is a whole number
 };
 
 struct Column {

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "base/clock.hpp"
+#include "records/counting.hpp"
 #include "records/definitions.hpp"
 
 // How the warpwave process and the profiled processes meet: in a private folder that holds the
@@ -21,10 +22,16 @@ constexpr int longest_stall_s = 86'400;
 // The collector holds a lock on this file for as long as it lives.
 inline std::string settings_path(const std::string& run_folder) { return run_folder + "/settings"; }
 
+// The CounterRequest, if the settings say that something is counted.
+inline std::string counters_path(const std::string& run_folder) { return run_folder + "/counters"; }
+
 constexpr const char* stream_suffix = ".stream";
 
 // An empty file with this suffix says that a process could not create its stream.
 constexpr const char* failure_suffix = ".failed";
+
+// What the command counts for each kernel: in its one run, in replays of it, or over time.
+enum class Counting : std::uint8_t { nothing, dispatches, replays, streams };
 
 struct Settings {
     bool opencl_calls = false;
@@ -46,6 +53,7 @@ struct Settings {
     bool scratch_memory = false;
     bool markers = false;
     std::uint32_t openmp_operations = 0;  // one bit for each
+    Counting counting = Counting::nothing;
     bool renames_kernels = false;
     bool starts_paused = false;
     bool counts_resumes = false;  // recording goes on until each resume has had its pause
@@ -58,7 +66,8 @@ struct Settings {
               self.hsa_amd_calls, self.hsa_image_calls, self.hsa_finalizer_calls, self.rccl_calls,
               self.rocdecode_calls, self.rocjpeg_calls, self.kernels, self.copies, self.allocations,
               self.scratch_memory, self.markers, self.openmp_operations, self.renames_kernels,
-              self.starts_paused, self.counts_resumes, self.ticks, self.max_stall_ns);
+              self.starts_paused, self.counts_resumes, self.ticks, self.max_stall_ns,
+              self.counting);
     }
 };
 
@@ -68,5 +77,8 @@ constexpr std::size_t loss_counter(EventKind kind, LossCause cause) {
     return number(kind) * loss_cause_count + number(cause);
 }
 constexpr std::size_t lost_definitions_counter = event_kind_count * loss_cause_count;
+constexpr std::size_t tally_counter(Tally tally) {
+    return lost_definitions_counter + 1 + number(tally);
+}
 
 }  // namespace warpwave::records

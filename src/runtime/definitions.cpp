@@ -83,6 +83,7 @@ void replay_definitions(Subscriber& subscriber) {
     const std::lock_guard lock(registry().mutex);
     for (const records::Agent& agent : agents()) subscriber.on_definition(agent);
     for (const auto& operation : registry().operations) subscriber.on_definition(operation);
+    for (const records::Counter& counter : registry().counters) subscriber.on_definition(counter);
     for (const auto& [key, id] : registry().kernels) {
         records::Kernel kernel = key;
         kernel.id = id;
@@ -135,6 +136,7 @@ KernelId define_kernel(records::Kernel kernel) {
     kernel.id = static_cast<KernelId>(++registry().last_kernel_id);
     registry().kernels.emplace(std::move(key), kernel.id);
     publish(kernel);
+    if (registry().counting != nullptr) registry().counting->on_kernel(kernel);
     return kernel.id;
 }
 
@@ -154,6 +156,12 @@ TextId define_text(std::string_view text) {
     return defined.id;
 }
 
+void define_counter(const records::Counter& counter) {
+    const std::lock_guard lock(registry().mutex);
+    registry().counters.push_back(counter);
+    publish(counter);
+}
+
 QueueId new_queue_id() {
     static std::atomic<std::uint32_t> last_id{0};
     return static_cast<QueueId>(++last_id);
@@ -162,7 +170,7 @@ QueueId new_queue_id() {
 void notify(records::Notice::Level level, const std::string& text) {
     const std::lock_guard lock(registry().mutex);
     if (!registry().notices.insert(text).second || publish(records::Notice{level, text})) return;
-    if (level == records::Notice::Level::warning) print_message(text);
+    if (level != records::Notice::Level::note) print_message(text);
 }
 
 }  // namespace warpwave::runtime

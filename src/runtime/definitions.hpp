@@ -35,6 +35,9 @@ KernelId define_kernel(records::Kernel kernel);
 // Unlike other definitions, a text is not repeated for later subscribers or in a forked child.
 TextId define_text(std::string_view text);
 
+// For those that the command records.
+void define_counter(const records::Counter& counter);
+
 QueueId new_queue_id();
 
 // Each text is passed on once. With no subscriber to store it, a warning is printed.

@@ -26,7 +26,7 @@ using records::LossCause;
 
 // 16 MiB for events and 2 MiB for definitions.
 constexpr stream::Shape stream_shape{{{256, 64 << 10}, {4, 512 << 10}}};
-static_assert(records::lost_definitions_counter < stream::counter_count);
+static_assert(records::lost_definitions_counter + records::tally_count < stream::counter_count);
 
 // A writer that several threads share.
 class SharedWriter {
@@ -106,12 +106,16 @@ class Recorder final : public Subscriber {
 
     static inline Recorder* instance = nullptr;
 
-  private:
     template <typename Event>
     void append(const Event& event) {
         if (!try_append(event)) append_slowly(Event::kind, &event, sizeof event);
     }
 
+    void add(std::size_t counter, std::int64_t amount) {
+        if (Output* out = output()) out->producer.add(counter, amount);
+    }
+
+  private:
     void append_slowly(EventKind kind, const void* event, std::uint32_t size_bytes) {
         const ErrnoGuard errno_guard;
         Output* const out = output();
@@ -144,7 +148,7 @@ class Recorder final : public Subscriber {
     }
 
     void count(EventKind kind, LossCause cause, std::int64_t amount) {
-        if (Output* out = output()) out->producer.add(records::loss_counter(kind, cause), amount);
+        add(records::loss_counter(kind, cause), amount);
     }
 
     // Null if the stream could not be created.
@@ -211,6 +215,22 @@ bool collector_is_alive(const std::string& run_folder) {
 Subscriber& start_recorder(const std::string& run_folder) {
     Recorder::instance = new Recorder(run_folder);
     return *Recorder::instance;
+}
+
+void record(const records::CountedDispatch& dispatch) noexcept {
+    Recorder::instance->append(dispatch);
+}
+
+void record(const records::CounterSample& sample) noexcept { Recorder::instance->append(sample); }
+
+void record(const records::CounterValue& value) noexcept { Recorder::instance->append(value); }
+
+void count_loss(EventKind kind, LossCause cause, std::int64_t change) noexcept {
+    Recorder::instance->add(records::loss_counter(kind, cause), change);
+}
+
+void tally(records::Tally tally) noexcept {
+    Recorder::instance->add(records::tally_counter(tally), 1);
 }
 
 void restart_recorder_in_child() {

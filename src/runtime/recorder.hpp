@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "records/counting.hpp"
 #include "runtime/context.hpp"
 
 // The recorder is the subscriber that appends every record to this process's stream.
@@ -10,6 +11,13 @@ namespace warpwave::runtime {
 bool collector_is_alive(const std::string& run_folder);
 
 Subscriber& start_recorder(const std::string& run_folder);
+
+// For what the command counts, which has no other audience. The recorder must have been started.
+void record(const records::CountedDispatch& dispatch) noexcept;
+void record(const records::CounterSample& sample) noexcept;
+void record(const records::CounterValue& value) noexcept;
+void count_loss(records::EventKind kind, records::LossCause cause, std::int64_t change) noexcept;
+void tally(records::Tally tally) noexcept;
 
 // Forgets the parent's stream. The child opens its own when it first has something to record.
 void restart_recorder_in_child();

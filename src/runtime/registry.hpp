@@ -11,6 +11,7 @@
 #include "base/immortal.hpp"
 #include "records/definitions.hpp"
 #include "runtime/context.hpp"
+#include "runtime/counting.hpp"
 
 namespace warpwave::runtime {
 
@@ -34,6 +35,8 @@ struct Registry {
     Texts texts;
     std::uint32_t last_text_id = 0;
     std::set<std::string> notices;
+    std::vector<records::Counter> counters;
+    CommandCounting* counting = nullptr;  // set as the runtime starts, and read without the mutex
 };
 
 inline Registry& registry() { return immortal<Registry>(); }

@@ -67,6 +67,7 @@ void prepare_for_forks() {
                        Watch::forget_count_in_child();
                        Range::disown_all_in_child();
                        registry().texts = {};
+                       registry().notices.clear();
                        restart_recorder_in_child();
                    });
 }
@@ -81,6 +82,26 @@ void read_stall_limit() {
         print_message(std::string(records::max_stall_variable) + " is ignored: it takes 0 to " +
                       std::to_string(records::longest_stall_s) + " seconds, not '" + text + "'");
     }
+}
+
+// Not under the registry's mutex, as a fork takes the clients' first. Another thread may pause or
+// resume meanwhile, so whoever is last looks again.
+void let_counting_follow_recorder() {
+    CommandCounting* const counting = registry().counting;
+    if (counting == nullptr) return;
+    bool is_recording = false;
+    do {
+        is_recording = recorder_context->is_active();
+        is_recording ? counting->resume() : counting->pause();
+    } while (is_recording != recorder_context->is_active());
+}
+
+void set_up_counting(const std::string& run_folder) {
+    const auto stored = read_small_file(records::counters_path(run_folder));
+    if (!stored) throw Error("the list of counters cannot be read");
+    registry().counting =
+        &create_command_counting(records::decode_fields<records::CounterRequest>(*stored));
+    let_counting_follow_recorder();
 }
 
 void start() {
@@ -103,6 +124,12 @@ void start() {
     recorder_context = new Context(start_recorder(run_folder));
     subscribe(*recorder_context, run_settings);
     if (!run_settings.starts_paused) recorder_context->start();
+    if (run_settings.counting == records::Counting::nothing) return;
+    try {
+        set_up_counting(run_folder);
+    } catch (const Error& error) {
+        notify(records::Notice::Level::error, std::string("nothing is counted: ") + error.what());
+    }
 }
 
 }  // namespace
@@ -112,15 +139,19 @@ void initialize() { [[maybe_unused]] static const bool started = (guarded(start)
 const records::Settings& settings() { return run_settings; }
 
 void pause_recording() {
-    const std::lock_guard lock(registry().mutex);
+    std::unique_lock lock(registry().mutex);
     if (open_resumes > 0) --open_resumes;
     if (recorder_context != nullptr && open_resumes == 0) recorder_context->stop();
+    lock.unlock();
+    let_counting_follow_recorder();
 }
 
 void resume_recording() {
-    const std::lock_guard lock(registry().mutex);
+    std::unique_lock lock(registry().mutex);
     if (run_settings.counts_resumes) ++open_resumes;
     if (recorder_context != nullptr) recorder_context->start();
+    lock.unlock();
+    let_counting_follow_recorder();
 }
 
 // Resolved once, as the library starts: the loader may know it by a relative path.

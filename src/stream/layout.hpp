@@ -21,7 +21,7 @@ namespace warpwave::stream {
 enum class Lane : std::uint8_t { small, large };
 constexpr std::size_t lane_count = 2;
 constexpr std::size_t max_chunks = 256;  // per lane
-constexpr std::size_t counter_count = 64;
+constexpr std::size_t counter_count = 128;
 
 struct LaneShape {
     std::uint32_t chunk_count = 0;

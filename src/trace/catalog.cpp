@@ -19,6 +19,9 @@ void Catalog::add(records::Definition definition) {
                    [&](Loss& added) { losses.push_back(added); },
                    [&](Ending& added) { ending = added; },
                    [&](Text& added) { texts[added.id] = std::move(added.text); },
+                   [&](Counter& added) {
+                       counters[{added.agent, added.id}] = added;
+                   },
                },
                definition);
 }
@@ -39,6 +42,12 @@ const std::string& Catalog::text(TextId id) const {
     static const std::string unknown = "(unknown text)";
     const auto found = texts.find(id);
     return found != texts.end() ? found->second : unknown;
+}
+
+const records::Counter& Catalog::counter(AgentId agent, CounterId id) const {
+    static const records::Counter unknown{.name = "(unknown counter)"};
+    const auto found = counters.find({agent, id});
+    return found != counters.end() ? found->second : unknown;
 }
 
 bool Catalog::has_device() const {

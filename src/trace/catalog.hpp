@@ -19,6 +19,7 @@ struct Catalog {
     const records::Kernel& kernel(KernelId id) const;
     const std::string& operation_name(records::Api api, std::uint16_t id) const;
     const std::string& text(TextId id) const;
+    const records::Counter& counter(AgentId agent, CounterId id) const;
 
     bool has_device() const;
 
@@ -27,6 +28,7 @@ struct Catalog {
     std::unordered_map<KernelId, records::Kernel> kernels;
     std::map<std::pair<records::Api, std::uint16_t>, std::string> operation_names;
     std::unordered_map<TextId, std::string> texts;
+    std::map<std::pair<AgentId, CounterId>, records::Counter> counters;
     std::vector<records::Notice> notices;
     std::vector<records::Loss> losses;
     std::optional<records::Ending> ending;

@@ -79,6 +79,9 @@ char* put_values(Coding coding, const Field& field, char* out) {
             return put_varint(out, zigzag(first_step<Type>(field)));
         case Coding::nothing:
             return put_each([](const std::byte* place) { return load<Type>(place); });
+        case Coding::reversed_bytes:
+            return put_each(
+                [](const std::byte* place) { return __builtin_bswap64(load<Type>(place)); });
         case Coding::previous_record:
             return put_each([previous = std::uint64_t{0}](const std::byte* place) mutable {
                 const std::uint64_t value = load<Type>(place);
@@ -113,6 +116,8 @@ void take_values(std::uint64_t coding, std::string_view in, const Values& previo
         for (std::uint64_t& value : values) value = std::exchange(next, next + step);
     } else if (coding == number(Coding::nothing)) {
         for (std::uint64_t& value : values) value = take_varint(in);
+    } else if (coding == number(Coding::reversed_bytes)) {
+        for (std::uint64_t& value : values) value = __builtin_bswap64(take_varint(in));
     } else if (coding == number(Coding::previous_record)) {
         std::uint64_t previous = 0;
         for (std::uint64_t& value : values) value = previous += unzigzag(take_varint(in));

@@ -15,7 +15,9 @@ namespace warpwave::trace {
 using Events =
     std::variant<std::vector<records::ApiCall>, std::vector<records::KernelDispatch>,
                  std::vector<records::MemoryCopy>, std::vector<records::MemoryAllocation>,
-                 std::vector<records::Marker>, std::vector<records::ScratchMemory>>;
+                 std::vector<records::Marker>, std::vector<records::ScratchMemory>,
+                 std::vector<records::CountedDispatch>, std::vector<records::CounterSample>,
+                 std::vector<records::CounterValue>>;
 static_assert(std::variant_size_v<Events> == records::event_kind_count);
 
 // Reads a .wwt file block by block, holding one block and the definitions in memory.

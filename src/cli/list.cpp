@@ -1,0 +1,83 @@
+#include <fmt/core.h>
+
+#include "base/process.hpp"
+#include "cli/options.hpp"
+#include "cli/streams.hpp"
+#include "collector/lister.hpp"
+#include "export/listing.hpp"
+#include "export/text.hpp"
+
+namespace warpwave::cli {
+namespace {
+
+using records::ListedAgent;
+using Subject = records::ListRequest::Subject;
+
+void check_device(std::optional<std::uint32_t> device, std::uint32_t device_count) {
+    if (device_count == 0) throw Error("there is no OpenCL, CUDA or AMD device here");
+    if (!device || *device < device_count) return;
+    throw Error(fmt::format("there is no device {}: the last is {}", *device, device_count - 1));
+}
+
+int print_fit(const std::vector<ListedAgent>& agents) {
+    bool has_problem = false;
+    bool has_fit = false;
+    for (const ListedAgent& listed : agents) {
+        for (const std::string& problem : listed.problems) {
+            print_message(exports::printable(problem));
+            has_problem = true;
+        }
+        if (!listed.problems.empty() || listed.counters.empty()) continue;
+        std::string line =
+            fmt::format("These fit one pass on GPU:{}\n", records::device_index(listed.agent.id));
+        for (const auto& each : listed.counters) line += "\t" + each.counter.name;
+        print_output(line + "\n");
+        has_fit = true;
+    }
+    if (!has_fit && !has_problem) throw Error("all of these counters are for other devices");
+    return has_problem ? 1 : 0;
+}
+
+int print_counters(const ListCommand& command, const std::vector<ListedAgent>& agents) {
+    bool has_counter = false;
+    for (const ListedAgent& listed : agents) {
+        if (&listed != &agents.front() && !command.prints_details) print_output("\n");
+        print_output(command.prints_details ? exports::counter_details(listed)
+                                            : exports::counter_names(listed));
+        for (const std::string& problem : listed.problems) {
+            print_message(fmt::format("device {}: {}", records::device_index(listed.agent.id),
+                                      exports::printable(problem)));
+        }
+        has_counter = has_counter || !listed.counters.empty();
+    }
+    return has_counter ? 0 : 1;
+}
+
+records::Listing ask(const records::ListRequest& request) {
+    records::Listing listing = collector::ask_lister(request);
+    if (!listing.failure) return listing;
+    const std::string failure = exports::printable(*listing.failure);
+    if (request.extra) throw UsageError("--extra-counters: " + failure);
+    throw Error(failure);
+}
+
+}  // namespace
+
+void check_extra_counters(const records::ExtraCounters& extra) {
+    ask({.subject = Subject::definitions, .extra = extra});
+}
+
+int run(const ListCommand& command) {
+    const records::ListRequest& request = command.request;
+    const records::Listing listing = ask(request);
+    check_device(request.device, listing.device_count);
+    for (const auto& choice : request.group) check_device(choice.device, listing.device_count);
+    if (request.subject == Subject::counters) return print_counters(command, listing.agents);
+    if (request.subject != Subject::agents) return print_fit(listing.agents);
+    for (const ListedAgent& listed : listing.agents) {
+        print_output(exports::agent_heading(listed.agent));
+    }
+    return 0;
+}
+
+}  // namespace warpwave::cli

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/options.hpp"
+#include "collector/collector.hpp"
+
+namespace warpwave::cli {
+
+// A trace that is in its place.
+struct Published {
+    collector::Recording recording;
+    std::string prefix;
+};
+
+// What came of running the program once.
+struct Run {
+    records::Ending ending;
+    std::vector<Published> traces;
+    bool has_failed = false;  // for a reason of ours
+
+    // Over all its processes, also those that left no trace.
+    std::array<std::uint64_t, records::tally_count> tallies{};
+    std::uint32_t device_count = 0;
+};
+
+// Drops the traces that are not worth keeping, and moves the others to their places.
+Run publish(const ProfileCommand& command, const records::Ending& ending,
+            collector::Collected collected, collector::OutputPaths& outputs);
+
+// Makes the files and reports that come from a trace. False, after a message, if it could not.
+bool write_outputs(const ProfileCommand& command, const Published& trace);
+
+// Says which filters matched nothing. False, after a message, if counters were due and none came.
+bool check_counting(const ProfileCommand& command, const std::vector<Run>& runs);
+
+// Makes one trace of each process's counters in all the runs.
+std::vector<Published> merge_runs(const std::vector<Run>& runs, collector::OutputPaths& outputs);
+
+}  // namespace warpwave::cli

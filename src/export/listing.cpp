@@ -1,0 +1,108 @@
+#include "export/listing.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "export/text.hpp"
+
+namespace warpwave::exports {
+namespace {
+
+using records::ListedCounter;
+
+// Each name takes as many columns as it needs, as a few are far longer than the rest.
+std::string in_columns(const std::vector<std::string>& names) {
+    constexpr std::size_t line_width = 100;
+    constexpr std::size_t column_width = 24;
+    std::string text;
+    std::string line;
+    for (const std::string& name : names) {
+        const std::size_t start =
+            line.empty() ? 0 : (line.size() / column_width + 1) * column_width;
+        if (start > 0 && start + name.size() + 2 > line_width) {
+            text += "  " + std::exchange(line, "") + "\n";
+        } else {
+            line.resize(start, ' ');
+        }
+        line += printable(name);
+    }
+    return text + "  " + line + "\n";
+}
+
+std::string intervals_of(const records::ListedAgent& listed) {
+    const auto text = [](std::uint64_t ns) { return duration_text(static_cast<double>(ns)); };
+    return fmt::format("{} to {}, and {} by default", text(listed.shortest_sample_ns),
+                       text(listed.longest_sample_ns), text(listed.usual_sample_ns));
+}
+
+std::string_view flags_for(const ListedCounter& listed) {
+    if (!listed.is_streamed) return "--pmc";
+    return listed.is_counted ? "--pmc and --spm" : "--spm";
+}
+
+std::string dimensions_of(const records::Counter& counter) {
+    constexpr std::array axes{"NONE",  "XCC",          "AID", "SHADER_ENGINE",
+                              "AGENT", "SHADER_ARRAY", "WGP", "INSTANCE"};
+    std::string text;
+    for (const auto& [axis, extent] : counter.dimensions) {
+        text +=
+            fmt::format("{}DIMENSION_{}[0:{}]", text.empty() ? "" : " ", axes.at(axis), extent - 1);
+    }
+    return text;
+}
+
+std::string field(std::string_view label, std::string_view value) {
+    std::string one_line(value.substr(0, value.find_last_not_of(" \n") + 1));
+    std::ranges::replace(one_line, '\n', ' ');
+    return value.empty() ? "" : fmt::format("{:<20}:\t{}\n", label, printable(one_line));
+}
+
+}  // namespace
+
+std::string agent_heading(const records::Agent& agent) {
+    const std::string product = agent.product == agent.name ? "" : ", " + agent.product;
+    return fmt::format("Device {} (Agent {}): {}{}, {} compute units\n",
+                       records::device_index(agent.id), number(agent.id) - 1, printable(agent.name),
+                       printable(product), agent.compute_units);
+}
+
+std::string counter_names(const records::ListedAgent& listed) {
+    std::string text = agent_heading(listed.agent);
+    const auto add_section = [&](std::string_view title, const auto& belongs) {
+        std::vector<std::string> names;
+        for (const ListedCounter& each : listed.counters) {
+            if (belongs(each)) names.push_back(each.counter.name);
+        }
+        if (!names.empty()) text += fmt::format("{}:\n{}", title, in_columns(names));
+    };
+    for (const std::string_view flags : {"--pmc and --spm", "--pmc", "--spm"}) {
+        add_section(fmt::format("For {}", flags), [&](const ListedCounter& each) {
+            return !each.counter.is_constant && flags_for(each) == flags;
+        });
+    }
+    add_section("Constants", [](const ListedCounter& each) { return each.counter.is_constant; });
+    if (listed.usual_sample_ns != 0) text += "Sample intervals: " + intervals_of(listed) + "\n";
+    return text;
+}
+
+std::string counter_details(const records::ListedAgent& listed) {
+    std::string text = fmt::format("GPU:{}\nName:{}\n", records::device_index(listed.agent.id),
+                                   printable(listed.agent.name));
+    if (listed.usual_sample_ns != 0) text += field("Sample_Intervals", intervals_of(listed)) + "\n";
+    for (const ListedCounter& each : listed.counters) {
+        const records::Counter& counter = each.counter;
+        text += field("Counter_Name", counter.name) + field("Description", counter.description);
+        if (!counter.is_constant) {
+            text += field("Block", counter.block) + field("Expression", counter.expression) +
+                    field("Dimensions", dimensions_of(counter)) +
+                    field("Collected_With", flags_for(each));
+        }
+        text += "\n";
+    }
+    return text;
+}
+
+}  // namespace warpwave::exports

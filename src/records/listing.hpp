@@ -1,0 +1,66 @@
+#pragma once
+
+#include "records/counting.hpp"
+
+// What the command and its lister tell each other. The lister is a program of the injected half,
+// which reads a ListRequest from standard input and writes a Listing to standard output.
+namespace warpwave::records {
+
+// In lib/warpwave.
+constexpr const char* lister_program = "warpwave-lister";
+
+struct ListRequest {
+    enum class Subject : std::uint8_t {
+        definitions,  // only whether the extra counters load; no runtime is started
+        agents,
+        counters,
+        dispatch_fit,  // whether the group fits one pass
+        stream_fit,
+    };
+
+    Subject subject{};
+    std::optional<std::uint32_t> device;
+    std::vector<std::string> patterns;  // none means all counters
+    CounterGroup group;
+    std::optional<ExtraCounters> extra;
+
+    static void fields(auto& self, auto& visit) {
+        visit(self.subject, self.device, self.patterns, self.group, self.extra);
+    }
+};
+
+struct ListedCounter {
+    Counter counter;
+    bool is_counted = false;  // for a dispatch
+    bool is_streamed = false;
+
+    static void fields(auto& self, auto& visit) {
+        visit(self.counter, self.is_counted, self.is_streamed);
+    }
+};
+
+struct ListedAgent {
+    Agent agent;
+    std::vector<ListedCounter> counters;  // of a fit, those that do
+    std::vector<std::string> problems;
+    std::uint64_t shortest_sample_ns = 0;  // all three are 0 if it cannot stream
+    std::uint64_t usual_sample_ns = 0;
+    std::uint64_t longest_sample_ns = 0;
+
+    static void fields(auto& self, auto& visit) {
+        visit(self.agent, self.counters, self.problems, self.shortest_sample_ns,
+              self.usual_sample_ns, self.longest_sample_ns);
+    }
+};
+
+struct Listing {
+    std::vector<ListedAgent> agents;
+    std::uint32_t device_count = 0;  // with those that were not asked for
+    std::optional<std::string> failure;
+
+    static void fields(auto& self, auto& visit) {
+        visit(self.agents, self.device_count, self.failure);
+    }
+};
+
+}  // namespace warpwave::records

@@ -1,0 +1,156 @@
+// The client that counts for --pmc and --spm.
+#include "services/counting/client.hpp"
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <map>
+
+#include "runtime/counting.hpp"
+#include "runtime/definitions.hpp"
+#include "runtime/recorder.hpp"
+#include "runtime/registry.hpp"
+#include "runtime/runtime.hpp"
+#include "services/command/passes.hpp"
+#include "services/command/results.hpp"
+#include "services/command/selection.hpp"
+
+namespace warpwave::counters::command {
+namespace {
+
+using records::LossCause;
+using records::Tally;
+using runtime::registry;
+
+void lose(std::size_t result_count, LossCause cause) {
+    runtime::count_loss(records::EventKind::counted_dispatch, cause, std::int64_t(result_count));
+}
+
+// Owes the results of the passes after the first, until each begins.
+class OnePassForEachGroup final : public ReplayPlan {
+  public:
+    explicit OnePassForEachGroup(std::size_t pass_count)
+        : pass_count_(pass_count), later_passes_(pass_count - 1) {}
+    ~OnePassForEachGroup() override { later_passes_.lose_the_rest(LossCause::not_replayed); }
+
+    bool wants_replay() override { return true; }
+    bool mutes(const runtime::Observer* /*context*/) override { return false; }
+    bool end_pass(std::uint64_t pass) override { return pass + 1 < pass_count_; }
+
+    void begin_pass(std::uint64_t pass) override {
+        if (pass > 0) return later_passes_.settle(1);
+        runtime::notify(records::Notice::Level::note,
+                        "counted kernels were replayed, with device memory restored between the "
+                        "passes, so caches may be warmer or colder than in a plain run");
+    }
+
+  private:
+    std::size_t pass_count_;
+    Owed later_passes_;
+};
+
+class CommandClient final : public Client, public runtime::CommandCounting {
+  public:
+    explicit CommandClient(const records::CounterRequest& request)
+        : Client(Kind::command, nullptr), request_(request), selection_(request.filter) {}
+
+    void on_kernel(const records::Kernel& kernel) override { selection_.add(kernel); }
+    void resume() override { start(); }
+    void pause() override { stop(); }
+
+    std::unique_ptr<ReplayPlan> plan_replay(Dispatch& dispatch) override {
+        dispatch.note = select(dispatch.kernel());
+        if (dispatch.note == 0) return nullptr;
+        const AgentPasses& passes = passes_on(dispatch.kernel().agent);
+        if (passes.configs.empty()) lose(1, LossCause::not_counted);
+        if (!passes.needs_replay) return nullptr;
+        return std::make_unique<OnePassForEachGroup>(passes.configs.size());
+    }
+
+    // A tool may replay the kernel more often than we have groups.
+    std::vector<Request> choose(const Dispatch& dispatch) override {
+        std::vector<Request> requests;
+        if (dispatch.note == 0) return requests;
+        const AgentPasses& passes = passes_on(dispatch.kernel().agent);
+        if (dispatch.pass >= passes.configs.size()) return requests;
+        requests.push_back(
+            {passes.configs[dispatch.pass], passes.interval_ns, new_recording_receiver()});
+        return requests;
+    }
+
+    void on_uncounted(const records::KernelDispatch& kernel) override {
+        if (select(kernel) != 0) lose(request_.groups.size(), LossCause::in_graph);
+    }
+
+    void restart_in_child() { selection_.restart_iterations(); }
+
+  private:
+    bool wants(AgentId agent) const {
+        return std::ranges::any_of(request_.groups, [&](const records::CounterGroup& group) {
+            return std::ranges::any_of(group, [&](auto& choice) { return choice.covers(agent); });
+        });
+    }
+
+    // The launch's iteration, or 0 if it is not to be counted.
+    std::uint64_t select(const records::KernelDispatch& kernel) {
+        if (!wants(kernel.agent)) return 0;
+        std::unique_lock lock(registry().mutex);
+        const Selection::Verdict verdict = selection_.next_launch(kernel.kernel, kernel.agent);
+        lock.unlock();
+        runtime::tally(Tally::launched);
+        if (verdict.is_included) runtime::tally(Tally::included);
+        if (verdict.is_excluded) runtime::tally(Tally::excluded);
+        if (verdict.is_selected) runtime::tally(Tally::in_range);
+        return verdict.is_selected ? verdict.iteration : 0;
+    }
+
+    // Threads that come at once each make a plan, and the first stays.
+    const AgentPasses& passes_on(AgentId agent) {
+        std::unique_lock lock(registry().mutex);
+        if (const auto known = passes_.find(agent); known != passes_.end()) return known->second;
+        lock.unlock();
+        AgentPasses planned =
+            plan_passes(runtime::defined_agents().at(number(agent) - number(AgentId::host)),
+                        request_, runtime::settings().counting);
+        lock.lock();
+        const auto [place, is_new] = passes_.try_emplace(agent, std::move(planned));
+        if (is_new) announce(place->second, agent);
+        return place->second;
+    }
+
+    static void announce(const AgentPasses& passes, AgentId agent) {
+        for (const auto& [level, text] : passes.problems) runtime::notify(level, text);
+        for (const auto& config : passes.configs) {
+            for (const Counter* counter : config->counters()) {
+                runtime::define_counter(describe(*counter, agent));
+            }
+        }
+    }
+
+    const records::CounterRequest request_;
+
+    // Guarded by the registry's mutex, which is safe across a fork.
+    Selection selection_;
+    std::map<AgentId, AgentPasses> passes_;
+};
+
+CommandClient* client = nullptr;
+
+}  // namespace
+}  // namespace warpwave::counters::command
+
+namespace warpwave::runtime {
+
+CommandCounting& create_command_counting(const records::CounterRequest& request) {
+    using counters::command::client;
+    if (request.extra) {
+        counters::load_definitions({request.extra->path, request.extra->yaml},
+                                   counters::Loading::append);
+    }
+    if (settings().counting == records::Counting::replays) counters::Client::expect_replays();
+    client = new counters::command::CommandClient(request);
+    pthread_atfork(nullptr, nullptr, [] { client->restart_in_child(); });
+    return *client;
+}
+
+}  // namespace warpwave::runtime

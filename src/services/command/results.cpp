@@ -1,0 +1,94 @@
+#include "services/command/results.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+
+#include "runtime/definitions.hpp"
+#include "runtime/recorder.hpp"
+
+namespace warpwave::counters::command {
+namespace {
+
+using records::EventKind;
+using records::LossCause;
+
+ReadingId new_reading_id() {
+    static std::atomic<std::uint64_t> last_id{0};
+    return static_cast<ReadingId>(++last_id);
+}
+
+// The values follow the event that announces them.
+void record(auto event, const std::vector<Value>& values) {
+    event.reading = new_reading_id();
+    event.value_count = static_cast<std::uint32_t>(values.size());
+    runtime::record(event);
+    for (const Value& value : values) {
+        runtime::record(records::CounterValue{event.reading, CounterId{value.counter->id},
+                                              value.instance, value.value});
+    }
+}
+
+class RecordingReceiver final : public Receiver {
+  public:
+    void on_samples(const Dispatch& dispatch, std::vector<TimedValues> samples) override {
+        const records::KernelDispatch& kernel = dispatch.kernel();
+        for (const TimedValues& sample : samples) {
+            if (sample.follows_loss) {
+                runtime::warn(
+                    "counter samples were lost, and the one after each gap is marked: choose a "
+                    "longer --spm-sample-interval");
+            }
+            record(records::CounterSample{.start_ns = sample.start_ns,
+                                          .end_ns = sample.end_ns,
+                                          .dispatch = kernel.dispatch,
+                                          .kernel = kernel.kernel,
+                                          .agent = kernel.agent,
+                                          .follows_loss = sample.follows_loss ? 1U : 0U},
+                   sample.values);
+        }
+    }
+
+    void on_result(const Dispatch& dispatch, std::vector<Value> values) override {
+        records::CountedDispatch counted{.launch = dispatch.kernel(),
+                                         .iteration = dispatch.note,
+                                         .pass = static_cast<std::uint32_t>(dispatch.pass)};
+        records::DeviceWork& work = counted.launch.work;
+        if (work.correlation == CorrelationId::none) work.correlation = dispatch.origin.correlation;
+        if (work.thread == ThreadId::none) work.thread = dispatch.origin.thread;
+        if (work.queue == QueueId::none) work.queue = dispatch.what.queue;
+        record(counted, values);
+        owed_.settle(1);
+    }
+
+    void on_failure(const Dispatch& /*dispatch*/) override {
+        owed_.lose_the_rest(LossCause::not_counted);
+    }
+
+  private:
+    Owed owed_{1};
+};
+
+}  // namespace
+
+Owed::Owed(std::size_t count) : count_(count), owner_(getpid()) {
+    runtime::count_loss(EventKind::counted_dispatch, LossCause::unfinished, std::int64_t(count));
+}
+
+void Owed::settle(std::size_t count) {
+    count = std::min(count, count_);
+    count_ -= count;
+    if (count == 0 || owner_ != getpid()) return;
+    runtime::count_loss(EventKind::counted_dispatch, LossCause::unfinished, -std::int64_t(count));
+}
+
+void Owed::lose_the_rest(LossCause cause) {
+    if (owner_ != getpid()) return;
+    runtime::count_loss(EventKind::counted_dispatch, cause, std::int64_t(count_));
+    settle(count_);
+}
+
+std::unique_ptr<Receiver> new_recording_receiver() { return std::make_unique<RecordingReceiver>(); }
+
+}  // namespace warpwave::counters::command

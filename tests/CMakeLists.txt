@@ -57,6 +57,9 @@ if(WARPWAVE_HAS_CUDA)
         unit/activity_decoder_test.cpp unit/cubin_test.cpp unit/launch_table_test.cpp
         unit/memory_map_test.cpp unit/range_batch_test.cpp)
     target_link_libraries(unit_tests PRIVATE warpwave_cuda_core)
+    if(WARPWAVE_HAS_CUDA_COUNTERS)
+        target_sources(unit_tests PRIVATE unit/cuda_metrics_test.cpp)
+    endif()
     add_subdirectory(gpu)
 
     target_sources(api_table_tests PRIVATE

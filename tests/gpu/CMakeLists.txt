@@ -20,3 +20,5 @@ target_link_libraries(cuda_counted PRIVATE rocprofiler-sdk-roctx CUDA::cuda_driv
 
 add_executable(counting_cuda_tests ../tool_api/cuda/workload.cpp ../tool_api/cuda/kernels.cu)
 target_link_libraries(counting_cuda_tests PRIVATE counting_cases cuda_headers)
+add_executable(cuda_sampling programs/cuda_sampling.cu)
+target_link_libraries(cuda_sampling PRIVATE rocprofiler-sdk warpwave_public_headers CUDA::cuda_driver)

@@ -202,7 +202,7 @@ void enable_wanted_activity() {
         std::size_t size = sizeof zeroed;
         cupti.cuptiActivitySetAttribute(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size,
                                         &zeroed);
-        check(cupti.cuptiActivityRegisterTimestampCallback(boottime_ns), "take our clock");
+        use_boot_time();
         check(cupti.cuptiActivityRegisterCallbacks(lend_buffer, read_buffer), "take our buffers");
     }
     if (kernels && !state().has_kernels.exchange(true))

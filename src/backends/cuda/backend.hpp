@@ -43,6 +43,12 @@ bool add_devices();
 void add_context(CUcontext context);
 AgentId agent_of(CUcontext context);
 
+// counter_source.cpp, or without_counters.cpp if the toolkit is too old.
+void add_counter_source(AgentId agent, int device);
+// Names a chip, such as GH100, which becomes an agent so that its counters can be listed.
+constexpr const char* chip_variable = "WARPWAVE_CUDA_CHIP";
+void add_named_chip();
+
 // allocations.cpp
 bool is_allocation_function(CUpti_CallbackId function);
 // After the call has succeeded. The agent is none for the current device.

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/clock.hpp"
 #include "base/error.hpp"
 #include "base/process.hpp"
 
@@ -92,6 +93,11 @@ void* fill_functions() {
 void* load_cupti() {
     static void* const library = fill_functions();
     return library;
+}
+
+void use_boot_time() {
+    static const CUptiResult result = cupti.cuptiActivityRegisterTimestampCallback(boottime_ns);
+    check(result, "take our clock");
 }
 
 void check(CUptiResult result, const char* action) {

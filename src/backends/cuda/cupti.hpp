@@ -37,6 +37,9 @@ constexpr const char* cupti_variable = "WARPWAVE_CUPTI";
 // do.
 void* load_cupti();
 
+// Makes CUPTI give all times on our clock. Call it before anything that has times.
+void use_boot_time();
+
 // Throws an Error that names the action and the library, unless `result` is success.
 void check(CUptiResult result, const char* action);
 

@@ -75,7 +75,9 @@ bool add_devices() {
     for (int ordinal = 0; ordinal < count; ++ordinal) {
         CUdevice device = 0;
         if (WARPWAVE_DRIVER(cuDeviceGet, &device, ordinal) != CUDA_SUCCESS) continue;
-        decoder().add_device(ordinal, runtime::define_agent(describe(device)));
+        const AgentId agent = runtime::define_agent(describe(device));
+        decoder().add_device(ordinal, agent);
+        add_counter_source(agent, ordinal);
     }
     return has_devices = true;
 }

@@ -59,6 +59,7 @@ void start() {
 class Backend final : public runtime::Backend {
   public:
     void define_agents() override {
+        add_named_chip();
         if (is_in_injection || add_devices()) return;
         if (dlopen(driver_library, RTLD_NOW) == nullptr) return (void)dlerror();
         if (WARPWAVE_DRIVER(cuInit, 0U) == CUDA_SUCCESS) add_devices();

@@ -86,8 +86,11 @@ const Profiler& profiler() {
 }
 
 void initialize_profiler() {
+    const Profiler& functions = profiler();
+    const OwnCalls own;
+    use_boot_time();
     [[maybe_unused]] static const auto once =
-        call_profiler(profiler().cuptiProfilerInitialize, "start counting",
+        call_profiler(functions.cuptiProfilerInitialize, "start counting",
                       WARPWAVE_PARAMS(CUpti_Profiler_Initialize_Params));
 }
 

@@ -19,6 +19,14 @@ target_link_libraries(catalogue_tests PRIVATE warpwave_runtime_objects GTest::gm
 target_compile_options(catalogue_tests PRIVATE -O0 -g0)
 add_test(NAME unit_catalogue COMMAND catalogue_tests)
 
+add_executable(counter_command_tests unit/counter_command_test.cpp)
+target_link_libraries(counter_command_tests PRIVATE
+    warpwave_offline warpwave_runtime_objects GTest::gmock_main)
+target_compile_options(counter_command_tests PRIVATE -O0 -g0)
+target_compile_definitions(counter_command_tests PRIVATE
+    TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
+add_test(NAME unit_counter_command COMMAND counter_command_tests)
+
 add_executable(api_table_tests unit/api_arguments_test.cpp unit/api_names_test.cpp)
 target_link_libraries(api_table_tests PRIVATE
     warpwave_sdk_tables warpwave_generated_sources GTest::gmock_main)

@@ -15,12 +15,12 @@ namespace {
 
 constexpr std::size_t max_pattern_bytes = 4096;
 
-std::string explain(const std::regex_error& error) {
+std::string explain(const std::regex_error& error, const std::string& pattern) {
     if (error.code() == std::regex_constants::error_complexity) {
         return "back-references are not supported";
     }
     if (error.code() == std::regex_constants::error_space) return "it repeats too much";
-    if (error.code() == std::regex_constants::error_badrepeat) {
+    if (error.code() == std::regex_constants::error_badrepeat || pattern.starts_with('*')) {
         return "a *, + or ? has nothing to repeat; write .* for any text";
     }
     return error.what();
@@ -53,7 +53,7 @@ NamePattern::NamePattern(const std::string& pattern, Case letter_case) {
         regex.assign("[^]*(?:" + pattern + ")[^]*", flags | std::regex::nosubs);
         compiled_ = std::make_shared<Compiled>(Compiled{std::move(regex)});
     } catch (const std::regex_error& error) {
-        throw Error(explain(error));
+        throw Error(explain(error, pattern));
     }
 }
 

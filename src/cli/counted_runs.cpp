@@ -17,7 +17,7 @@ namespace {
 using Level = records::Notice::Level;
 using records::Tally;
 
-bool has_results(const Published& trace) { return trace.recording.counter_results > 0; }
+bool has_results(const Published& trace) { return trace.recording.has_counter_values; }
 
 bool has_lost_results(const Published& trace) {
     return std::ranges::any_of(trace.recording.catalog.losses, [](const records::Loss& loss) {
@@ -128,8 +128,14 @@ std::vector<records::Notice> notices_on(const Process& process, std::size_t run_
 }  // namespace
 
 bool check_counting(const ProfileCommand& command, const std::vector<Run>& runs) {
-    if (command.settings.counting == records::Counting::nothing) return true;
-    warn_of_idle_filters(command.counters.filter, runs);
+    const records::KernelFilter& filter = command.counters.filter;
+    if (command.settings.counting == records::Counting::nothing) {
+        if (filter.include || filter.exclude || !filter.iterations.empty()) {
+            print_message("the kernel filters did nothing: they apply only to --pmc and --spm");
+        }
+        return true;
+    }
+    warn_of_idle_filters(filter, runs);
     const bool lacks_device = warn_of_absent_devices(command.counters, runs);
     if (any_trace(runs, has_results)) return true;
     if (!lacks_device && !any_trace(runs, has_lost_results)) return true;

@@ -124,6 +124,7 @@ void ProcessTrace::write_block(EventKind kind) {
     if (events.empty()) return;
     // Whatever these events refer to was defined before them, so by now it is in the stream.
     drain_definitions();
+    // A reader must meet a dispatch or sample before its values.
     if (kind == EventKind::counter_value) {
         write_block(EventKind::counted_dispatch);
         write_block(EventKind::counter_sample);
@@ -133,7 +134,7 @@ void ProcessTrace::write_block(EventKind kind) {
     const bool written = try_to_write([&] { writer_->write_events(kind, events); });
     const std::size_t count = events.size() / records::schema_of(kind).record_bytes;
     (written ? recording_.events_written : unwritten_[number(kind)]) += count;
-    if (kind == EventKind::counted_dispatch) recording_.counter_results += count;
+    if (kind == EventKind::counter_value) recording_.has_counter_values = true;
 }
 
 void ProcessTrace::flush() {

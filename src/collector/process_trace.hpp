@@ -21,8 +21,8 @@ struct Recording {
     std::string path;
     trace::Catalog catalog;  // without texts, or the names of kernels and operations
     std::uint64_t events_written = 0;
-    std::uint64_t counter_results = 0;  // among those
     std::array<std::uint64_t, records::tally_count> tallies{};
+    bool has_counter_values = false;
     bool uses_markers_or_openmp = false;
     bool write_failed = false;
 };

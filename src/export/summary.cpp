@@ -186,7 +186,8 @@ std::string summary(const analysis::Profile& profile) {
     text += fmt::format("\n{} records{}.\n", with_separators(count),
                         problems.empty() ? ", none lost" : "");
     for (std::size_t index = 0; index < problems.size(); ++index) {
-        text += (index < error_count ? "Error: " : "Warning: ") + problems[index] + ".\n";
+        text += (index < error_count ? "Error: " : "Warning: ") + problems[index];
+        text += problems[index].ends_with('?') ? "\n" : ".\n";
     }
     for (const std::string& note : notes(profile.catalog)) text += "Note: " + note + ".\n";
     return text + untimed_work(profile);

@@ -4,6 +4,7 @@ import csv
 import re
 import signal
 from collections import Counter
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -76,7 +77,12 @@ def test_each_dispatch_has_one_row_for_each_counter_and_nothing_else_is_traced()
         "t_counter_collection.csv",
         "t_results.wwt",
     ]
-    assert cells("Dispatch_Id", "Counter_Name") == [(1, FAULTS), (1, CLOCK), (2, FAULTS), (2, CLOCK)]
+    assert cells("Dispatch_Id", "Counter_Name") == [
+        (1, FAULTS),
+        (1, CLOCK),
+        (2, FAULTS),
+        (2, CLOCK),
+    ]
     for counters, pages in zip(dispatches(), (4096, 1024), strict=True):
         assert pages <= counters[FAULTS] < pages + 200
         assert counters[CLOCK] > 0
@@ -126,6 +132,11 @@ def test_iteration_ranges_have_several_spellings(words):
 )
 def test_a_filter_that_matches_nothing_warns(flags, message):
     assert message in count(f"--pmc {CLOCK} {flags}", "alpha=2").stderr
+
+
+def test_a_filter_without_counters_warns():
+    assert "apply only to --pmc" in count("--kernel-include-regex beta", "alpha").stderr
+    assert len(Trace().kernels()) == 1
 
 
 def test_a_counter_can_be_limited_to_a_device():
@@ -190,7 +201,7 @@ def test_a_run_that_collects_nothing_fails_and_the_program_does_not(name, env):
 
 def test_kernels_that_wait_for_each_other_finish_and_are_not_given_values():
     flags = f"--max-stall 1 --pmc {CLOCK}"
-    result = count(flags, "alpha meet", env={"POCL_MAX_PTHREAD_COUNT": 2})
+    result = count(flags, "alpha finish meet", env={"POCL_MAX_PTHREAD_COUNT": 2})
     assert cells("Kernel_Name") == [("alpha",)]
     assert "2 counter results were lost" in result.stderr
     assert "stall limit" in result.stderr
@@ -235,7 +246,7 @@ def test_samples_cover_their_kernel():
     assert {(row["Dispatch_Id"], row["Kernel_Name"]) for row in samples} == {(2, "spin")}
     assert samples[0]["Start_Timestamp"] < kernel["End_Timestamp"]
     assert samples[-1]["End_Timestamp"] > kernel["Start_Timestamp"]
-    for row, following in zip(samples, samples[1:], strict=False):
+    for row, following in pairwise(samples):
         assert row["Start_Timestamp"] < row["End_Timestamp"] <= following["Start_Timestamp"]
     assert sum(float(row["Counter_Value"]) for row in samples) > 1e6
     assert rows() == []

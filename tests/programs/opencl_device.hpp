@@ -12,7 +12,9 @@
 // context, an in-order queue and a program.
 class Device {
   public:
-    explicit Device(cl_uint position = 0) {
+    Device() : Device(0) {}
+
+    explicit Device(cl_uint position) : position(position) {
         const char* chosen = std::getenv("TEST_PLATFORM");
         std::array<cl_platform_id, 16> platforms{};
         cl_uint count = 0;
@@ -31,9 +33,7 @@ class Device {
         id = devices.back();
         context = clCreateContext(nullptr, 1, &id, nullptr, nullptr, nullptr);
         queue = new_queue();
-        const char* text = source;
-        program = clCreateProgramWithSource(context, 1, &text, nullptr, nullptr);
-        CHECK(clBuildProgram(program, 1, &id, "", nullptr, nullptr));
+        program = new_program(source);
     }
 
     cl_command_queue new_queue(cl_command_queue_properties flags = 0) const {
@@ -47,6 +47,12 @@ class Device {
         cl_mem made =
             clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, size_bytes, zeros.data(), nullptr);
         REQUIRE(made != nullptr);
+        return made;
+    }
+
+    cl_program new_program(const char* text, const char* options = "") const {
+        cl_program made = clCreateProgramWithSource(context, 1, &text, nullptr, nullptr);
+        CHECK(clBuildProgram(made, 1, &id, options, nullptr, nullptr));
         return made;
     }
 
@@ -87,6 +93,7 @@ class Device {
         return reinterpret_cast<Result (*)(Arguments...)>(function)(arguments...);
     }
 
+    cl_uint position;
     cl_platform_id platform = nullptr;
     cl_device_id id = nullptr;
     cl_context context = nullptr;

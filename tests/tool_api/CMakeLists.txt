@@ -21,3 +21,9 @@ target_link_libraries(counting_cases PUBLIC tool_api_support)
 add_executable(tool_api_tests
     opencl/workload.cpp opencl/calls_test.cpp opencl/commands_test.cpp opencl/programs_test.cpp)
 target_link_libraries(tool_api_tests PRIVATE tool_api_cases opencl_headers OpenCL::OpenCL)
+
+add_executable(opencl_counting_tests
+    opencl/workload.cpp opencl/counted_workload.cpp opencl/counters_test.cpp opencl/gates_test.cpp
+    opencl/replay_test.cpp)
+target_link_libraries(opencl_counting_tests PRIVATE
+    counting_cases opencl_headers OpenCL::OpenCL ${CMAKE_DL_LIBS})

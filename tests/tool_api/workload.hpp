@@ -40,6 +40,7 @@ class Workload {
     static constexpr size_t kernels_in_program = 3;
 
     Workload();
+    explicit Workload(std::shared_ptr<const Handles> handles) : handles_(std::move(handles)) {}
 
     // The same device and program, with a queue and a counter of its own.
     Workload with_new_queue() const;

@@ -34,6 +34,10 @@ constexpr std::array<OsCounter, os_event_count> os_counters{{
 constexpr const char* portable_definitions = R"(rocprofiler-sdk:
   counters-schema-version: 1
   counters:
+    - name: INSTRUCTIONS
+      description: Instructions retired in user mode
+      definitions:
+        - expression: reduce(instructions, sum)
     - name: TCC_HIT
       description: Hits of the last-level cache
       definitions:

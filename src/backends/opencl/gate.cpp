@@ -18,17 +18,19 @@ OwnedEvent new_user_event(cl_context context) {
     return event;
 }
 
-// Out of order, a marker with an empty wait list would wait for all commands, and not just
-// barriers.
+// Out of order, a true marker would wait for all commands, and the kernel waits only for barriers.
+// So does any ordinary command.
 OwnedEvent enqueue_marker(const Queue& queue, cl_command_queue handle) {
-    const OwnedEvent nothing = queue.is_in_order() ? nullptr : new_user_event(queue.context());
-    cl_event after = nothing.get();
-    if (after != nullptr) next.clSetUserEventStatus(after, CL_COMPLETE);
     cl_event marker = nullptr;
-    if (next.clEnqueueMarkerWithWaitList(handle, after != nullptr ? 1 : 0,
-                                         after != nullptr ? &after : nullptr, &marker) != 0) {
-        throw Error("the OpenCL runtime refused the marker that tells when they are due");
+    if (queue.is_in_order()) {
+        next.clEnqueueMarkerWithWaitList(handle, 0, nullptr, &marker);
+    } else {
+        const cl_int zero = 0;
+        const OwnedMemory word(next.clCreateBuffer(queue.context(), 0, sizeof zero, nullptr, nullptr));
+        next.clEnqueueFillBuffer(handle, word.get(), &zero, sizeof zero, 0, sizeof zero, 0, nullptr,
+                                 &marker);
     }
+    if (marker == nullptr) throw Error("the OpenCL runtime refused the marker that precedes them");
     return OwnedEvent(marker);
 }
 
@@ -78,6 +80,13 @@ void Gate::follow(cl_event kernel, std::span<const cl_event> wait_list) {
         on<&Gate::on_dependency_met>(event, CL_COMPLETE);
     }
     on<&Gate::on_dependency_met>(marker_.get(), CL_COMPLETE);
+}
+
+std::int64_t Gate::tighten(std::int64_t offset, std::uint64_t start, std::uint64_t end) const {
+    const auto [let_go_ns, running_ns] = measurement_.moments();
+    if (let_go_ns != 0) offset = std::max(offset, static_cast<std::int64_t>(let_go_ns - start));
+    if (running_ns != 0) offset = std::max(offset, static_cast<std::int64_t>(running_ns - end));
+    return offset;
 }
 
 void Gate::discard() {

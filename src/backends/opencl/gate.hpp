@@ -36,6 +36,10 @@ class Gate : public std::enable_shared_from_this<Gate> {
     // The kernel has finished or failed. This may be repeated.
     void conclude(cl_int status);
 
+    // An estimate of the device clock's offset errs early. The kernel, whose device times these
+    // are, cannot have started before it was let go, nor ended before we saw it run.
+    std::int64_t tighten(std::int64_t offset, std::uint64_t start, std::uint64_t end) const;
+
     // How many kernels that their jobs want held are still so.
     static std::size_t closed_count();
     static void forget_all_in_child();

@@ -39,6 +39,7 @@ void Measurement::begin() {
         });
     }
     if (!workers_run_callbacks_) job_->on_start();
+    begun_ns_ = boottime_ns();
 }
 
 void Measurement::on_running() {
@@ -47,6 +48,7 @@ void Measurement::on_running() {
     stage_ = Stage::running;
     job_->on_start();
     if (meter_) try_to([this] { meter_->restart_this_thread(); });
+    running_ns_ = boottime_ns();
 }
 
 void Measurement::end() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -30,6 +31,9 @@ class Measurement {
     // Ends it, and gives the job its reading.
     void report(std::uint64_t duration_ns);
 
+    // When begin() and on_running() were done, or 0.
+    std::pair<std::uint64_t, std::uint64_t> moments() const { return {begun_ns_, running_ns_}; }
+
   private:
     enum class Stage : std::uint8_t { held, begun, running, ended, reported };
 
@@ -38,6 +42,9 @@ class Measurement {
 
     const std::shared_ptr<counters::Job> job_;
     CpuSource* const source_;
+
+    std::atomic<std::uint64_t> begun_ns_{0};
+    std::atomic<std::uint64_t> running_ns_{0};
 
     std::mutex mutex_;
     Stage stage_ = Stage::held;

@@ -31,7 +31,7 @@ void Replayer::run(const std::shared_ptr<counters::Job>& job) {
 
 void Replayer::save() {
     if (call_.kernel == nullptr) throw Error("they are native kernels, which can change anything");
-    if (!call_.wait_list.is_well_formed()) throw Error("their wait list is not valid");
+    if (!call_.wait_list.is_well_formed()) throw Error(WaitList::advice);
     CpuSource* const cpu = queue_.cpu_source();
     if (early_callback_depth > 0 || (cpu != nullptr && cpu->is_worker_thread())) {
         throw Error("they are launched from a callback of OpenCL's, which must not wait");
@@ -75,16 +75,20 @@ bool Replayer::await_run() {
     if (status != CL_COMPLETE) job_->fail("they ended in an error");
     latest_.gate != nullptr ? latest_.gate->conclude(status) : job_->on_end();
 
+    give_times();
+    return true;
+}
+
+void Replayer::give_times() const {
+    cl_event event = latest_.event.get();
+    const std::uint64_t queued = device_time(event, CL_PROFILING_COMMAND_QUEUED);
     const std::uint64_t start = device_time(event, CL_PROFILING_COMMAND_START);
     const std::uint64_t end = std::max(start, device_time(event, CL_PROFILING_COMMAND_END));
-    std::uint64_t start_ns = latest_.before_call_ns;
-    if (start != 0) {
-        const std::uint64_t queued = device_time(event, CL_PROFILING_COMMAND_QUEUED);
-        start_ns = start + queue_.clock().offset_for(queued != 0 ? queued : start,
-                                                     latest_.before_call_ns, latest_.after_call_ns);
-    }
-    job_->set_times(start_ns, start_ns + (start != 0 ? end - start : 0));
-    return true;
+    if (start == 0) return job_->set_times(latest_.before_call_ns, latest_.before_call_ns);
+    std::int64_t offset = queue_.clock().offset_for(queued != 0 ? queued : start,
+                                                    latest_.before_call_ns, latest_.after_call_ns);
+    if (latest_.gate != nullptr) offset = latest_.gate->tighten(offset, start, end);
+    job_->set_times(start + offset, end + offset);
 }
 
 // If the runtime refuses, the memory is as it was, and the program gets that refusal.

@@ -25,6 +25,7 @@ class Replayer final : public counters::Replayer {
 
   private:
     void await_earlier_work() const;
+    void give_times() const;
 
     const LaunchCall& call_;
     Queue& queue_;

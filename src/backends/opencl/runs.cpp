@@ -40,7 +40,7 @@ Run start_run(const LaunchCall& call, Queue& queue, const std::shared_ptr<counte
     std::unique_lock lock(queue.launch_mutex());
     if (may_hold && needs_gate(*job, queue)) {
         try_for(*job, [&] {
-            if (!wait_list.is_well_formed()) throw Error("their wait list is not valid");
+            if (!wait_list.is_well_formed()) throw Error(WaitList::advice);
             events.reserve(wait_list.count + std::size_t{1});
             events.assign(wait_list.events, wait_list.events + wait_list.count);
             run.gate = std::make_shared<Gate>(job, queue, call.queue);

@@ -13,6 +13,7 @@ struct WaitList {
     cl_uint count;
     const cl_event* events;
 
+    static constexpr const char* advice = "their wait list must be null exactly if its length is 0";
     bool is_well_formed() const { return (count == 0) == (events == nullptr); }
 };
 

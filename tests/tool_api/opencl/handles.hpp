@@ -4,6 +4,8 @@
 #include "tool_api/workload.hpp"
 
 struct Handles : Device {
+    using Device::Device;
+
     cl_event new_user_event() const { return clCreateUserEvent(context, nullptr); }
 
     cl_mem counter = new_buffer(4);

@@ -8,7 +8,8 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/bin)
 
 add_executable(unit_tests
     unit/clocks_test.cpp unit/collector_test.cpp unit/export_test.cpp unit/fields_test.cpp
-    unit/runtime_test.cpp unit/stream_test.cpp unit/trace_test.cpp unit/turn_test.cpp)
+    unit/runtime_test.cpp unit/stream_test.cpp unit/trace_test.cpp unit/turn_test.cpp
+    unit/polled_stream_test.cpp ${PROJECT_SOURCE_DIR}/src/backends/opencl/polled_stream.cpp)
 target_link_libraries(unit_tests PRIVATE
     warpwave_offline warpwave_runtime_objects GTest::gmock_main ${ZSTD_LIBRARY})
 target_compile_definitions(unit_tests PRIVATE TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")

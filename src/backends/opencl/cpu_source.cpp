@@ -41,11 +41,11 @@ constexpr const char* portable_definitions = R"(rocprofiler-sdk:
     - name: TCC_HIT
       description: Hits of the last-level cache
       definitions:
-        - expression: cache_references - cache_misses
+        - expression: reduce(cache_references - cache_misses, sum)
     - name: TCC_MISS
       description: Misses of the last-level cache
       definitions:
-        - expression: cache_misses
+        - expression: reduce(cache_misses, sum)
 )";
 
 template <typename Table>

@@ -26,7 +26,8 @@ OwnedEvent enqueue_marker(const Queue& queue, cl_command_queue handle) {
         next.clEnqueueMarkerWithWaitList(handle, 0, nullptr, &marker);
     } else {
         const cl_int zero = 0;
-        const OwnedMemory word(next.clCreateBuffer(queue.context(), 0, sizeof zero, nullptr, nullptr));
+        const OwnedMemory word(
+            next.clCreateBuffer(queue.context(), 0, sizeof zero, nullptr, nullptr));
         next.clEnqueueFillBuffer(handle, word.get(), &zero, sizeof zero, 0, sizeof zero, 0, nullptr,
                                  &marker);
     }

@@ -75,7 +75,7 @@ class PolledStream final : public counters::Stream {
     // Tools are not told of the thread: their code must not run where streams are opened.
     PolledStream(std::shared_ptr<Poller> poller, std::uint64_t interval_ns)
         : poller_(std::move(poller)) {
-        start_background_thread("warpwave-poll",
+        start_background_thread("warpwave-stream",
                                 [poller = poller_, interval_ns] { poller->run(interval_ns); });
     }
     ~PolledStream() override { poller_->close(); }

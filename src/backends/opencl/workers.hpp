@@ -26,7 +26,8 @@ struct Workers {
 
 // No function of OpenCL tells them, and threads that appear as the runtime starts may be the
 // program's. So `count` native kernels wait for each other, which takes every worker, and each says
-// where it runs. Throws a Refusal if they do not meet within the stall limit, or 5 s if that is more.
+// where it runs. Throws a Refusal if they do not meet within the stall limit, or 5 s if that is
+// more.
 Workers call_the_roll(cl_device_id device, std::size_t count);
 
 }  // namespace warpwave::opencl

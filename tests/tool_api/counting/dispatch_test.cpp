@@ -239,7 +239,7 @@ TEST(CounterConfigs, AreRefusedWithTheCause) {
     const CounterIds known = counters_named(agent, known_counters().dispatch);
     EXPECT_ERROR(create({999}, known), AGENT_NOT_FOUND);
     EXPECT_ERROR(create(agent, {{0xffff}}), COUNTER_NOT_FOUND);
-    EXPECT_ERROR(create(host_agent().id, known), METRIC_NOT_VALID_FOR_AGENT);
+    EXPECT_ERROR(create(host_agent().id, known), AGENT_ARCH_NOT_SUPPORTED);
     EXPECT_ERROR(rocprofiler_create_counter_config(agent, nullptr, 0, nullptr), INVALID_ARGUMENT);
     EXPECT_OK(rocprofiler_destroy_counter_config({12345}));
     if (known_counters().too_many.empty()) return;

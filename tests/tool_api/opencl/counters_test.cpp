@@ -235,15 +235,17 @@ TEST_F(Workers, HaveNoHardwareEventsWithoutAPmu) {
 TEST_F(Workers, HaveAsManyHardwareEventsAsThePmuHasRoomFor) {
     SKIP_UNLESS(has_perf(), "perf_event_open is forbidden");
     pmu = new Pmu;
-    const Handles& cl = start({"TCC_HIT", "page_faults", "cache_references", "TCC_MISS"});
+    const Handles& cl = start({"page_faults", "cache_references", "TCC_HIT", "TCC_MISS"});
     run_natively(cl, [] {
         touch_fresh_pages();
         EXPECT_EQ(perf_descriptors(), 2 * worker_count);
     });
     EXPECT_EQ(perf_descriptors(), 0U);
+    EXPECT_NEAR(latest(0), page_count, stray_faults);
     EXPECT_NEAR(latest(1), page_count, stray_faults);
-    EXPECT_NEAR(latest(2), page_count, stray_faults);
-    EXPECT_EQ(latest(0) + latest(3), latest(2));
+    const CounterRecords records = results().back().records;
+    ASSERT_EQ(records.size(), 2 * worker_count + 2);
+    EXPECT_EQ(records.end()[-2].counter_value + records.back().counter_value, latest(1));
 
     CounterIds five = counters_named(
         work->agent().id, {"cycles", "instructions", "branches", "branch_misses", "TCC_MISS"});

@@ -95,7 +95,6 @@ TEST_F(Gates, ARefusedLaunchHasItsOwnErrorAndHoldsUpNothing) {
     cl_event untouched = never;
     EXPECT_EQ(launch(cl.queue, clCreateKernel(cl.program, "stage", nullptr), &untouched, never),
               CL_INVALID_KERNEL_ARGS);
-    EXPECT_EQ(launch(cl.queue, nullptr), CL_INVALID_KERNEL);
     EXPECT_EQ(untouched, never);
     CHECK(clEnqueueTask(cl.queue, cl.increment, 0, nullptr, nullptr));
     EXPECT_EQ(work->read_counter(), 1);

@@ -90,7 +90,8 @@ TEST_F(Replays, RestoreImages) {
                            const std::string& corner, const std::array<size_t, 3>& origin) {
         std::array<int, 64> pixels{};
         const cl_image_format format{CL_R, CL_SIGNED_INT32};
-        cl_mem image = clCreateImage(cl.context, CL_MEM_COPY_HOST_PTR, &format, &shape, pixels.data(), nullptr);
+        cl_mem image = clCreateImage(cl.context, CL_MEM_COPY_HOST_PTR, &format, &shape,
+                                     pixels.data(), nullptr);
         const std::string text = "kernel void add(read_write " + type + " i) { write_imagei(i, " +
                                  corner + ", read_imagei(i, " + corner + ") + 1); }";
         expect_replayed(kernel_of(cl.new_program(text.c_str(), "-cl-std=CL3.0"), image));

@@ -1,6 +1,6 @@
 """Checks of the counting tools of examples/, for any runtime.
 
-Each takes the tool, a command that knows nothing of tools, and the variables that the command needs.
+Each takes the tool, a command that knows nothing of tools, and the variables that it needs.
 """
 
 import os

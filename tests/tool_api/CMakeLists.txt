@@ -15,7 +15,8 @@ target_link_libraries(tool_api_cases PUBLIC tool_api_support)
 
 add_library(counting_cases OBJECT
     counting/device_test.cpp counting/dispatch_test.cpp counting/replay_test.cpp
-    counting/serialization_test.cpp counting/stop_test.cpp counting/streams_test.cpp)
+    counting/serialization_test.cpp counting/stop_test.cpp counting/streams_test.cpp
+    counting/catalogue_test.cpp)
 target_link_libraries(counting_cases PUBLIC tool_api_support)
 
 add_executable(tool_api_tests

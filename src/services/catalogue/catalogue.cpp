@@ -131,7 +131,7 @@ std::vector<const Counter*> counters_of(AgentId agent, Use use) {
     for (const auto& [name, native] : vocabulary.natives(use)) names.emplace_back(name);
     for (const auto& [name, value] : vocabulary.constants()) names.emplace_back(name);
     std::ranges::sort(names);
-    names.erase(std::ranges::unique(names).begin(), names.end());
+    names.erase(std::unique(names.begin(), names.end()), names.end());
 
     Resolver resolver(vocabulary, Resolver::Suggestions::none);
     UseFilter filter(vocabulary, use);

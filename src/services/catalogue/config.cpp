@@ -16,7 +16,7 @@ constexpr std::size_t max_recent_programs = 64;
 
 void sort_each_once(std::vector<Event>& events) {
     std::ranges::sort(events);
-    events.erase(std::ranges::unique(events).begin(), events.end());
+    events.erase(std::unique(events.begin(), events.end()), events.end());
 }
 
 void collect_events(const Formula& formula, std::set<const Formula*>& seen,

@@ -185,7 +185,8 @@ class Parser {
             require('=');
             bracketed_list([&] { pick.positions.push_back(whole_number()); });
             std::ranges::sort(pick.positions);
-            pick.positions.erase(std::ranges::unique(pick.positions).begin(), pick.positions.end());
+            pick.positions.erase(std::unique(pick.positions.begin(), pick.positions.end()),
+                                 pick.positions.end());
             terms_.push_back({std::move(pick), position});
         });
     }

@@ -33,13 +33,8 @@ bool folds(const Reduction& reduction, Axis axis) {
 // Where an instance goes among those that remain.
 std::size_t folded_index(const Reduction& reduction, const Shape& shape, std::size_t index) {
     std::size_t folded = 0;
-    std::size_t stride = 1;
-    for (auto dimension = shape.rbegin(); dimension != shape.rend(); ++dimension) {
-        if (!folds(reduction, dimension->axis)) {
-            folded += index % dimension->extent * stride;
-            stride *= dimension->extent;
-        }
-        index /= dimension->extent;
+    for (const auto& [axis, extent] : shape) {
+        if (!folds(reduction, axis)) folded = folded * extent + position_along(axis, shape, index);
     }
     return folded;
 }

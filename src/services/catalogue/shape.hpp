@@ -38,9 +38,10 @@ inline std::size_t instance_count(const Shape& shape) {
 
 // Of the instance at `index`. Along an axis that the shape lacks, it is 0.
 inline std::size_t position_along(Axis axis, const Shape& shape, std::size_t index) {
-    for (auto dimension = shape.rbegin(); dimension != shape.rend(); ++dimension) {
-        if (dimension->axis == axis) return index % dimension->extent;
-        index /= dimension->extent;
+    std::size_t stride = instance_count(shape);
+    for (const Dimension& dimension : shape) {
+        stride /= dimension.extent;
+        if (dimension.axis == axis) return index / stride % dimension.extent;
     }
     return 0;
 }

@@ -3,12 +3,13 @@
 import os
 import re
 import signal
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
 from counting_examples import check_samples_rise
-from harness import OPENCL_LIFE, PROGRAMS, in_own_group, run, warpwave
+from harness import OPENCL_LIFE, PROGRAMS, in_own_group, run, trace, warpwave
 
 pytestmark = pytest.mark.alone
 
@@ -63,11 +64,8 @@ def test_totals_are_exact_from_before_the_first_context(expected):
     found = findings_of("totals")
     assert found["has_context"] == 0
     assert found.counts("before") == [0, 0, 0]
-    assert found.counts("ten") == found.counts("again")
-    # Creating a context runs kernels of the driver's.
-    for later, earlier, kernels in [("one", "context", 1), ("ten", "context", 10)]:
-        pairs = zip(found.counts(later), found.counts(earlier), strict=True)
-        assert [after - before for after, before in pairs] == expected(kernels * BLOCKS)
+    assert found.counts("one") == expected(BLOCKS)
+    assert found.counts("ten") == found.counts("again") == expected(10 * BLOCKS)
     assert found.counts("restarted") == expected(2 * BLOCKS)
 
 
@@ -115,6 +113,21 @@ def test_each_dispatch_has_its_own_stream(expected):
     for dispatch in range(1, 21):
         assert found.counts(dispatch) == expected(100 * dispatch), dispatch
         assert (found[f"{dispatch}:losses"], found[f"{dispatch}:gaps"]) == (0, 0)
+
+
+def test_the_command_samples_each_kernel_while_it_runs(expected):
+    traced = trace(SAMPLING, "kernels", 5, flags=("--kernel-trace", "--spm", *NAMES))
+    samples = traced.rows("spm_counter_collection")
+    assert len(traced.kernels()) == 5
+    for kernel in traced.kernels():
+        own = [sample for sample in samples if sample["Dispatch_Id"] == kernel["Dispatch_Id"]]
+        sums = Counter()
+        for sample in own:
+            sums[sample["Counter_Name"]] += float(sample["Counter_Value"])
+        assert [sums[name] for name in NAMES] == expected(BLOCKS)
+        assert own[0]["Start_Timestamp"] < kernel["Start_Timestamp"]
+        assert kernel["End_Timestamp"] < own[-1]["End_Timestamp"]
+    assert "that tracing adds" not in traced.result.stderr
 
 
 def test_a_stream_that_is_open_at_exit_is_whole(expected):

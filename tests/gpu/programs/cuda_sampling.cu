@@ -170,7 +170,7 @@ void add_device_stream() {
 int initialize(rocprofiler_client_finalize_t, void*) {
     CHECK(rocprofiler_query_available_agents(ROCPROFILER_AGENT_INFO_VERSION_0, pick_gpu,
                                              sizeof(rocprofiler_agent_v0_t), nullptr));
-    CHECK(rocprofiler_iterate_agent_supported_counters(tool.gpu, pick_counters, nullptr));
+    CHECK(rocprofiler_spm_iterate_agent_supported_counters(tool.gpu, pick_counters, nullptr));
     REQUIRE(tool.counters.size() == tool.names.size());
     CHECK(rocprofiler_create_context(&tool.context));
     CHECK(rocprofiler_create_buffer(tool.context, 1 << 20, 1 << 19,
@@ -237,18 +237,15 @@ bool has_context() {
 
 void totals(const Numbers&) {
     start_tool([] {
- add_device_counting();
- start();
- });
+        add_device_counting();
+        start();
+    });
     CHECK(cuInit(0));
     print_totals("before");
     print("has_context", has_context());
     run(1);
-    CHECK(cudaDeviceReset());
-    run(0);
-    print_totals("context");
-    run(1);
     print_totals("one");
+    CHECK(cudaDeviceReset());
     run(9);
     print_totals("ten");
     print_totals("again", ROCPROFILER_COUNTER_FLAG_ASYNC);
@@ -345,6 +342,8 @@ void exit_while_streaming(const Numbers&) {
     run(100);
 }
 
+void kernels(const Numbers& numbers) { run(numbers.at(0)); }
+
 void work(const Numbers& numbers) { run_for(numbers.at(0), false); }
 
 }  // namespace
@@ -359,5 +358,6 @@ int main(int argc, char** argv) {
                          {"dispatch_streams", dispatch_streams},
                          {"both_kinds", both_kinds},
                          {"exit_while_streaming", exit_while_streaming},
+                         {"kernels", kernels},
                          {"work", work}});
 }

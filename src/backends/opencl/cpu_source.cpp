@@ -118,7 +118,13 @@ void CpuSource::look_for_workers() noexcept {
     });
 }
 
-bool CpuSource::is_worker_thread() {
+bool CpuSource::calls_back_late() {
+    const std::lock_guard lock(mutex_);
+    return workers_ && !workers_->run_callbacks;
+}
+
+bool CpuSource::owns_this_thread() {
+    if (this_thread_runs_callbacks()) return true;
     const std::lock_guard lock(mutex_);
     return workers_ && std::ranges::count(workers_->all, gettid(), &Worker::thread) > 0;
 }

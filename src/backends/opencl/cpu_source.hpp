@@ -22,8 +22,9 @@ class CpuSource final : public counters::Source {
     // Finds them while that is quick, and leaves the complaint for when they are needed.
     void look_for_workers() noexcept;
 
-    // Whether the calling thread is one that has been found.
-    bool is_worker_thread();
+    // These two go by what has been found so far.
+    bool owns_this_thread();
+    bool calls_back_late();
 
     std::vector<counters::NativeCounter> native_counters(counters::Use use) override;
     std::optional<counters::NativeCounter> find_unlisted(const std::string& name) override;

@@ -70,6 +70,21 @@ void Gate::on(cl_event event, cl_int state) {
     call(event, state, data);
 }
 
+void Gate::hold_successors(const Queue& queue, cl_command_queue handle) {
+    rear_event_.reset(next.clCreateUserEvent(queue.context(), nullptr));
+    cl_event after = rear_event_.get();
+    cl_event marker = nullptr;
+    if (after != nullptr) next.clEnqueueMarkerWithWaitList(handle, 1, &after, &marker);
+    rear_marker_.reset(marker);
+    holds_successors_ = true;
+}
+
+void Gate::release_successors() {
+    if (rear_event_ != nullptr) next.clSetUserEventStatus(rear_event_.get(), CL_COMPLETE);
+    rear_event_.reset();
+    rear_marker_.reset();
+}
+
 void Gate::follow(cl_event kernel, std::span<const cl_event> wait_list) {
     kernel_ = kernel;
     is_doomed_ = std::ranges::any_of(wait_list, [](cl_event each) { return status_of(each) < 0; });
@@ -106,8 +121,16 @@ void Gate::on_dependency_met() {
 // through its driver, which must not be called from its own callback.
 void Gate::on_complete() {
     if (own_turn_) own_turn_->end();
-    if (measurement_.is_on_cpu() || !job_->has_streams()) return measurement_.end();
-    ask_gatekeeper([self = shared_from_this()] { self->measurement_.end(); });
+    const bool ends_here = measurement_.is_on_cpu() || !job_->has_streams();
+    if (ends_here) measurement_.end();
+    if (!ends_here || holds_successors_) end_on_gatekeeper();
+}
+
+void Gate::end_on_gatekeeper() {
+    ask_gatekeeper([self = shared_from_this()] {
+        self->measurement_.end();
+        self->release_successors();
+    });
 }
 
 // A kernel that will never run would keep its turn, since nobody tells us of its end.
@@ -131,10 +154,12 @@ void Gate::conclude(cl_int status) {
     const std::lock_guard lock(kernel_mutex_);
     cl_event kernel = std::exchange(kernel_, nullptr);
     if (kernel == nullptr) return;
+    const std::uint64_t submitted = device_time(kernel, CL_PROFILING_COMMAND_SUBMIT);
     const std::uint64_t start = device_time(kernel, CL_PROFILING_COMMAND_START);
     const std::uint64_t end = device_time(kernel, CL_PROFILING_COMMAND_END);
     if (own_turn_) own_turn_->end();
-    measurement_.report(end - std::min(start, end));
+    measurement_.report(start - std::min(submitted, start), end - std::min(start, end));
+    if (holds_successors_) end_on_gatekeeper();  // a late callback may find us gone
     if (status == CL_COMPLETE) return;
     next.clRetainEvent(kernel);
     ask_gatekeeper([self = shared_from_this(), kernel] { self->let_go_of_failed(kernel); });

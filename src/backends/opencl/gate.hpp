@@ -27,6 +27,10 @@ class Gate : public std::enable_shared_from_this<Gate> {
     // To be added to the kernel's wait list.
     cl_event event() const { return event_.get(); }
 
+    // Keeps the queue's next command from starting before the workers have been read, for a runtime
+    // whose callbacks do not see to that. Call it between the kernel's enqueue and follow().
+    void hold_successors(const Queue& queue, cl_command_queue handle);
+
     // The runtime has taken the kernel, whose event must live until conclude().
     void follow(cl_event kernel, std::span<const cl_event> wait_list);
 
@@ -51,10 +55,12 @@ class Gate : public std::enable_shared_from_this<Gate> {
     void on_dependency_met();
     void on_running() { measurement_.on_running(); }
     void on_complete();
+    void end_on_gatekeeper();
 
     // On the gatekeeper's thread.
     void take_turn();
     void open();
+    void release_successors();
     void let_go_of_failed(cl_event kernel);
 
     const std::shared_ptr<counters::Job> job_;
@@ -62,6 +68,9 @@ class Gate : public std::enable_shared_from_this<Gate> {
     Measurement measurement_;
     OwnedEvent event_;
     OwnedEvent marker_;
+    bool holds_successors_ = false;
+    OwnedEvent rear_event_;
+    OwnedEvent rear_marker_;
     std::atomic<std::size_t> unmet_count_{0};
     std::atomic<bool> is_doomed_{false};
 

@@ -1,5 +1,6 @@
 #include "backends/opencl/measurement.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/clock.hpp"
@@ -65,19 +66,23 @@ void Measurement::end() {
     job_->on_end();
 }
 
-// No thread can have spent more time on a kernel than that took.
-bool Measurement::includes_other_work(std::uint64_t duration_ns) const {
+// No thread can have spent more time on a kernel than that took. And a long delay may have been
+// spent compiling, unless no thread was busy for that long.
+bool Measurement::includes_other_work(std::uint64_t delay_ns, std::uint64_t duration_ns) const {
+    constexpr std::uint64_t quickest_compilation_ns = 10 * ns_per_ms;
     constexpr std::uint64_t allowance_ns = 2 * ns_per_ms;
-    return !workers_run_callbacks_ && longest_busy_ns_ > duration_ns + allowance_ns;
+    if (workers_run_callbacks_) return false;
+    return longest_busy_ns_ > duration_ns + allowance_ns ||
+           std::min(delay_ns, longest_busy_ns_) > quickest_compilation_ns;
 }
 
-void Measurement::report(std::uint64_t duration_ns) {
+void Measurement::report(std::uint64_t delay_ns, std::uint64_t duration_ns) {
     end();
     const std::lock_guard lock(mutex_);
     if (std::exchange(stage_, Stage::reported) == Stage::reported) return;
     if (!reading_) {
         if (job_->program() != nullptr) job_->fail("they, or commands before them, failed");
-    } else if (includes_other_work(duration_ns)) {
+    } else if (includes_other_work(delay_ns, duration_ns)) {
         job_->fail(
             "this PoCL does not say in time when a kernel starts and ends, and its workers did "
             "something else as well, such as compiling it. Run the program again, now that PoCL "

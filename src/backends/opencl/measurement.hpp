@@ -28,8 +28,8 @@ class Measurement {
 
     void end();
 
-    // Ends it, and gives the job its reading.
-    void report(std::uint64_t duration_ns);
+    // Ends it, and gives the job its reading. The delay is from submission to start.
+    void report(std::uint64_t delay_ns, std::uint64_t duration_ns);
 
     // When begin() and on_running() were done, or 0.
     std::pair<std::uint64_t, std::uint64_t> moments() const { return {begun_ns_, running_ns_}; }
@@ -38,7 +38,7 @@ class Measurement {
     enum class Stage : std::uint8_t { held, begun, running, ended, reported };
 
     void try_to(const auto& act);
-    bool includes_other_work(std::uint64_t duration_ns) const;
+    bool includes_other_work(std::uint64_t delay_ns, std::uint64_t duration_ns) const;
 
     const std::shared_ptr<counters::Job> job_;
     CpuSource* const source_;

@@ -33,7 +33,7 @@ void Replayer::save() {
     if (call_.kernel == nullptr) throw Error("they are native kernels, which can change anything");
     if (!call_.wait_list.is_well_formed()) throw Error(WaitList::advice);
     CpuSource* const cpu = queue_.cpu_source();
-    if (early_callback_depth > 0 || (cpu != nullptr && cpu->is_worker_thread())) {
+    if (early_callback_depth > 0 || (cpu != nullptr && cpu->owns_this_thread())) {
         throw Error("they are launched from a callback of OpenCL's, which must not wait");
     }
     if (has_unset_user_events()) {

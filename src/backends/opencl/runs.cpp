@@ -28,6 +28,11 @@ bool needs_gate(const counters::Job& job, const Queue& queue) {
     return job.is_held() || (queue.can_hold_kernels() && Gate::closed_count() > 0);
 }
 
+bool is_read_late(const counters::Job& job, const Queue& queue) {
+    return job.program() != nullptr && queue.is_in_order() && queue.cpu_source() != nullptr &&
+           queue.cpu_source()->calls_back_late();
+}
+
 }  // namespace
 
 Run start_run(const LaunchCall& call, Queue& queue, const std::shared_ptr<counters::Job>& job) {
@@ -58,6 +63,7 @@ Run start_run(const LaunchCall& call, Queue& queue, const std::shared_ptr<counte
     if (job == nullptr) return run;
     runtime::guarded([&] {
         if (run.event == nullptr) return run.gate ? run.gate->discard() : job->cancel();
+        if (run.gate && is_read_late(*job, queue)) run.gate->hold_successors(queue, call.queue);
         if (run.gate) run.gate->follow(event, {call.wait_list.events, call.wait_list.count});
         next.clFlush(call.queue);  // others may wait for it, though the program does not
     });

@@ -95,6 +95,8 @@ bool enqueue_answers(cl_device_id device, Roll* roll, std::size_t count) {
 
 }  // namespace
 
+bool this_thread_runs_callbacks() { return has_run_callback; }
+
 Workers call_the_roll(cl_device_id device, std::size_t count) {
     const NoCancellation no_cancellation;
     auto* const roll = new Roll(count);

@@ -30,4 +30,7 @@ struct Workers {
 // more.
 Workers call_the_roll(cl_device_id device, std::size_t count);
 
+// Whether the runtime ran a callback of that on the calling thread.
+bool this_thread_runs_callbacks();
+
 }  // namespace warpwave::opencl

@@ -7,6 +7,11 @@
 
 constexpr size_t worker_count = 4;
 
+// From version 7, PoCL has a thread for callbacks, each of which holds a reference to its event.
+inline bool calls_back_late(const Handles& cl) {
+    return std::stoi(cl.property<std::array<char, 256>>(CL_DRIVER_VERSION).data()) >= 7;
+}
+
 // The program's only kernel, with these arguments.
 cl_kernel kernel_of(cl_program program, const auto&... arguments) {
     cl_kernel kernel = nullptr;

@@ -118,6 +118,10 @@ TEST_F(Workers, FreshPagesFaultOnceAndCompilingIsNotCharged) {
     };
     EXPECT_EQ(compiled_kernels(), 0);
     run();
+    if (calls_back_late(cl)) {
+        EXPECT_EQ(successes(), std::vector{false});
+        return static_cast<void>(fs::remove_all(cache));
+    }
     EXPECT_GE(latest(), page_count);
     EXPECT_LT(latest(), page_count + stray_faults);
     run();

@@ -141,7 +141,7 @@ TEST_F(Gates, LeaveNoReferenceBehind) {
         cl_event marker = nullptr;
         CHECK(clEnqueueMarkerWithWaitList(queue, 0, nullptr, &marker));
         EXPECT_EQ(references_to(later), 1U);
-        EXPECT_EQ(references_to(kernel), references_to(marker));
+        EXPECT_TRUE(calls_back_late(cl) || references_to(kernel) == references_to(marker));
         CHECK(clSetUserEventStatus(later, outcome));
         CHECK(clFinish(queue));
         for (cl_event event : {later, kernel, marker}) CHECK(clReleaseEvent(event));

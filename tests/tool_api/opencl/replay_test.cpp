@@ -122,6 +122,27 @@ TEST_F(Replays, RestoreSharedMemoryThatOnlyAStoredPointerReaches) {
     EXPECT_EQ(value, 42U);
 }
 
+TEST_F(Replays, RestoreUnifiedMemoryOnTheDeviceAndDeclineThatOnTheHost) {
+    const Handles& cl = start();
+    SKIP_UNLESS(clGetExtensionFunctionAddressForPlatform(cl.platform, "clHostMemAllocINTEL"),
+                "the device has no USM");
+    const void* const none = nullptr;
+    int value = 41;
+    const auto copy = [&](void* to, void* from) {
+        CHECK(
+            cl.call("clEnqueueMemcpyINTEL", cl.queue, 1U, to, from, sizeof value, 0U, none, none));
+    };
+    auto* address =
+        cl.call<void*>("clDeviceMemAllocINTEL", cl.context, cl.id, none, sizeof value, 0U, none);
+    copy(address, &value);
+    CHECK(cl.call("clSetKernelArgMemPointerINTEL", cl.increment, 0U, address));
+    expect_replayed(cl.increment);
+    cl.call<void*>("clHostMemAllocINTEL", cl.context, none, sizeof value, 0U, none);
+    expect_declined("host or shared USM", launch_of(cl.increment));
+    copy(&value, address);
+    EXPECT_EQ(value, 43);
+}
+
 TEST_F(Replays, WaitForUntracedCopiesAndGiveTheEventOfTheLastPass) {
     const Handles& cl = start();
     const std::vector<int> sevens(8 << 20, 7);
@@ -173,9 +194,10 @@ TEST_F(Replays, AreDeclinedForCodeWithOtherEffects) {
     expect_declined("native", [&] { run_natively(cl, [&] { ++calls; }); });
     EXPECT_EQ(calls, 1);
 
-    cl_program stateful =
-        cl.new_program("global int runs = 0; kernel void count(global int* out) { *out = ++runs; }",
-                       "-cl-std=CL2.0");
+    cl_program stateful = cl.new_program(
+        "global int runs = 0; kernel void count(global int* out) { *out = ++runs; }",
+        cl.property<size_t>(CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE) > 0 ? "-cl-std=CL3.0"
+                                                                    : "-cl-std=CL2.0");
     expect_declined("program-scope", launch_of(kernel_of(stateful, cl.counter)));
     EXPECT_EQ(work->read_counter(), 1);
 

@@ -125,7 +125,7 @@ TEST_F(Catalogue, TriesEachAlternativeOnceAndNoChainWithoutEnd) {
     std::vector<std::array<std::string, 2>> counters;
     for (int index = 0; index < 5000; ++index) {
         const std::string way = "{expression: C" + std::to_string(index + 1) + "},";
-        counters.push_back({"C" + std::to_string(index), way + way + way});
+        counters.push_back({"C" + std::to_string(index), std::string(way).append(way).append(way)});
     }
     give_vendors(counters);
     EXPECT_REFUSED(source.named("C4970"), bad_definition, "no counter 'C5000'");
@@ -180,7 +180,8 @@ TEST(DefinitionTexts, AreRefusedWithTheLineAndTheCause) {
     for (int level = 1; level < 25; ++level) {
         const std::string name = "a" + std::to_string(level);
         const std::string before = "*a" + std::to_string(level - 1);
-        laughs += name + ": &" + name + " [" + before + ", " + before + "]\n";
+        laughs.append(name).append(": &").append(name).append(" [");
+        laughs.append(before).append(", ").append(before).append("]\n");
     }
     const auto one = [](const char* ways) { return definitions_yaml({{"A", ways}}); };
     const std::pair<std::string, const char*> cases[] = {

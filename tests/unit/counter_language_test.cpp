@@ -87,7 +87,9 @@ TEST_F(Language, TakesTheLongestChainOfOperators) {
 TEST_F(Language, ComputesASharedCounterOnceAndBoundsTheDepth) {
     std::string name = "one.sum";
     for (int depth = 1; depth < 32; ++depth) {
-        name = source.derive(name + "+" + name + "+" + name + "+" + name).name;
+        std::string sum = "0";
+        for (int copy = 0; copy < 4; ++copy) sum.append("+").append(name);
+        name = source.derive(sum).name;
     }
     EXPECT_THAT(values(name), ElementsAre(0x1p65));
     EXPECT_REFUSED(source.derive("derived32"), bad_definition, "more than 32 deep");

@@ -116,7 +116,8 @@ std::string refusal(Refusal::Cause cause, const auto& request) {
 inline std::string definitions_yaml(const std::vector<std::array<std::string, 2>>& counters) {
     std::string yaml = "rocprofiler-sdk:\n  counters:\n";
     for (const auto& [name, ways] : counters) {
-        yaml += "  - {name: " + name + ", definitions: [" + ways + "]}\n";
+        yaml.append("  - {name: ").append(name);
+        yaml.append(", definitions: [").append(ways).append("]}\n");
     }
     return yaml;
 }

@@ -40,7 +40,7 @@ class Evaluation {
         if (const auto known = results_.find(&formula); known != results_.end())
             return known->second;
         std::vector<Values> stack;
-        const Shape* top_shape = nullptr;
+        const Step* previous = formula.steps.data();
         const auto run =
             Overloaded{[&](double value) { stack.push_back({value}); },
                        [&](const Event& event) { stack.push_back(values_of(event)); },
@@ -51,11 +51,11 @@ class Evaluation {
                            stack.back() = counters::apply(arithmetic, stack.back(), right);
                        },
                        [&](const auto& unary) {
-                           stack.back() = counters::apply(unary, *top_shape, stack.back());
+                           stack.back() = counters::apply(unary, previous->shape, stack.back());
                        }};
         for (const Step& step : formula.steps) {
             std::visit(run, step.what);
-            top_shape = &step.shape;
+            previous = &step;
             if (stack.back().size() != instance_count(step.shape)) {
                 throw Refusal(Cause::failed, "the number of instances of " +
                                                  in_quotes(formula.counter->name) + " has changed");

@@ -429,3 +429,16 @@ def test_the_exit_status_of_list_tells(words, status, text):
     result = warpwave("list", *words.split())
     assert result.returncode == status
     assert text in (result.stderr if status else result.stdout)
+
+
+def test_list_says_how_to_split_what_does_not_fit_one_pass_of_a_gpu():
+    def check(*words):
+        return warpwave("list", "-d", "0", *words, env={"WARPWAVE_CUDA_CHIP": "GH100"})
+
+    if "SQ_WAVES" not in check().stdout:
+        pytest.skip("needs the CUDA back end and CUPTI")
+    result = check("--pmc", "SQ_WAVES", "smsp__sass_inst_executed_op_global_ld.sum", "BYTES_READ")
+    assert result.returncode == 1
+    groups = result.stderr.split(" --pmc ")[1:]
+    assert len(groups) == 2
+    assert [check("--pmc", group).returncode for group in groups] == [0, 0]

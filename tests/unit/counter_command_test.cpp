@@ -212,7 +212,7 @@ TEST_F(CounterTraces, PassesAreMatchedInWhateverOrderTheirResultsCame) {
 
 TEST_F(CounterTraces, MergingKeepsToItsWindowAndReportsWhatFindsNoPartner) {
     std::vector<unsigned> late = up_to(1000);
-    std::ranges::rotate(late, late.begin() + 1);
+    std::rotate(late.begin(), late.begin() + 1, late.end());
     late.insert(late.begin() + 500, 2000);
     const auto result =
         analysis::merge_passes({write("X", up_to(1000)), write("Y", late)}, {}, merged, 1500);

@@ -1,4 +1,4 @@
-"""Device counting and SPM on an NVIDIA GPU. They see every process, so nothing may run beside them."""
+"""Device counting and SPM on an NVIDIA GPU. They see every process, so they must run alone."""
 
 import os
 import re

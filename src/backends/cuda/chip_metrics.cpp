@@ -6,6 +6,8 @@
 #include <string_view>
 #include <utility>
 
+#include "base/spelling.hpp"
+
 namespace warpwave::cuda {
 namespace {
 
@@ -150,8 +152,9 @@ std::optional<NativeCounter> ChipMetrics::find(const std::string& name) const {
         if (std::ranges::find(suffixes, name.substr(base.size())) != suffixes.end()) {
             return describe(name, *properties);
         }
-        throw Refusal(Cause::unknown_counter, "'" + name + "' is not a whole metric: '" + base +
-                                                  "' needs one of " + summarize(suffixes));
+        throw Refusal(Cause::unknown_counter, in_quotes(name) +
+                                                  " is not a whole metric: " + in_quotes(base) +
+                                                  " needs one of " + summarize(suffixes));
     }
     return std::nullopt;
 }

@@ -237,6 +237,11 @@ def test_a_kernel_that_cannot_be_replayed_runs_once_and_says_so():
     assert "2 counter results were lost: the kernel could not be replayed" in result.stderr
 
 
+def test_a_launch_that_the_runtime_refuses_loses_nothing():
+    flags = f"--replay-mode kernel {TWO_PASSES}".split()
+    assert "none lost" in warpwave(*flags, "--", OPENCL_WORK, "kernels", check=True).stderr
+
+
 def test_samples_cover_their_kernel():
     interval = "--spm-sample-interval 500 --spm-sample-interval-unit usec"
     flags = f"--kernel-trace --spm-beta-enabled --spm {CLOCK} {interval}"

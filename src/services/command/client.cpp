@@ -26,27 +26,24 @@ void lose(std::size_t result_count, LossCause cause) {
     runtime::count_loss(records::EventKind::counted_dispatch, cause, std::int64_t(result_count));
 }
 
-// Owes the results of the passes after the first, until each begins.
 class OnePassForEachGroup final : public ReplayPlan {
   public:
-    explicit OnePassForEachGroup(std::size_t pass_count)
-        : pass_count_(pass_count), later_passes_(pass_count - 1) {}
-    ~OnePassForEachGroup() override { later_passes_.lose_the_rest(LossCause::not_replayed); }
+    explicit OnePassForEachGroup(std::shared_ptr<LaterPasses> later_passes)
+        : later_passes_(std::move(later_passes)) {}
 
     bool wants_replay() override { return true; }
     bool mutes(const runtime::Observer* /*context*/) override { return false; }
-    bool end_pass(std::uint64_t pass) override { return pass + 1 < pass_count_; }
+    bool end_pass(std::uint64_t /*pass*/) override { return later_passes_->owed.count() > 0; }
 
     void begin_pass(std::uint64_t pass) override {
-        if (pass > 0) return later_passes_.settle(1);
+        if (pass > 0) return later_passes_->owed.settle(1);
         runtime::notify(records::Notice::Level::note,
                         "counted kernels were replayed, with device memory restored between the "
                         "passes, so caches may be warmer or colder than in a plain run");
     }
 
   private:
-    std::size_t pass_count_;
-    Owed later_passes_;
+    std::shared_ptr<LaterPasses> later_passes_;
 };
 
 class CommandClient final : public Client, public runtime::CommandCounting {
@@ -64,7 +61,10 @@ class CommandClient final : public Client, public runtime::CommandCounting {
         const AgentPasses& passes = passes_on(dispatch.kernel().agent);
         if (passes.configs.empty()) lose(1, LossCause::not_counted);
         if (!passes.needs_replay) return nullptr;
-        return std::make_unique<OnePassForEachGroup>(passes.configs.size());
+        const auto later_passes = std::make_shared<LaterPasses>(passes.configs.size() - 1);
+        const std::lock_guard lock(registry().mutex);
+        planned_[dispatch.kernel().dispatch] = later_passes;
+        return std::make_unique<OnePassForEachGroup>(later_passes);
     }
 
     // A tool may replay the kernel more often than we have groups.
@@ -73,8 +73,8 @@ class CommandClient final : public Client, public runtime::CommandCounting {
         if (dispatch.note == 0) return requests;
         const AgentPasses& passes = passes_on(dispatch.kernel().agent);
         if (dispatch.pass >= passes.configs.size()) return requests;
-        requests.push_back(
-            {passes.configs[dispatch.pass], passes.interval_ns, new_recording_receiver()});
+        requests.push_back({passes.configs[dispatch.pass], passes.interval_ns,
+                            new_recording_receiver(take_planned(dispatch))});
         return requests;
     }
 
@@ -85,6 +85,13 @@ class CommandClient final : public Client, public runtime::CommandCounting {
     void restart_in_child() { selection_.restart_iterations(); }
 
   private:
+    // Null except in the first pass of a replay.
+    std::shared_ptr<LaterPasses> take_planned(const Dispatch& dispatch) {
+        const std::lock_guard lock(registry().mutex);
+        auto entry = planned_.extract(dispatch.kernel().dispatch);
+        return entry ? std::move(entry.mapped()) : nullptr;
+    }
+
     bool wants(AgentId agent) const {
         return std::ranges::any_of(request_.groups, [&](const records::CounterGroup& group) {
             return std::ranges::any_of(group, [&](auto& choice) { return choice.covers(agent); });
@@ -132,6 +139,7 @@ class CommandClient final : public Client, public runtime::CommandCounting {
     // Guarded by the registry's mutex, which is safe across a fork.
     Selection selection_;
     std::map<AgentId, AgentPasses> passes_;
+    std::map<DispatchId, std::shared_ptr<LaterPasses>> planned_;  // from plan_replay() to choose()
 };
 
 CommandClient* client = nullptr;

@@ -32,6 +32,14 @@ void record(auto event, const std::vector<Value>& values) {
 
 class RecordingReceiver final : public Receiver {
   public:
+    explicit RecordingReceiver(std::shared_ptr<LaterPasses> later_passes)
+        : later_passes_(std::move(later_passes)) {}
+
+    ~RecordingReceiver() override {
+        const bool was_refused = owed_.count() > 0;
+        if (was_refused && later_passes_) later_passes_->owed.settle(later_passes_->owed.count());
+    }
+
     void on_samples(const Dispatch& dispatch, std::vector<TimedValues> samples) override {
         const records::KernelDispatch& kernel = dispatch.kernel();
         for (const TimedValues& sample : samples) {
@@ -68,6 +76,7 @@ class RecordingReceiver final : public Receiver {
 
   private:
     Owed owed_{1};
+    std::shared_ptr<LaterPasses> later_passes_;
 };
 
 }  // namespace
@@ -89,6 +98,8 @@ void Owed::lose_the_rest(LossCause cause) {
     settle(count_);
 }
 
-std::unique_ptr<Receiver> new_recording_receiver() { return std::make_unique<RecordingReceiver>(); }
+std::unique_ptr<Receiver> new_recording_receiver(std::shared_ptr<LaterPasses> later_passes) {
+    return std::make_unique<RecordingReceiver>(std::move(later_passes));
+}
 
 }  // namespace warpwave::counters::command

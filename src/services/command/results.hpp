@@ -22,12 +22,23 @@ class Owed {
     void settle(std::size_t count);
     void lose_the_rest(records::LossCause cause);
 
+    std::size_t count() const { return count_; }
+
   private:
     std::size_t count_;
     pid_t owner_;  // a forked child owes nothing of its parent's
 };
 
-// Appends what it receives to the recorder's stream. A Dispatch's note is its iteration.
-std::unique_ptr<Receiver> new_recording_receiver();
+// The results of a replay's passes after the first, each until it begins. The rest are lost.
+struct LaterPasses {
+    explicit LaterPasses(std::size_t count) : owed(count) {}
+    ~LaterPasses() { owed.lose_the_rest(records::LossCause::not_replayed); }
+
+    Owed owed;
+};
+
+// Appends what it receives to the recorder's stream. A Dispatch's note is its iteration. If the
+// runtime refuses the kernel, nothing is owed of `later_passes` either, which may be null.
+std::unique_ptr<Receiver> new_recording_receiver(std::shared_ptr<LaterPasses> later_passes);
 
 }  // namespace warpwave::counters::command

@@ -77,17 +77,15 @@ class Courier final : public counters::Receiver {
     bool is_streamed_;
 };
 
-Status subscribe(rocprofiler_context_id_t context_id, Kind kind,
-                 std::unique_ptr<Subscriber> subscriber) {
+Status subscribe(rocprofiler_context_id_t context_id, Kind kind, const Subscriber& subscriber) {
     ToolContext* const context = contexts.find(context_id.handle);
     if (context == nullptr) return ROCPROFILER_STATUS_ERROR_CONTEXT_INVALID;
-    const bool has_destination = subscriber->buffer != nullptr ||
-                                 subscriber->on_values != nullptr ||
-                                 subscriber->on_batch != nullptr;
-    if (subscriber->choose == nullptr || !has_destination) {
+    const bool has_destination = subscriber.buffer != nullptr || subscriber.on_values != nullptr ||
+                                 subscriber.on_batch != nullptr;
+    if (subscriber.choose == nullptr || !has_destination) {
         return ROCPROFILER_STATUS_ERROR_INVALID_ARGUMENT;
     }
-    return context->counting().add_dispatch_service(kind, std::move(subscriber));
+    return context->counting().add_dispatch_service(kind, subscriber);
 }
 
 Status subscribe_buffer(rocprofiler_context_id_t context_id, Kind kind,
@@ -98,8 +96,7 @@ Status subscribe_buffer(rocprofiler_context_id_t context_id, Kind kind,
         if (buffer == nullptr && contexts.find(context_id.handle) != nullptr) {
             return ROCPROFILER_STATUS_ERROR_BUFFER_NOT_FOUND;
         }
-        return subscribe(context_id, kind,
-                         std::unique_ptr<Subscriber>(new Subscriber{choose, choose_data, buffer}));
+        return subscribe(context_id, kind, {choose, choose_data, buffer});
     });
 }
 
@@ -124,21 +121,21 @@ Status set_agents(rocprofiler_context_id_t context_id, Kind kind,
 DispatchCounting::DispatchCounting(Kind kind, ToolContext& context)
     : Client(kind, &context), tool_(context.client()) {}
 
-void DispatchCounting::add(Subscriber& subscriber) {
-    *end_ = &subscriber;
-    end_ = &subscriber.next;
+void DispatchCounting::add(const Subscriber& subscriber) {
+    auto* const link = new Link{subscriber};
+    *end_ = link;
+    end_ = &link->next;
 }
 
 std::vector<counters::Request> DispatchCounting::choose(const counters::Dispatch& dispatch) {
     const bool is_streamed = kind() == Kind::streaming;
     std::vector<counters::Request> requests;
-    for (const Subscriber* subscriber = first_; subscriber != nullptr;
-         subscriber = subscriber->next) {
+    for (const Link* link = first_; link != nullptr; link = link->next) {
+        const Subscriber& subscriber = link->subscriber;
         rocprofiler_counter_config_id_t id{};
         rocprofiler_user_data_t user_data{};
-        tool_.callbacks.pass([&] {
-            subscriber->choose(data_of(dispatch), &id, &user_data, subscriber->choose_data);
-        });
+        tool_.callbacks.pass(
+            [&] { subscriber.choose(data_of(dispatch), &id, &user_data, subscriber.choose_data); });
         if (id.handle == 0) continue;
         auto [config, interval_ns] = find_config(id);
         if (config == nullptr || (is_streamed && interval_ns == 0)) {
@@ -148,7 +145,7 @@ std::vector<counters::Request> DispatchCounting::choose(const counters::Dispatch
         } else if (!config->counters().empty()) {
             requests.push_back(
                 {std::move(config), is_streamed ? interval_ns : 0,
-                 std::make_unique<Courier>(tool_, *subscriber, user_data, is_streamed)});
+                 std::make_unique<Courier>(tool_, subscriber, user_data, is_streamed)});
         }
     }
     return requests;
@@ -171,12 +168,11 @@ extern "C" Status rocprofiler_configure_callback_dispatch_counting_service(
     rocprofiler_dispatch_counting_service_cb_t dispatch_callback, void* dispatch_callback_args,
     rocprofiler_dispatch_counting_record_cb_t record_callback, void* record_callback_args) {
     return entry([&] {
-        return subscribe(
-            context_id, Kind::counting,
-            std::unique_ptr<Subscriber>(new Subscriber{.choose = dispatch_callback,
-                                                       .choose_data = dispatch_callback_args,
-                                                       .on_values = record_callback,
-                                                       .data = record_callback_args}));
+        return subscribe(context_id, Kind::counting,
+                         {.choose = dispatch_callback,
+                          .choose_data = dispatch_callback_args,
+                          .on_values = record_callback,
+                          .data = record_callback_args});
     });
 }
 
@@ -185,12 +181,11 @@ extern "C" Status rocprofiler_spm_configure_callback_dispatch_service(
     rocprofiler_dispatch_counting_service_cb_t dispatch_callback, void* dispatch_callback_args,
     rocprofiler_spm_dispatch_counting_record_cb_t record_callback, void* record_callback_args) {
     return entry([&] {
-        return subscribe(
-            context_id, Kind::streaming,
-            std::unique_ptr<Subscriber>(new Subscriber{.choose = dispatch_callback,
-                                                       .choose_data = dispatch_callback_args,
-                                                       .on_batch = record_callback,
-                                                       .data = record_callback_args}));
+        return subscribe(context_id, Kind::streaming,
+                         {.choose = dispatch_callback,
+                          .choose_data = dispatch_callback_args,
+                          .on_batch = record_callback,
+                          .data = record_callback_args});
     });
 }
 

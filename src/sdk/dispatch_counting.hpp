@@ -20,20 +20,24 @@ class DispatchCounting final : public counters::Client {
         rocprofiler_dispatch_counting_record_cb_t on_values = nullptr;
         rocprofiler_spm_dispatch_counting_record_cb_t on_batch = nullptr;
         void* data = nullptr;
-        std::atomic<const Subscriber*> next{nullptr};
     };
 
     DispatchCounting(Kind kind, ToolContext& context);
 
     // One thread at a time, while others may be choosing.
-    void add(Subscriber& subscriber);
+    void add(const Subscriber& subscriber);
 
     std::vector<counters::Request> choose(const counters::Dispatch& dispatch) override;
 
   private:
+    struct Link {
+        Subscriber subscriber;
+        std::atomic<const Link*> next{nullptr};
+    };
+
     sdk::Client& tool_;
-    std::atomic<const Subscriber*> first_{nullptr};
-    std::atomic<const Subscriber*>* end_ = &first_;
+    std::atomic<const Link*> first_{nullptr};
+    std::atomic<const Link*>* end_ = &first_;
 };
 
 }  // namespace warpwave::sdk

@@ -11,14 +11,14 @@
 
 namespace warpwave::sdk {
 
-Status ToolCounting::add_dispatch_service(
-    Kind kind, std::unique_ptr<DispatchCounting::Subscriber> subscriber) {
+Status ToolCounting::add_dispatch_service(Kind kind,
+                                          const DispatchCounting::Subscriber& subscriber) {
     std::unique_lock lock(mutex_);
     if (!device_services_.empty()) return ROCPROFILER_STATUS_ERROR_AGENT_DISPATCH_CONFLICT;
     if (!clients_.contains(kind)) clients_.emplace(kind, new DispatchCounting(kind, context_));
     DispatchCounting& service = *dispatch_service(kind);
     if (is_active_ && !service.start()) return ROCPROFILER_STATUS_ERROR_CONTEXT_CONFLICT;
-    service.add(*subscriber.release());
+    service.add(subscriber);
     lock.unlock();
     context_.subscribe();
     if (initialization() == Progress::done) {

@@ -24,8 +24,7 @@ class ToolCounting {
     std::recursive_mutex& mutex() { return mutex_; }
     std::mutex& sampling_mutex() { return sampling_mutex_; }
 
-    Status add_dispatch_service(Kind kind,
-                                std::unique_ptr<DispatchCounting::Subscriber> subscriber);
+    Status add_dispatch_service(Kind kind, const DispatchCounting::Subscriber& subscriber);
     Status add_device_service(const DeviceService& service);
     void add_replay_service(counters::Client& client);
 

@@ -13,6 +13,7 @@ if(NOT (HIPCC AND TEST_HIP_INCLUDE_DIR AND TEST_HSA_INCLUDE_DIR AND DRM_INCLUDE_
 endif()
 
 add_subdirectory(driver)
+add_subdirectory(rocm)
 include(programs.cmake)
 
 set(code_object ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/amd/kernels.hsaco)
@@ -35,7 +36,7 @@ add_dependencies(hip_loader hip_library)
 add_library(other_amd_tool MODULE programs/other_amd_tool.cpp)
 target_link_libraries(other_amd_tool PRIVATE hip_headers ${CMAKE_DL_LIBS})
 
-foreach(subject stand_in hip_work hip_life hsa_work flags example_tools)
+foreach(subject stand_in hip_work hip_life hsa_work flags example_tools counters)
     add_amd_test(amd_${subject} test_${subject}.py)
 endforeach()
 

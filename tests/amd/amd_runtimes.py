@@ -7,6 +7,7 @@ import harness
 from harness import PROGRAMS
 
 STAND_IN = PROGRAMS / "libkfd_stand_in.so"
+ROCM = PROGRAMS / "amd/rocm"  # a double of aqlprofile, and definitions of counters
 
 
 class Runtime:
@@ -26,7 +27,8 @@ class Runtime:
     def env(self, **variables):
         """The variables, with the stand-in at the end of LD_PRELOAD."""
         preloads = [variables["LD_PRELOAD"]] if "LD_PRELOAD" in variables else []
-        return {**variables, "LD_PRELOAD": ":".join(map(str, [*preloads, STAND_IN]))}
+        preload = ":".join(map(str, [*preloads, STAND_IN]))
+        return {"ROCM_PATH": ROCM, **variables, "LD_PRELOAD": preload}
 
     def run(self, program, *arguments, env=None, status=0):
         """Runs a program without warpwave."""

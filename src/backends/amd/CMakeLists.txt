@@ -3,7 +3,11 @@ add_library(warpwave-amd MODULE
     dispatch.cpp executable.cpp functions.cpp hip_binding.cpp host_functions.cpp hsa_layouts.cpp
     hsa_tables.cpp library_tables.cpp loaded_object.cpp module.cpp node_description.cpp
     opencl_caller.cpp queue.cpp queue_hooks.cpp ring_room.cpp scratch.cpp signals.cpp streams.cpp
-    topology.cpp topology_files.cpp traced_call.cpp visibility.cpp wrappers.cpp)
+    topology.cpp topology_files.cpp traced_call.cpp visibility.cpp wrappers.cpp
+    # Counters and replay.
+    aqlprofile.cpp counter_packets.cpp counter_source.cpp device_memory.cpp held_runs.cpp
+    host_buffer.cpp installation.cpp meter.cpp own_queue.cpp profiler_lock.cpp program_waits.cpp
+    replayer.cpp)
 target_include_directories(warpwave-amd SYSTEM PRIVATE ${HSA_INCLUDE_DIR})
 target_link_libraries(warpwave-amd PRIVATE
     warpwave-runtime warpwave_common warpwave_public_headers warpwave_generated_sources)

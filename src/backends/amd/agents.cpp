@@ -45,6 +45,20 @@ AgentId owner_of(std::uint64_t handle) {
 
 AgentId agent_of(hsa_agent_t agent) { return owner_of(agent.handle); }
 
+std::optional<hsa_agent_t> hsa_agent_of(AgentId agent) {
+    struct Search {
+        AgentId id;
+        std::optional<hsa_agent_t> found;
+    } search{agent};
+    const auto compare = [](hsa_agent_t candidate, void* data) {
+        auto& [id, found] = *static_cast<Search*>(data);
+        if (agent_of(candidate) == id) found = candidate;
+        return HSA_STATUS_SUCCESS;
+    };
+    HSA_CORE(hsa_iterate_agents)(compare, &search);
+    return search.found;
+}
+
 AgentId agent_of_pool(std::uint64_t handle) { return owner_of(handle); }
 
 void forget_agents() {

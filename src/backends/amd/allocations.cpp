@@ -1,6 +1,8 @@
 #include "backends/amd/agents.hpp"
+#include "backends/amd/device_memory.hpp"
 #include "runtime/allocation.hpp"
 #include "runtime/runtime.hpp"
+#include "services/counting/replayer.hpp"
 
 namespace warpwave::amd {
 namespace {
@@ -42,14 +44,37 @@ hsa_status_t release(Operation operation, std::uint64_t address, const auto& cal
     return status;
 }
 
+// Whether or not anyone replays yet: a tool may come later. Executable memory is a runtime's own.
+hsa_status_t allocate_memory(std::uint64_t pool, std::size_t size_bytes, std::uint32_t flags,
+                             void** result, const auto& call) {
+    const hsa_status_t status = allocate(Operation::allocate, pool, size_bytes, result, call);
+    if (status != HSA_STATUS_SUCCESS || (flags & executable_memory_flag) != 0) return status;
+    runtime::guarded([&] {
+        const AgentId agent = agent_of_pool(pool);
+        if (agent == AgentId::host || is_called_by_opencl()) return;
+        add_device_memory(agent, {as_address(*result), size_bytes});
+    });
+    return status;
+}
+
+template <auto real>
+hsa_status_t free_memory(void* address) {
+    return release(Operation::free, as_address(address), [=] {
+        const counters::NoReplay no_replay;
+        remove_device_memory(as_address(address));
+        return real(address);
+    });
+}
+
 hsa_status_t allocate_in_region(hsa_region_t region, size_t size_bytes, void** result) {
-    return allocate(Operation::allocate, region.handle, size_bytes, result,
-                    [=] { return HSA_CORE(hsa_memory_allocate)(region, size_bytes, result); });
+    return allocate_memory(region.handle, size_bytes, 0, result, [=] {
+        return HSA_CORE(hsa_memory_allocate)(region, size_bytes, result);
+    });
 }
 
 hsa_status_t allocate_in_pool(hsa_amd_memory_pool_t pool, size_t size_bytes, uint32_t flags,
                               void** result) {
-    return allocate(Operation::allocate, pool.handle, size_bytes, result, [=] {
+    return allocate_memory(pool.handle, size_bytes, flags, result, [=] {
         return HSA_AMD(hsa_amd_memory_pool_allocate)(pool, size_bytes, flags, result);
     });
 }
@@ -61,16 +86,6 @@ hsa_status_t create_handle(hsa_amd_memory_pool_t pool, size_t size_bytes, uint32
     });
 }
 
-hsa_status_t free_in_region(void* address) {
-    return release(Operation::free, as_address(address),
-                   [=] { return HSA_CORE(hsa_memory_free)(address); });
-}
-
-hsa_status_t free_in_pool(void* address) {
-    return release(Operation::free, as_address(address),
-                   [=] { return HSA_AMD(hsa_amd_memory_pool_free)(address); });
-}
-
 hsa_status_t release_handle(uint64_t handle) {
     return release(Operation::vmem_free, handle,
                    [=] { return HSA_LATER(hsa_amd_vmem_handle_release)(handle); });
@@ -80,9 +95,11 @@ hsa_status_t release_handle(uint64_t handle) {
 
 void install_allocation_hooks() {
     HSA_CORE(hsa_memory_allocate).hook(allocate_in_region);
-    HSA_CORE(hsa_memory_free).hook(free_in_region);
+    constexpr auto free_in_region = HSA_CORE(hsa_memory_free);
+    constexpr auto free_in_pool = HSA_AMD(hsa_amd_memory_pool_free);
+    free_in_region.hook(free_memory<free_in_region>);
     HSA_AMD(hsa_amd_memory_pool_allocate).hook(allocate_in_pool);
-    HSA_AMD(hsa_amd_memory_pool_free).hook(free_in_pool);
+    free_in_pool.hook(free_memory<free_in_pool>);
     HSA_LATER(hsa_amd_vmem_handle_create).hook(create_handle);
     HSA_LATER(hsa_amd_vmem_handle_release).hook(release_handle);
 }

@@ -12,6 +12,7 @@
 #include "runtime/definitions.hpp"
 #include "runtime/runtime.hpp"
 #include "runtime/tools.hpp"
+#include "services/counting/replayer.hpp"
 
 namespace warpwave::amd {
 namespace {
@@ -41,6 +42,9 @@ bool is_followed() {
 void load(hsa_executable_t executable) {
     Objects objects;
     for (runtime::CodeObject& object : read_executable(executable)) {
+        for (const MemoryRange range : variables_of(*object.placement)) {
+            add_device_memory(object.agent, range);
+        }
         objects.push_back(runtime::define_code_object(std::move(object)));
     }
     {
@@ -63,6 +67,12 @@ void unload(std::uint64_t executable) {
     lock.unlock();
     collect_finished_work();
     for (const auto& object : entry.mapped()) runtime::report_unload(object->id);
+    const counters::NoReplay no_replay;
+    for (const auto& object : entry.mapped()) {
+        for (const MemoryRange range : variables_of(*object->placement)) {
+            remove_device_memory(range.address);
+        }
+    }
     lock.lock();
     for (const auto& object : entry.mapped()) {
         for (const runtime::Symbol& symbol : object->symbols)
@@ -99,6 +109,12 @@ KernelIds kernel_at(std::uint64_t descriptor) {
                                      .scalar_registers = symbol->scalar_registers});
     }
     return {id, symbol->id};
+}
+
+std::size_t argument_bytes_of(std::uint64_t descriptor) {
+    const std::lock_guard lock(loaded().mutex);
+    const auto found = loaded().kernels.find(descriptor);
+    return found != loaded().kernels.end() ? found->second.symbol->argument_bytes : 0;
 }
 
 void report_all_unloads() {

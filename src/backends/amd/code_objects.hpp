@@ -15,6 +15,9 @@ struct KernelIds {
 // By the address of its descriptor. Both are none if it is unknown.
 KernelIds kernel_at(std::uint64_t descriptor);
 
+// 0 if it is unknown.
+std::size_t argument_bytes_of(std::uint64_t descriptor);
+
 // Before HSA shuts down, and after.
 void report_all_unloads();
 void forget_executables();

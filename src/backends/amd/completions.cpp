@@ -7,7 +7,9 @@
 #include <utility>
 
 #include "backends/amd/copies.hpp"
+#include "backends/amd/meter.hpp"
 #include "backends/amd/queue.hpp"
+#include "backends/amd/replayer.hpp"
 #include "base/clock.hpp"
 #include "runtime/runtime.hpp"
 #include "runtime/tools.hpp"
@@ -33,13 +35,18 @@ std::atomic<bool> has_waited_at_exit{false};
 
 constexpr std::uint64_t pause_between_polls_ns = 10 * ns_per_ms;
 
-// The program waits for the signals that we forward. Other work only needs to be recorded in time.
+// The program waits for the signals that we forward, and held kernels for their turn. Other work
+// only needs to be recorded in time.
 void sleep_until_needed() {
     std::vector<hsa_signal_t> signals = signals_of_oldest_copies();
     for (const auto& queue : all_queues()) queue->append_awaited_signals(signals);
     signals.push_back({thread.alarm});
-    std::vector conditions(signals.size(), HSA_SIGNAL_CONDITION_LT);
     std::vector<hsa_signal_value_t> values(signals.size(), 1);
+    for (const auto& [signal, steps] : HeldRuns::awaited_signals()) {
+        signals.push_back(signal);
+        values.push_back(2 - steps);
+    }
+    std::vector conditions(signals.size(), HSA_SIGNAL_CONDITION_LT);
     hsa_signal_value_t value = 0;
     const std::uint64_t timeout =
         thread.is_idle ? UINT64_MAX : to_system_ticks(pause_between_polls_ns);
@@ -141,6 +148,7 @@ void wake_completion_thread() {
 void collect_finished_work(Look look) noexcept {
     if (work_in_flight == 0 || locks_held > 0) return;
     runtime::guarded([look] {
+        HeldRuns::advance_all();
         collect_copies(look);
         for (const auto& queue : all_queues()) queue->collect();
     });
@@ -161,6 +169,7 @@ void pause_completions() {
     if (locks_held > 0) return;
     end_thread();
     collect_finished_work(Look::thorough);
+    close_replay_queues();
     pause_signals();
     collect_finished_work();  // returns when no other thread is still reading a signal
 }
@@ -180,7 +189,13 @@ void prepare_for_forks() {
     const auto start_afresh = [] {
         work_in_flight = 0;
         std::construct_at(&thread);
+        ++hsa_life;
+        HeldRuns::forget_all_in_child();
         forget_copies_in_child();
+        forget_counter_claims_in_child();
+        forget_device_memory_in_child();
+        forget_meters_in_child();
+        forget_replay_queues_in_child();
         forget_queues_in_child();
         forget_signals_in_child();
     };

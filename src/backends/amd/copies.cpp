@@ -110,6 +110,14 @@ bool has_copy_from_before(std::uint64_t time_ns) {
     });
 }
 
+bool has_copy_on(AgentId agent) {
+    const WorkLock lock(copies().mutex);
+    return std::ranges::any_of(copies().lanes, [=](const auto& entry) {
+        const auto& [stream, source, destination] = entry.first;
+        return source == agent || destination == agent;
+    });
+}
+
 void abandon_copies() {
     const WorkLock lock(copies().mutex);
     for (auto& [key, lane] : copies().lanes) {

@@ -3,6 +3,8 @@
 #include "backends/amd/copies.hpp"
 #include "backends/amd/streams.hpp"
 #include "runtime/runtime.hpp"
+#include "services/counting/client.hpp"
+#include "services/counting/replayer.hpp"
 
 namespace warpwave::amd {
 namespace {
@@ -44,9 +46,12 @@ Description describe(Place source, Place destination, std::uint64_t size_bytes) 
 // `start(signal)` makes the real call. HSA completes no signal for a copy of nothing.
 hsa_status_t follow(std::uint64_t size_bytes, hsa_signal_t programs_signal, const auto& describe_it,
                     const auto& start) {
+    const counters::NoReplay no_replay;
+    const bool is_wanted =
+        runtime::audience_of(runtime::Topic::copies) != nullptr ||
+        counters::Client::may_replay();  // a replay waits for the copies before it
     std::optional<NewCopy> copy;
-    if (size_bytes > 0 && programs_signal.handle != 0 &&
-        runtime::audience_of(runtime::Topic::copies) != nullptr && !is_called_by_opencl()) {
+    if (size_bytes > 0 && programs_signal.handle != 0 && is_wanted && !is_called_by_opencl()) {
         runtime::guarded([&] { copy.emplace(describe_it(), programs_signal); });
     }
     if (!copy) {

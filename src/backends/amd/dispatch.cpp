@@ -1,6 +1,7 @@
 #include "backends/amd/dispatch.hpp"
 
 #include "backends/amd/code_objects.hpp"
+#include "backends/amd/launching.hpp"
 #include "base/clock.hpp"
 
 namespace warpwave::amd {
@@ -24,25 +25,27 @@ runtime::Description describe(const Packet& packet, const Destination& destinati
 
 // Where it can, a barrier behind the kernel completes the program's signal, so that the program
 // does not wait for us. But that would keep kernels that may overlap from doing so.
-bool needs_forwarding(const Packet& packet) {
-    return packet.completion_signal.handle != 0 && !is_ordered(packet);
+PooledSignal::Use use_of_signal(const Packet& packet, bool is_ordered) {
+    const bool needs_forwarding = packet.completion_signal.handle != 0 && !is_ordered;
+    return needs_forwarding ? PooledSignal::Use::awaited : PooledSignal::Use::polled;
 }
 
 }  // namespace
 
-Dispatch::Dispatch(Submission& submission, const runtime::Description& what, const Packet& packet)
-    : signal_(needs_forwarding(packet) ? PooledSignal::Use::awaited : PooledSignal::Use::polled,
-              packet.completion_signal),
+Dispatch::Dispatch(Submission& submission, const runtime::Description& what, const Packet& packet,
+                   bool is_held)
+    : is_ordered_(is_held || amd::is_ordered(packet)),
+      signal_(use_of_signal(packet, is_ordered_), packet.completion_signal),
       submission_(std::move(submission)),
-      what_(what),
-      is_ordered_(amd::is_ordered(packet)) {}
+      what_(what) {}
 
-std::optional<Dispatch> Dispatch::enter(const Packet& packet, const Destination& destination,
-                                        Origin origin, std::vector<Packet>& packets) {
+std::optional<Dispatch> Dispatch::enter(const Packet& packet, Track& track, Origin origin,
+                                        std::vector<Packet>& packets,
+                                        std::unique_ptr<Launching>& launching) {
     std::unique_ptr<runtime::Enqueuing> enqueuing;  // ends before the kernel can complete
     std::optional<runtime::Description> what;
     const auto describe_once = [&] {
-        if (!what) what = describe(packet, destination, origin.stream);
+        if (!what) what = describe(packet, track.destination, origin.stream);
         return *what;
     };
     Submission submission =
@@ -50,16 +53,47 @@ std::optional<Dispatch> Dispatch::enter(const Packet& packet, const Destination&
                           : Submission(Submission::Work::kernel, describe_once, enqueuing);
     if (!submission.is_wanted()) return std::nullopt;
     try {
-        Dispatch dispatch(submission, describe_once(), packet);
-        packets.emplace_back(packet).completion_signal = dispatch.signal_.handle();
-        if (packet.completion_signal.handle != 0 && !needs_forwarding(packet)) {
+        describe_once();
+        if (counters::Client::any_exists()) {
+            if (counters::Client::may_replay()) note_kernel_arguments(packet.kernarg_address);
+            launching = std::make_unique<Launching>(submission, packet, track, std::move(origin));
+        }
+        const bool is_held = launching != nullptr && launching->is_held();
+        Dispatch dispatch(submission, *what, packet, is_held);
+        Packet kernel = packet;
+        kernel.completion_signal = dispatch.signal_.handle();
+        if (is_held) {
+            dispatch.append_held(kernel, track, *launching, packets);
+        } else {
+            packets.push_back(kernel);
+        }
+        if (packet.completion_signal.handle != 0 && !dispatch.signal_.is_awaited()) {
             packets.push_back(barrier_packet(packet.completion_signal));
         }
         return dispatch;
     } catch (const std::exception&) {
+        launching.reset();
         submission.close_as_lost(records::LossCause::dropped_by_runtime);
         throw;
     }
+}
+
+void Dispatch::append_held(const Packet& kernel, Track& track, Launching& launching,
+                           std::vector<Packet>& packets) {
+    const std::shared_ptr<counters::Job>& job = launching.launch.job();
+    if (!launching.launch.is_replayed()) {
+        held_run_ = track.held_runs.append(kernel, job, nullptr, packets);
+        return;
+    }
+    replay_barrier_ = std::make_unique<ReplayBarrier>();
+    launching.replayer.run_first(kernel, job, replay_barrier_->gate.handle(), packets);
+    packets.push_back(with_system_fences(waiting_packet(replay_barrier_->gate.handle())));
+    packets.back().completion_signal = replay_barrier_->passed.handle();
+}
+
+bool Dispatch::is_done() const {
+    return (replay_barrier_ != nullptr ? replay_barrier_->passed : signal_).is_done() &&
+           held_run_.expired();
 }
 
 void Dispatch::exit(const Destination& destination) {
@@ -72,6 +106,7 @@ void Dispatch::exit(const Destination& destination) {
 void Dispatch::abandon() {
     submission_.close_as_lost(records::LossCause::unfinished);
     signal_.abandon();
+    if (replay_barrier_ != nullptr) replay_barrier_->gate.abandon();
 }
 
 }  // namespace warpwave::amd

@@ -1,5 +1,6 @@
 #include "backends/amd/executable.hpp"
 
+#include <elf.h>
 #include <hsa/hsa_ven_amd_loader.h>
 
 #include <algorithm>
@@ -105,12 +106,36 @@ runtime::Symbol read_symbol(hsa_executable_symbol_t handle) {
 #undef ATTRIBUTE
 }
 
-// The device's copy may be out of the host's reach.
-void read_descriptor(const Loader& loader, std::string_view architecture, runtime::Symbol& symbol) {
+Loader find_loader() {
+    Loader loader{};
+    check(HSA_CORE(hsa_system_get_major_extension_table)(HSA_EXTENSION_AMD_LOADER, 1, sizeof loader,
+                                                         &loader),
+          "give its loader's functions");
+    return loader;
+}
+
+// The device's copy of a code object may be out of the host's reach.
+const void* hosts_copy_of(const Loader& loader, std::uint64_t address) {
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    const auto* const on_device = reinterpret_cast<const void*>(symbol.descriptor);
-    const auto* const on_host =
-        query<const void*>(loader.hsa_ven_amd_loader_query_host_address, on_device);
+    const auto* const on_device = reinterpret_cast<const void*>(address);
+    return query<const void*>(loader.hsa_ven_amd_loader_query_host_address, on_device);
+}
+
+// Linkers put the headers in the first segment. Empty if they are not there.
+std::span<const Elf64_Phdr> segments_of(const runtime::Placement& place) {
+    const auto* const image =
+        static_cast<const char*>(hosts_copy_of(find_loader(), place.load_address));
+    if (image == nullptr || place.load_bytes < sizeof(Elf64_Ehdr)) return {};
+    const auto& header = *reinterpret_cast<const Elf64_Ehdr*>(image);
+    if (std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_phoff > place.load_bytes ||
+        header.e_phnum * sizeof(Elf64_Phdr) > place.load_bytes - header.e_phoff) {
+        return {};
+    }
+    return {reinterpret_cast<const Elf64_Phdr*>(image + header.e_phoff), header.e_phnum};
+}
+
+void read_descriptor(const Loader& loader, std::string_view architecture, runtime::Symbol& symbol) {
+    const void* const on_host = hosts_copy_of(loader, symbol.descriptor);
     if (on_host == nullptr) return;
     KernelDescriptor descriptor{};
     std::memcpy(&descriptor, on_host, sizeof descriptor);
@@ -137,10 +162,7 @@ std::vector<runtime::Symbol> read_kernels(hsa_executable_t executable) {
 }  // namespace
 
 std::vector<runtime::CodeObject> read_executable(hsa_executable_t executable) {
-    Loader loader{};
-    check(HSA_CORE(hsa_system_get_major_extension_table)(HSA_EXTENSION_AMD_LOADER, 1, sizeof loader,
-                                                         &loader),
-          "give its loader's functions");
+    const Loader loader = find_loader();
     std::vector<hsa_loaded_code_object_t> handles;
     check(loader.hsa_ven_amd_loader_executable_iterate_loaded_code_objects(
               executable, append<hsa_loaded_code_object_t>, &handles),
@@ -163,6 +185,22 @@ std::vector<runtime::CodeObject> read_executable(hsa_executable_t executable) {
         }
     }
     return objects;
+}
+
+std::vector<MemoryRange> variables_of(const runtime::Placement& place) {
+    const std::span<const Elf64_Phdr> segments = segments_of(place);
+    if (segments.empty()) return {{place.load_address, place.load_bytes}};
+    std::vector<MemoryRange> ranges;
+    for (const Elf64_Phdr& segment : segments) {
+        const bool is_constant_once_loaded = std::ranges::any_of(segments, [&](const auto& other) {
+            return other.p_type == PT_GNU_RELRO && other.p_vaddr == segment.p_vaddr &&
+                   other.p_memsz >= segment.p_memsz;
+        });
+        if (segment.p_type != PT_LOAD || (segment.p_flags & PF_W) == 0) continue;
+        if (is_constant_once_loaded || segment.p_memsz == 0) continue;
+        ranges.push_back({segment.p_vaddr + place.load_delta, segment.p_memsz});
+    }
+    return ranges;
 }
 
 }  // namespace warpwave::amd

@@ -4,6 +4,7 @@
 #include <hsa/hsa_ext_amd.h>
 #include <rocprofiler-sdk/hsa/api_id.h>
 
+#include <atomic>
 #include <string>
 
 #include "backends/amd/functions.hpp"
@@ -26,6 +27,9 @@ hsa_status_t hsa_amd_memory_async_copy_on_engine(void* destination, hsa_agent_t,
 hsa_status_t hsa_amd_vmem_handle_create(hsa_amd_memory_pool_t, size_t, uint32_t type,
                                         uint64_t flags, uint64_t* handle);
 hsa_status_t hsa_amd_vmem_handle_release(uint64_t handle);
+hsa_status_t hsa_amd_vmem_map(void* address, size_t, size_t offset, uint64_t handle,
+                              uint64_t flags);
+hsa_status_t hsa_amd_vmem_unmap(void* address, size_t);
 
 }  // namespace warpwave::amd::later
 
@@ -40,6 +44,12 @@ hsa_status_t hsa_amd_vmem_handle_release(uint64_t handle);
     }
 
 namespace warpwave::amd {
+
+// Goes up when HSA shuts down, and in a forked child: what HSA gave before is gone.
+inline constinit std::atomic<unsigned> hsa_life{0};
+
+// HSA_AMD_MEMORY_POOL_EXECUTABLE_FLAG, which older headers lack.
+constexpr std::uint32_t executable_memory_flag = 4;
 
 template <typename Signature>
 struct HsaFunction;
@@ -73,6 +83,7 @@ Value query(auto get_info, auto... subject_and_attribute) {
 // Each sets the hooks of its file.
 void install_allocation_hooks();
 void install_copy_hooks();
+void install_device_memory_hooks();
 void install_executable_hooks();
 void install_queue_hooks();
 void install_signal_hooks();

@@ -9,9 +9,12 @@
 #include "backends/amd/attach.hpp"
 #include "backends/amd/code_objects.hpp"
 #include "backends/amd/completions.hpp"
+#include "backends/amd/device_memory.hpp"
+#include "backends/amd/held_runs.hpp"
 #include "backends/amd/hsa.hpp"
 #include "backends/amd/hsa_layouts.hpp"
 #include "backends/amd/loaded_object.hpp"
+#include "backends/amd/meter.hpp"
 #include "backends/amd/ring_room.hpp"
 #include "backends/amd/topology.hpp"
 #include "base/immortal.hpp"
@@ -53,7 +56,9 @@ hsa_status_t shut_down() {
     const std::lock_guard lock(life_mutex());
     if (references == 0 || --references > 0) return HSA_CORE(hsa_shut_down)();
     runtime::guarded([] {
+        if (HeldRuns::any_in_flight()) await_work(false);  // they are late because of us
         report_all_unloads();
+        tell_meters(HsaStage::down);
         pause_completions();
     });
     // Another thread may start HSA again at once, but not before it has restored its tables.
@@ -62,9 +67,11 @@ hsa_status_t shut_down() {
     const hsa_status_t status = HSA_CORE(hsa_shut_down)();
     const bool has_shut_down = !is_running(HSA_CORE(hsa_system_get_info)) || entry != entry_before;
     if (!has_shut_down) ++references;
+    if (has_shut_down) ++hsa_life;
     runtime::guarded([has_shut_down] {
         resume_completions(has_shut_down);
-        if (!has_shut_down) return;
+        if (!has_shut_down) return tell_meters(HsaStage::running);
+        forget_device_memory();
         forget_executables();
         forget_agents();
     });
@@ -76,6 +83,7 @@ void install_hooks() {
     HSA_CORE(hsa_shut_down).hook(shut_down);
     install_allocation_hooks();
     install_copy_hooks();
+    install_device_memory_hooks();
     install_executable_hooks();
     install_queue_hooks();
     install_signal_hooks();
@@ -129,12 +137,14 @@ void attach_hsa(void* table, std::uint64_t version) {
     define_topology_agents();
     install_hooks();
     wrap_tables(tables);
+    tell_meters(HsaStage::attaching);
     lock.unlock();
     // Under OpenCL they start a little later, when its other devices can be listed too.
     if (!is_called_by_opencl()) runtime::start_tools();
     static std::atomic<std::uint64_t> instance{0};
     runtime::announce(
         {runtime::Runtime::hsa, version, {{ROCPROFILER_HSA_TABLE, table}}, instance++});
+    tell_meters(HsaStage::attached);
 }
 
 bool has_missed_hsa() {

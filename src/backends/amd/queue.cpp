@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backends/amd/launching.hpp"
 #include "backends/amd/streams.hpp"
 #include "base/clock.hpp"
 #include "runtime/definitions.hpp"
@@ -17,18 +18,25 @@ struct OwnClaim {
 };
 constinit thread_local OwnClaim own_claim [[gnu::tls_model("initial-exec")]] = {};
 
+constexpr const char* submitted_together = "they are submitted together with other packets";
+
 }  // namespace
 
 Queue::Queue(const Destination& destination, const hsa_queue_t& handle)
-    : destination_(destination),
-      ring_(static_cast<const Packet*>(handle.base_address), handle.size) {
+    : track_{destination},
+      ring_(static_cast<const Packet*>(handle.base_address), handle.size),
+      is_cooperative_(handle.type == HSA_QUEUE_TYPE_COOPERATIVE) {
     if (must_keep_rings_from_filling) room_.emplace(handle.size);
 }
 
-Queue::Claim Queue::claim_for_this_thread() noexcept {
+// With its leases, stopping a client waits for a kernel that is still in the ring.
+Queue::Claim Queue::claim_for_this_thread() const noexcept {
     Claim claim;
     runtime::guarded([&] {
-        claim.origin = {runtime::Provenance::of_kernel_on_this_thread(), current_stream()};
+        claim.origin = {.provenance = runtime::Provenance::of_kernel_on_this_thread(),
+                        .stream = current_stream()};
+        if (!counters::Client::any_exists()) return;
+        claim.origin.clients = counters::Client::admit(destination().agent);
     });
     return claim;
 }
@@ -60,13 +68,23 @@ Dispatch::Origin Queue::take_origin(std::uint64_t index) {
     const Claim& claim = claims_.front();
     Dispatch::Origin origin{.stream = claim.origin.stream};
     const bool is_own = own_claim.queue == this && own_claim.first == claim.first;
-    if (!is_own) origin.provenance = claim.origin.provenance;
+    if (!is_own) origin = claim.origin;
+    if (claim.end > claim.first + 1) origin.obstacle_to_replay = submitted_together;
     if (claim.end == index + 1) claims_.pop_front();
     return origin;
 }
 
+const char* Queue::obstacle_to_replay(const Dispatch::Origin& origin, bool is_alone) const {
+    if (is_launching_graph()) return "they are part of a graph";
+    if (is_cooperative_) return "they are cooperative";
+    if (!is_alone) return submitted_together;
+    if (origin.provenance) return "they reach the device from another thread than their own";
+    return origin.obstacle_to_replay;
+}
+
 // False if the packet should go on as it is.
-bool Queue::follow(const Packet& packet, std::uint64_t index) {
+bool Queue::follow(const Packet& packet, std::uint64_t index, bool is_alone,
+                   std::unique_ptr<Launching>& launching) {
     Dispatch::Origin origin = take_origin(index);
     if (is_extended_dispatch(packet)) {
         runtime::report_loss(runtime::Topic::kernels, {records::EventKind::kernel_dispatch,
@@ -76,7 +94,8 @@ bool Queue::follow(const Packet& packet, std::uint64_t index) {
             "warpwave");
     }
     if (!is_dispatch(packet)) return false;
-    auto dispatch = Dispatch::enter(packet, destination_, std::move(origin), outgoing_);
+    origin.obstacle_to_replay = obstacle_to_replay(origin, is_alone);
+    auto dispatch = Dispatch::enter(packet, track_, std::move(origin), outgoing_, launching);
     if (!dispatch) return false;
     const bool is_awaited = dispatch->signal().is_awaited();
     {
@@ -99,24 +118,33 @@ const Packet& Queue::packet_at(std::span<const Packet> packets, std::size_t offs
 // ROCr keeps the order of what a full device cannot take only if it is written in one go.
 void Queue::pass_on(std::span<const Packet> packets, std::uint64_t first_index,
                     later::PacketWriter* write) noexcept {
-    constexpr std::size_t most_per_packet = 2;
+    const std::size_t most_packets = Dispatch::most_packets * packets.size();
     outgoing_.clear();
-    runtime::guarded([&] { outgoing_.reserve(most_per_packet * packets.size()); });
-    if (outgoing_.capacity() < most_per_packet * packets.size()) {
-        return write(packets.data(), packets.size());
-    }
+    runtime::guarded([&] { outgoing_.reserve(most_packets); });
+    if (outgoing_.capacity() < most_packets) return write(packets.data(), packets.size());
+    // A replay would wait for the first of several kernels, which are written only with the last.
+    const bool is_alone = packets.size() == 1;
+    std::optional<counters::NoReplay> no_replay;
+    if (!is_alone) no_replay.emplace();
+    std::unique_ptr<Launching> launching;
     for (std::size_t offset = 0; offset < packets.size(); ++offset) {
         const Packet& packet = packet_at(packets, offset);
         const std::size_t before = outgoing_.size();
         bool is_followed = false;
-        runtime::guarded([&] { is_followed = follow(packet, first_index + offset); });
+        launching.reset();
+        runtime::guarded(
+            [&] { is_followed = follow(packet, first_index + offset, is_alone, launching); });
         if (is_followed) continue;
         outgoing_.resize(before);
         outgoing_.push_back(packet);
         forget_times_of(packet.completion_signal);
+        if (counters::Client::any_exists())
+            runtime::guarded([this] { track_.waits.note(outgoing_); });
     }
     if (room_) runtime::guarded([this] { room_->wait_for(outgoing_); });
     write(outgoing_.data(), outgoing_.size());
+    if (launching != nullptr) launching->launch.finish();
+    launching.reset();
     runtime::guarded([this] { collect(); });
 }
 
@@ -125,8 +153,8 @@ void Queue::collect() {
     for (auto dispatch = in_flight_.begin(); dispatch != in_flight_.end();) {
         const bool is_behind_unfinished = dispatch != in_flight_.begin();
         if (is_behind_unfinished && dispatch->is_ordered()) break;
-        if (dispatch->signal().is_done()) {
-            dispatch->exit(destination_);
+        if (dispatch->is_done()) {
+            dispatch->exit(destination());
             if (dispatch->signal().is_awaited()) --awaited_count_;
             dispatch = in_flight_.erase(dispatch);
         } else {
@@ -154,7 +182,14 @@ bool Queue::has_dispatch_from_before(std::uint64_t time_ns) {
     });
 }
 
+bool Queue::has_dispatch_in_flight() {
+    const WorkLock lock(mutex_);
+    return !in_flight_.empty();
+}
+
 void Queue::abandon() {
+    track_.held_runs.abandon();
+    track_.waits.clear();
     collect();
     const WorkLock lock(mutex_);
     for (Dispatch& dispatch : in_flight_) dispatch.abandon();

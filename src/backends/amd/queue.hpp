@@ -18,7 +18,7 @@ class Queue {
   public:
     Queue(const Destination& destination, const hsa_queue_t& handle);
 
-    const Destination& destination() const { return destination_; }
+    const Destination& destination() const { return track_.destination; }
 
     // Takes `count` places in the ring by calling `add`, and notes whose they are.
     std::uint64_t reserve(std::uint64_t count, const auto& add) {
@@ -38,6 +38,7 @@ class Queue {
     void collect();
     void append_awaited_signals(std::vector<hsa_signal_t>& signals);
     bool has_dispatch_from_before(std::uint64_t time_ns);
+    bool has_dispatch_in_flight();
 
     // What has not finished by now never will, and no more packets will come.
     void abandon();
@@ -49,16 +50,19 @@ class Queue {
         std::uint64_t end = 0;
     };
 
-    static Claim claim_for_this_thread() noexcept;
+    Claim claim_for_this_thread() const noexcept;
     bool should_wait_for_turn(const Claim& claim) const;
     void keep(Claim claim, std::uint64_t first, std::uint64_t count) noexcept;
     Dispatch::Origin take_origin(std::uint64_t index);
-    bool follow(const Packet& packet, std::uint64_t index);
+    const char* obstacle_to_replay(const Dispatch::Origin& origin, bool is_alone) const;
+    bool follow(const Packet& packet, std::uint64_t index, bool is_alone,
+                std::unique_ptr<Launching>& launching);
 
     const Packet& packet_at(std::span<const Packet> packets, std::size_t offset) const;
 
-    const Destination destination_;
+    Track track_;
     const std::span<const Packet> ring_;
+    const bool is_cooperative_;
 
     // Used only by pass_on().
     std::vector<Packet> outgoing_;

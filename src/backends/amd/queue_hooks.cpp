@@ -3,6 +3,7 @@
 #include <map>
 
 #include "backends/amd/agents.hpp"
+#include "backends/amd/meter.hpp"
 #include "backends/amd/queue.hpp"
 #include "base/immortal.hpp"
 #include "runtime/definitions.hpp"
@@ -30,7 +31,7 @@ Queues& queues() { return immortal<Queues>(); }
 bool should_intercept() {
     const bool may_have_listener = runtime::may_be_wanted(Topic::kernels) ||
                                    runtime::may_be_wanted(Topic::scratch_memory) ||
-                                   runtime::expects_tools();
+                                   counters::Client::any_exists() || runtime::expects_tools();
     return may_have_listener && !is_called_by_opencl();
 }
 
@@ -87,6 +88,7 @@ hsa_status_t create(hsa_agent_t agent, uint32_t size, hsa_queue_type32_t type,
     const auto create_with = [&](auto function) {
         return function(agent, size, type, on_error, data, private_bytes, group_bytes, handle);
     };
+    runtime::guarded([] { tell_meters(HsaStage::running); });
     bool is_wanted = false;
     runtime::guarded([&] { is_wanted = handle != nullptr && should_intercept(); });
     if (!is_wanted) return create_with(HSA_CORE(hsa_queue_create));

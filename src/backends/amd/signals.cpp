@@ -20,6 +20,7 @@ struct Signals {
     // The program may ask its signals for times, as HIP's events do. An entry lasts until the
     // signal's next use, and the work holds its own reference.
     std::unordered_map<std::uint64_t, std::shared_ptr<DeviceTimes>> times_of_programs;
+    std::vector<hsa_signal_t> gates_to_open;  // after the pause
 };
 
 Signals& signals() { return immortal<Signals>(); }
@@ -83,6 +84,18 @@ hsa_status_t destroy_signal(hsa_signal_t signal) {
     return HSA_CORE(hsa_signal_destroy)(signal);
 }
 
+// Gives whether the device has timed the work.
+bool set_times(hsa_status_t status, hsa_amd_profiling_dispatch_time_t times,
+               records::DeviceWork& work) {
+    if (status != HSA_STATUS_SUCCESS || times.start == 0 || times.end == 0) {
+        work.timing = records::Timing::missing;
+        return false;
+    }
+    work.start_ns = to_ns(times.start);
+    work.end_ns = to_ns(times.end);
+    return true;
+}
+
 void destroy_idle(Use use, std::size_t kept_count) {
     const WorkLock lock(signals().mutex);
     for (auto& idle = signals().idle[number(use)]; idle.size() > kept_count; idle.pop_back()) {
@@ -133,8 +146,8 @@ PooledSignal::~PooledSignal() {
     });
 }
 
-bool PooledSignal::is_done() const {
-    return !is_paused && HSA_CORE(hsa_signal_load_scacquire)(handle_) < 1;
+bool PooledSignal::has_counted_down(hsa_signal_value_t steps) const {
+    return !is_paused && HSA_CORE(hsa_signal_load_scacquire)(handle_) <= 1 - steps;
 }
 
 void PooledSignal::abandon() {
@@ -156,16 +169,22 @@ void PooledSignal::read_times(hsa_agent_t agent, records::DeviceWork& work) cons
         status = HSA_AMD(hsa_amd_profiling_get_async_copy_time)(handle_, &copy_times);
         times = {copy_times.start, copy_times.end};
     }
-    if (status != HSA_STATUS_SUCCESS || times.start == 0 || times.end == 0) {
-        work.timing = records::Timing::missing;
-        return;
-    }
-    work.start_ns = to_ns(times.start);
-    work.end_ns = to_ns(times.end);
-    if (for_program_ == nullptr) return;
+    if (!set_times(status, times, work) || for_program_ == nullptr) return;
     for_program_->is_of_copy = agent.handle == 0;
     for_program_->start = times.start;
     for_program_->end = times.end;
+}
+
+void open_gate(hsa_signal_t gate) noexcept {
+    const WorkLock lock(signals().mutex);
+    if (!is_paused) return HSA_CORE(hsa_signal_store_screlease)(gate, 0);
+    runtime::guarded([gate] { signals().gates_to_open.push_back(gate); });
+}
+
+void read_dispatch_times(hsa_agent_t agent, hsa_signal_t signal, records::DeviceWork& work) {
+    hsa_amd_profiling_dispatch_time_t times{};
+    const hsa_status_t status = HSA_AMD(hsa_amd_profiling_get_dispatch_time)(agent, signal, &times);
+    set_times(status, times, work);
 }
 
 void forget_times_of(hsa_signal_t programs) {
@@ -194,6 +213,10 @@ void resume_signals(bool has_hsa_shut_down) {
     if (has_hsa_shut_down) {
         signals().idle = {};
         signals().times_of_programs.clear();
+        signals().gates_to_open.clear();
+    }
+    for (const hsa_signal_t gate : std::exchange(signals().gates_to_open, {})) {
+        HSA_CORE(hsa_signal_store_screlease)(gate, 0);
     }
     is_paused = false;
 }

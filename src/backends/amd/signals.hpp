@@ -32,7 +32,8 @@ class PooledSignal {
     ~PooledSignal();
 
     hsa_signal_t handle() const { return handle_; }
-    bool is_done() const;
+    bool is_done() const { return has_counted_down(1); }
+    bool has_counted_down(hsa_signal_value_t steps) const;
 
     bool is_awaited() const { return use_ == Use::awaited; }
 
@@ -49,6 +50,18 @@ class PooledSignal {
     hsa_signal_t programs_;
     std::shared_ptr<DeviceTimes> for_program_;
 };
+
+// A pooled signal, and how far it is to count down.
+struct AwaitedSignal {
+    hsa_signal_t handle;
+    hsa_signal_value_t steps = 1;
+};
+
+// Completes a pooled signal that a device waits for. Any thread may, also while HSA shuts down.
+void open_gate(hsa_signal_t gate) noexcept;
+
+// Those that a finished kernel has left on its signal.
+void read_dispatch_times(hsa_agent_t agent, hsa_signal_t signal, records::DeviceWork& work);
 
 // The program's signal goes to a device itself, and will hold its own times.
 void forget_times_of(hsa_signal_t programs);

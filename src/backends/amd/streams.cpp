@@ -127,6 +127,16 @@ std::uint32_t launch_with(const LaunchConfiguration* configuration, Others... ot
     return call_real<operation>(configuration, others...);
 }
 
+constinit thread_local int graph_launches [[gnu::tls_model("initial-exec")]] = 0;
+
+template <std::size_t operation>
+std::uint32_t launch_graph(void* graph, std::uint64_t stream) {
+    ++graph_launches;
+    const std::uint32_t error = call_real<operation>(graph, stream);
+    --graph_launches;
+    return error;
+}
+
 }  // namespace
 
 void install_stream_hooks() {
@@ -142,7 +152,13 @@ void install_stream_hooks() {
     constexpr auto driver_launch = ROCPROFILER_HIP_RUNTIME_API_ID_hipDrvLaunchKernelEx;
     set_hook(Family::hip_runtime, launch, &launch_with<launch, void*, void*>);
     set_hook(Family::hip_runtime, driver_launch, &launch_with<driver_launch, void*, void*, void*>);
+    constexpr auto graph = ROCPROFILER_HIP_RUNTIME_API_ID_hipGraphLaunch;
+    constexpr auto per_thread_graph = ROCPROFILER_HIP_RUNTIME_API_ID_hipGraphLaunch_spt;
+    set_hook(Family::hip_runtime, graph, &launch_graph<graph>);
+    set_hook(Family::hip_runtime, per_thread_graph, &launch_graph<per_thread_graph>);
 }
+
+bool is_launching_graph() { return graph_launches > 0; }
 
 StreamId current_stream() { return id_of(current_handle); }
 

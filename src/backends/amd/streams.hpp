@@ -12,6 +12,9 @@ void install_stream_hooks();
 // That of the innermost HIP call on this thread, else the default one.
 StreamId current_stream();
 
+// Whether this thread is inside hipGraphLaunch.
+bool is_launching_graph();
+
 // Makes a stream the current one for as long as it lives.
 class StreamUse {
   public:

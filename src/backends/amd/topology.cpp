@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backends/amd/counter_source.hpp"
 #include "backends/amd/node_description.hpp"
 #include "backends/amd/topology_files.hpp"
 #include "backends/amd/visibility.hpp"
@@ -45,6 +46,7 @@ std::map<AgentId, records::Agent> define_gpus(const Nodes& nodes, AgentsByNode& 
         gpu.kfd->opencl_position = position_in(visible.opencl, index);
         gpu.id = ids[node.number] = runtime::define_agent(gpu);
         gpus[gpu.id] = gpu;
+        add_counter_source(gpu);
     }
     return gpus;
 }

@@ -8,8 +8,9 @@ file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/include)
 file(CREATE_LINK ${DRM_INCLUDE_DIR}/libdrm ${CMAKE_CURRENT_BINARY_DIR}/include/drm SYMBOLIC)
 
 add_library(kfd_stand_in MODULE
-    aql_queue.cpp blit_kernels.cpp driver.cpp events.cpp interposed.cpp kernel_names.cpp memory.cpp
-    program_kernels.cpp scheduler.cpp sdma_queue.cpp topology.cpp ${topology}/generation_id)
+    aql_queue.cpp blit_kernels.cpp counters.cpp driver.cpp events.cpp interposed.cpp
+    kernel_names.cpp memory.cpp program_kernels.cpp scheduler.cpp sdma_queue.cpp topology.cpp
+    ${topology}/generation_id)
 target_include_directories(kfd_stand_in SYSTEM PRIVATE
     ${CMAKE_CURRENT_BINARY_DIR}/include ${DRM_INCLUDE_DIR} ${TEST_HSA_INCLUDE_DIR})
 set_source_files_properties(topology.cpp PROPERTIES

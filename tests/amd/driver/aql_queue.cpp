@@ -1,4 +1,4 @@
-// The command processor: kernel dispatches, barriers and requests for scratch memory.
+// The command processor: kernel dispatches, barriers, counters and requests for scratch memory.
 
 #include <hsa/amd_hsa_queue.h>
 #include <hsa/amd_hsa_signal.h>
@@ -9,6 +9,7 @@
 #include <string>
 
 #include "blit_kernels.hpp"
+#include "counters.hpp"
 #include "kernel_names.hpp"
 #include "program_kernels.hpp"
 #include "queue.hpp"
@@ -39,6 +40,7 @@ union Packet {
     hsa_kernel_dispatch_packet_t dispatch;  // every type has its header and completion signal
     hsa_barrier_and_packet_t barrier;
     BarrierValuePacket barrier_value;
+    CommandPacket commands;
 };
 
 unsigned type_of(uint16_t header) { return header & 0xffU; }
@@ -51,6 +53,7 @@ class AqlQueue final : public Queue {
     AqlQueue(Memory& memory, Events& events, const kfd_ioctl_create_queue_args& request)
         : memory_(memory),
           events_(events),
+          counters_(counters_of(request.gpu_id)),
           doorbell_(memory.doorbell(request.doorbell_offset)),
           state_(memory.at<amd_queue_t>(request.read_pointer_address -
                                         offsetof(amd_queue_t, read_dispatch_id))),
@@ -81,9 +84,14 @@ class AqlQueue final : public Queue {
         if (type_of(header) == HSA_PACKET_TYPE_KERNEL_DISPATCH) {
             Dispatch dispatch{packet.dispatch, kernel_name(memory_, packet.dispatch.kernel_object),
                               gpu_ticks()};
-            dispatch.ticket = program_kernels().start(dispatch.kernel);
+            counters_.count(packet.dispatch, Counters::Moment::start, is_counted_);
+            dispatch.ticket = program_kernels().start(dispatch.kernel, arguments_of(dispatch));
             in_flight_.push_back(std::move(dispatch));
         } else {
+            if (type_of(header) == HSA_PACKET_TYPE_VENDOR_SPECIFIC &&
+                packet.commands.format == CommandPacket::own_format) {
+                is_counted_ |= counters_.execute(memory_, packet.commands.address);
+            }
             complete(packet.dispatch.completion_signal, start_ticks_);
         }
         start_ticks_ = 0;
@@ -113,7 +121,6 @@ class AqlQueue final : public Queue {
             case HSA_PACKET_TYPE_BARRIER_OR:
                 return count_unmet_dependencies(packet.barrier) == 0 || met_dependencies_ != 0;
             case HSA_PACKET_TYPE_VENDOR_SPECIFIC:
-                // The other format holds PM4 commands, with which ROCr only flushes caches.
                 return packet.barrier_value.format != BarrierValuePacket::own_format ||
                        is_met(packet.barrier_value);
             default:
@@ -180,19 +187,27 @@ class AqlQueue final : public Queue {
         return false;
     }
 
+    const std::byte* arguments_of(const Dispatch& dispatch) {
+        const auto address = reinterpret_cast<uint64_t>(dispatch.packet.kernarg_address);
+        return address == 0 ? nullptr : memory_.bytes(address, 1);
+    }
+
+    // Gives whether it has ended.
+    bool run(const Dispatch& dispatch) {
+        if (program_kernels().is_held(dispatch.kernel, dispatch.ticket)) return false;
+        const std::byte* const arguments = arguments_of(dispatch);
+        if (!is_blit_kernel(dispatch.kernel))
+            return program_kernels().run(dispatch.kernel, arguments);
+        run_blit_kernel(memory_, dispatch.kernel, dispatch.packet.kernel_object, arguments);
+        return true;
+    }
+
     bool finish_dispatch() {
-        const auto dispatch = std::ranges::find_if(in_flight_, [](const Dispatch& candidate) {
-            return !program_kernels().is_held(candidate.kernel, candidate.ticket);
-        });
+        const auto dispatch =
+            std::ranges::find_if(in_flight_, [this](const Dispatch& one) { return run(one); });
         if (dispatch == in_flight_.end()) return false;
         const hsa_kernel_dispatch_packet_t& packet = dispatch->packet;
-        const auto address = reinterpret_cast<uint64_t>(packet.kernarg_address);
-        const std::byte* arguments = address == 0 ? nullptr : memory_.bytes(address, 1);
-        if (is_blit_kernel(dispatch->kernel)) {
-            run_blit_kernel(memory_, dispatch->kernel, packet.kernel_object, arguments);
-        } else {
-            program_kernels().run(dispatch->kernel, arguments);
-        }
+        counters_.count(packet, Counters::Moment::end, is_counted_);
         while (gpu_ticks() < dispatch->start_ticks + shortest_kernel_ns / gpu_tick_ns) {
         }
         if (packet.private_segment_size != 0 && has_scratch_on_loan()) {
@@ -222,6 +237,8 @@ class AqlQueue final : public Queue {
 
     Memory& memory_;
     Events& events_;
+    Counters& counters_;
+    bool is_counted_ = false;
     uint64_t& doorbell_;
     amd_queue_t& state_;
     std::span<Packet> ring_;

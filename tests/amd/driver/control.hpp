@@ -17,11 +17,13 @@ class Control {
   public:
     using AnyFunction = void (*)();
     struct Body {
-        void (*call)(AnyFunction function, const std::byte* arguments);
+        bool (*call)(AnyFunction function, const std::byte* arguments);
         AnyFunction function;
     };
 
     virtual void set_body(const char* kernel, Body body) = 0;
+    virtual void set_start(const char* kernel, Body body) = 0;
+    virtual bool counters_are_running(uint32_t gpu_id) = 0;
     virtual void* host_pointer(uint64_t device_address) = 0;
     virtual void hold(const char* kernel) = 0;
     virtual void wait_until_held(const char* kernel, size_t count) = 0;
@@ -53,19 +55,35 @@ T next_argument(const std::byte* arguments, size_t& offset) {
     }
 }
 
-// GPU instructions are not executed, so a kernel does nothing unless it has a body. A body has the
-// kernel's parameters, with pointers that the host can follow, and runs once for a whole dispatch.
-// It must not block, since one thread runs every queue. Without the stand-in this does nothing.
-template <class... Parameters>
-void set_body(const char* kernel, void (*body)(Parameters...)) {
+template <class Result, class... Parameters>
+Control::Body as_body(Result (*body)(Parameters...)) {
     const auto call = [](Control::AnyFunction function,
                          [[maybe_unused]] const std::byte* arguments) {
         [[maybe_unused]] size_t offset = 0;
-        std::apply(reinterpret_cast<void (*)(Parameters...)>(function),
-                   std::tuple<Parameters...>{next_argument<Parameters>(arguments, offset)...});
+        const auto typed = reinterpret_cast<Result (*)(Parameters...)>(function);
+        const std::tuple<Parameters...> values{next_argument<Parameters>(arguments, offset)...};
+        if constexpr (std::is_void_v<Result>) {
+            return std::apply(typed, values), true;
+        } else {
+            return std::apply(typed, values);
+        }
     };
-    if (control() == nullptr) return;
-    control()->set_body(kernel, {call, reinterpret_cast<Control::AnyFunction>(body)});
+    return {call, reinterpret_cast<Control::AnyFunction>(body)};
+}
+
+// GPU instructions are not executed, so a kernel does nothing unless it has a body. A body has the
+// kernel's parameters, with pointers that the host can follow, and runs once for a whole dispatch.
+// It must not block, since one thread runs every queue; but one that returns a bool is called until
+// that is true. Without the stand-in this does nothing.
+template <class Result, class... Parameters>
+void set_body(const char* kernel, Result (*body)(Parameters...)) {
+    if (control() != nullptr) control()->set_body(kernel, as_body(body));
+}
+
+// A further body, which runs once as a dispatch starts.
+template <class... Parameters>
+void set_start(const char* kernel, void (*body)(Parameters...)) {
+    control()->set_start(kernel, as_body(body));
 }
 
 // From now on, each dispatch of the kernel starts and then stays in flight until it is released.

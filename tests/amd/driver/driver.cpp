@@ -4,12 +4,18 @@
 #include <atomic>
 #include <cerrno>
 
+#include "counters.hpp"
 #include "support.hpp"
 
 namespace stand_in {
 namespace {
 
 constexpr int unknown_request = ENOTTY;
+
+// Requests that the headers of Linux 6.1 lack.
+constexpr unsigned export_to_processes = 0x81;
+constexpr unsigned linuxs_profiler = 0x28;
+constexpr unsigned amds_profiler = 0x86;
 
 std::atomic<Driver*> latest_driver;
 
@@ -104,6 +110,7 @@ int Driver::memory_ioctl(unsigned number, void* argument) {
         case _IOC_NR(AMDKFD_IOC_AVAILABLE_MEMORY):
             as<kfd_ioctl_get_available_memory_args>(argument).available = uint64_t{4} << 30;
             return 0;
+        case export_to_processes:  // of which none can import it
         case _IOC_NR(AMDKFD_IOC_ACQUIRE_VM):
         case _IOC_NR(AMDKFD_IOC_SET_MEMORY_POLICY):
         case _IOC_NR(AMDKFD_IOC_SET_SCRATCH_BACKING_VA):
@@ -151,6 +158,9 @@ int Driver::device_ioctl(unsigned number, void* argument) {
             return set_page_fault_retry(as<kfd_ioctl_set_xnack_mode_args>(argument));
         case _IOC_NR(AMDKFD_IOC_SET_TRAP_HANDLER):
             return 0;
+        case linuxs_profiler:
+        case amds_profiler:
+            return Counters::control(number, static_cast<uint32_t*>(argument));
         default:
             return unknown_request;
     }

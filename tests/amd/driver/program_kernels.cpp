@@ -1,12 +1,15 @@
 #include "program_kernels.hpp"
 
+#include "counters.hpp"
 #include "driver.hpp"
 
 namespace stand_in {
 
-ProgramKernels::Ticket ProgramKernels::start(const std::string& kernel) {
+ProgramKernels::Ticket ProgramKernels::start(const std::string& kernel,
+                                             const std::byte* arguments) {
     const std::lock_guard lock(mutex_);
     Kernel& state = kernels_[kernel];
+    if (state.start.call != nullptr) state.start.call(state.start.function, arguments);
     if (!state.holds) return 0;
     one_was_held_.notify_all();
     return ++state.last_held;
@@ -17,11 +20,11 @@ bool ProgramKernels::is_held(const std::string& kernel, Ticket ticket) {
     return ticket > kernels_[kernel].last_released;
 }
 
-void ProgramKernels::run(const std::string& kernel, const std::byte* arguments) {
+bool ProgramKernels::run(const std::string& kernel, const std::byte* arguments) {
     std::unique_lock lock(mutex_);
     const Body body = kernels_[kernel].body;
     lock.unlock();
-    if (body.call != nullptr) body.call(body.function, arguments);
+    return body.call == nullptr || body.call(body.function, arguments);
 }
 
 void ProgramKernels::note_full_queue() {
@@ -33,6 +36,15 @@ void ProgramKernels::wait_until_a_queue_is_full() { has_had_full_queue_.wait(fal
 void ProgramKernels::set_body(const char* kernel, Body body) {
     const std::lock_guard lock(mutex_);
     kernels_[kernel].body = body;
+}
+
+void ProgramKernels::set_start(const char* kernel, Body body) {
+    const std::lock_guard lock(mutex_);
+    kernels_[kernel].start = body;
+}
+
+bool ProgramKernels::counters_are_running(uint32_t gpu_id) {
+    return counters_of(gpu_id).is_running();
 }
 
 void* ProgramKernels::host_pointer(uint64_t device_address) {

@@ -16,12 +16,14 @@ class ProgramKernels final : public Control {
     // The held dispatches of a kernel are numbered from one. Zero was never held.
     using Ticket = uint64_t;
 
-    Ticket start(const std::string& kernel);
+    Ticket start(const std::string& kernel, const std::byte* arguments);
     bool is_held(const std::string& kernel, Ticket ticket);
-    void run(const std::string& kernel, const std::byte* arguments);
+    bool run(const std::string& kernel, const std::byte* arguments);  // true if it has ended
     void note_full_queue();
 
     void set_body(const char* kernel, Body body) override;
+    void set_start(const char* kernel, Body body) override;
+    bool counters_are_running(uint32_t gpu_id) override;
     void* host_pointer(uint64_t device_address) override;
     void hold(const char* kernel) override;
     void wait_until_held(const char* kernel, size_t count) override;
@@ -31,6 +33,7 @@ class ProgramKernels final : public Control {
 
   private:
     struct Kernel {
+        Body start{};
         Body body{};
         bool holds = false;
         Ticket last_held = 0;

@@ -20,6 +20,10 @@ std::string redirected(const char* path) {
          {"/sys/class/kfd/kfd/topology", "/sys/devices/virtual/kfd/kfd/topology"}) {
         if (std::string_view(path).starts_with(root)) return folder() + (path + root.size());
     }
+    const std::string_view name = path;
+    if (name.starts_with("/sys/class/drm/") && name.ends_with("_force_performance_level")) {
+        return folder() + "/performance_level";
+    }
     return {};
 }
 

@@ -150,6 +150,18 @@ void paused(const Numbers& /*unused*/) {
     CHECK(hipDeviceSynchronize());
 }
 
+// Four windows, of which no kernel can finish before the last has closed.
+void windows(const Numbers& /*unused*/) {
+    launch_held(1);
+    for (int window = 1; window <= 4; ++window) {
+        CHECK(roctxProfilerResume(0));
+        slow<<<10 * window, 1>>>();
+        CHECK(roctxProfilerPause(0));
+        slow<<<1, 1>>>();
+    }
+    stand_in::release_all("slow");
+}
+
 // launches COUNT, with no wait until the last.
 void launches(const Numbers& numbers) {
     int* value = pinned_zeros(1);
@@ -172,5 +184,6 @@ int main(int argc, char** argv) {
                              {"fork_then_work", fork_then_work},
                              {"fork_in_flight", fork_in_flight},
                              {"paused", paused},
+                             {"windows", windows},
                              {"launches", launches}});
 }

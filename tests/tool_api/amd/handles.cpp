@@ -3,7 +3,23 @@
 #include <dlfcn.h>
 
 #include <array>
+#include <mutex>
 #include <sstream>
+#include <utility>
+
+namespace {
+
+thread_local int current_device = 0;
+
+void choose_device(int device) {
+    if (std::exchange(current_device, device) != device) CHECK(hipSetDevice(device));
+}
+
+}  // namespace
+
+OnDevice::OnDevice(int device) : outer_(current_device) { choose_device(device); }
+OnDevice::~OnDevice() { choose_device(outer_); }
+int OnDevice::current() { return current_device; }
 
 std::filesystem::path program_folder() {
     return std::filesystem::read_symlink("/proc/self/exe").parent_path();
@@ -15,6 +31,16 @@ const std::string& code_object(const std::string& name) {
     std::ostringstream contents;
     contents << file.rdbuf();
     return *new std::string(contents.str());
+}
+
+hipModule_t counted_program(int device) {
+    static std::array<std::once_flag, 2> loaded;
+    static std::array<hipModule_t, 2> modules{};
+    std::call_once(loaded.at(device), [device] {
+        const OnDevice chosen(device);
+        CHECK(hipModuleLoadData(&modules.at(device), code_object("counted").data()));
+    });
+    return modules.at(device);
 }
 
 const KernelLibrary& load_kernel_library() {

@@ -20,6 +20,20 @@ struct Handles {
     void* counter = nullptr;
     void* scratch = nullptr;  // 4,096 bytes on the device
     void* pinned = nullptr;   // and as many on the host
+    int device = 0;
+};
+
+// Makes a device this thread's for a while. For the first device, it makes no call of HIP's.
+class OnDevice {
+  public:
+    explicit OnDevice(int device);
+    OnDevice(const OnDevice&) = delete;
+    ~OnDevice();
+
+    static int current();
+
+  private:
+    int outer_;
 };
 
 constexpr auto compiler_callbacks = ROCPROFILER_CALLBACK_TRACING_HIP_COMPILER_API;
@@ -32,8 +46,11 @@ using HsaData = rocprofiler_callback_tracing_hsa_api_data_t;
 // The one that holds the test program, and the libraries for its runtime.
 std::filesystem::path program_folder();
 
-// The contents of program.co, first.co or second.co. They stay for good.
+// The contents of program.co, first.co, second.co or counted.co. They stay for good.
 const std::string& code_object(const std::string& name);
+
+// counted.co, loaded once for each device.
+hipModule_t counted_program(int device);
 
 const KernelLibrary& load_kernel_library();
 

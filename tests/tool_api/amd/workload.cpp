@@ -80,7 +80,7 @@ void ping(size_t count) {
 Workload::Workload() {
     ping();
     start_hip();
-    Handles hip{.stream = new_stream(), .module = load("program")};
+    Handles hip{.stream = new_stream(), .module = load("program"), .device = OnDevice::current()};
     hip.increment = kernel_of(hip.module, "increment");
     hip.counter = new_zeros(sizeof(int));
     hip.scratch = new_zeros(scratch_bytes);
@@ -91,6 +91,7 @@ Workload::Workload() {
 
 Workload Workload::with_new_queue() const {
     Handles hip = handles();
+    const OnDevice device(hip.device);
     hip.stream = new_stream();
     hip.counter = new_zeros(sizeof(int));
     Workload other = *this;
@@ -100,6 +101,7 @@ Workload Workload::with_new_queue() const {
 
 void Workload::launch(int count) const {
     const Handles& hip = handles();
+    const OnDevice device(hip.device);
     for (; count > 0; --count) launch_one(hip.stream, hip.increment, hip.counter);
 }
 
@@ -110,6 +112,7 @@ Gate Workload::launch_held() const {
 }
 
 void Workload::launch_slow(int count) const {
+    const OnDevice device(handles_->device);
     hipFunction_t kernel = kernel_of(handles_->module, "spin");
     for (; count > 0; --count) launch_one(handles_->stream, kernel);
 }
@@ -146,9 +149,10 @@ void Workload::finish() const { CHECK(hipStreamSynchronize(handles_->stream)); }
 
 int Workload::read_counter() const {
     const Handles& hip = handles();
-    CHECK(hipMemcpyWithStream(hip.pinned, hip.counter, sizeof(int), hipMemcpyDeviceToHost,
-                              hip.stream));
-    return *static_cast<int*>(hip.pinned);
+    static std::atomic<size_t> reads{0};  // other threads may be reading too
+    int* const place = static_cast<int*>(hip.pinned) + reads++ % (scratch_bytes / sizeof(int));
+    CHECK(hipMemcpyWithStream(place, hip.counter, sizeof(int), hipMemcpyDeviceToHost, hip.stream));
+    return *place;
 }
 
 void Workload::run_with_event() const {
@@ -194,7 +198,7 @@ void Workload::release_program() const { CHECK(hipModuleUnload(handles_->module)
 // A stream holds its commands, and they their module, until the program next waits for it.
 void Workload::collect_garbage() const { finish(); }
 
-const rocprofiler_agent_t& Workload::agent() const { return agent_of_device(0); }
+const rocprofiler_agent_t& Workload::agent() const { return agent_of_device(handles_->device); }
 
 bool runtime_starts_threads_at_any_time() { return false; }
 

@@ -14,7 +14,7 @@ class Device {
   public:
     Device() : Device(0) {}
 
-    explicit Device(cl_uint position) : position(position) {
+    explicit Device(cl_uint index_in_platform) : position(index_in_platform) {
         const char* chosen = std::getenv("TEST_PLATFORM");
         std::array<cl_platform_id, 16> platforms{};
         cl_uint count = 0;

@@ -11,7 +11,7 @@ constexpr std::uint64_t interval_ns = 100'000;
 
 // Its total is the square of the number of readings, so that each sample tells which it was.
 struct Squares final : counters::Meter {
-    Squares(std::atomic<int>& readings, int last_good) : readings(readings), last_good(last_good) {}
+    Squares(std::atomic<int>& counter, int limit) : readings(counter), last_good(limit) {}
 
     counters::Reading read() override {
         const int count = ++readings;

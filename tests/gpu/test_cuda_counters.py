@@ -101,7 +101,7 @@ def test_a_replay_leaves_the_result_of_one_run_and_counts_as_ncu_does(by_ncu):
 
 
 def test_memory_is_restored_or_the_kernel_runs_once_with_the_reason():
-    made, kernels = count(COUNTED, "memories", counters=MANY_PASSES, flags=REPLAY, lossless=None)
+    made, kernels = count(COUNTED, "memories", counters=MANY_PASSES, flags=REPLAY, lossless=False)
     assert warps_of(kernels) == [1, 2, 3, 4], made.result.stderr
     assert "they are given host memory" in made.result.stderr
     assert "the program has managed memory" in made.result.stderr
@@ -133,7 +133,7 @@ def test_filters_go_by_name():
 
 
 def test_captures_and_graphs_are_traced_and_spoil_nothing():
-    made, kernels = count(COUNTED, "graphs", flags=["--kernel-trace"], lossless=None)
+    made, kernels = count(COUNTED, "graphs", flags=["--kernel-trace"], lossless=False)
     assert warps_of(kernels) == [1, 2, 3]
     assert len(instructions_per_warp(kernels)) == 1
     traced = sorted(kernel["Grid_Size_X"] // 32 for kernel in made.kernels())
@@ -148,7 +148,7 @@ def test_contexts_take_turns_and_may_be_destroyed():
 
 
 def test_kernels_that_wait_for_each_other_run_together_uncounted():
-    made, kernels = count(COUNTED, "waits", flags=["--max-stall", "0.5"], lossless=None)
+    made, kernels = count(COUNTED, "waits", flags=["--max-stall", "0.5"], lossless=False)
     assert warps_of(kernels) == [2, 7], made.result.stderr
     assert "wait for each other" in made.result.stderr
 

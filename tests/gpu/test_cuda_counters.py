@@ -82,6 +82,7 @@ def test_counts_equal_ncus_and_each_kernel_is_traced_once(by_ncu):
     made, kernels = count(COUNTED, "pairs", 151, flags=["--runtime-trace"])
     print("us per kernel:", printed_number(made.result.stdout, "us_per_kernel"))
     assert len(kernels) == 302
+    print("ns:", [row["End_Timestamp"] - row["Start_Timestamp"] for row in kernels[:8]])
     assert_equal_to_ncu(kernels, by_ncu, [WARPS, INSTRUCTIONS])
     assert len(instructions_per_warp(kernels)) == 2
     columns = ("Dispatch_Id", "Kernel_Name", "Start_Timestamp", "End_Timestamp")
@@ -135,6 +136,8 @@ def test_filters_go_by_name():
 def test_captures_and_graphs_are_traced_and_spoil_nothing():
     made, kernels = count(COUNTED, "graphs", flags=["--kernel-trace"], lossless=False)
     assert warps_of(kernels) == [1, 2, 3]
+    streams = {kernel["Grid_Size_X"] // 32: kernel["Stream_Id"] for kernel in made.kernels()}
+    assert streams[1] == streams[10] != streams[20]
     assert len(instructions_per_warp(kernels)) == 1
     traced = sorted(kernel["Grid_Size_X"] // 32 for kernel in made.kernels())
     assert traced == [1, 2, 3, 10, 10, 10, 10, 20]

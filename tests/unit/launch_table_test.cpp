@@ -59,33 +59,6 @@ TEST_F(LaunchTableTest, OnlyAKernelThatShouldHaveARecordIsLostWithoutOne) {
     EXPECT_EQ(listener.unfinished, 1);
 }
 
-TEST_F(LaunchTableTest, OfAReplayOnlyTheFirstRunIsTraced) {
-    std::vector<int> reruns;
-    open(1);
-    for (const int run : {2, 3}) {
-        table.expect_rerun(1, [&, run](const records::DeviceWork&) { reruns.push_back(run); });
-    }
-    deliver(1);
-    EXPECT_EQ(listener.dispatches.size(), 1);
-    EXPECT_TRUE(reruns.empty());
-    deliver(1);
-    deliver(1);
-    EXPECT_EQ(listener.dispatches.size(), 1);
-    EXPECT_EQ(reruns, (std::vector{2, 3}));
-}
-
-TEST_F(LaunchTableTest, ARerunWithoutARecordIsLetGo) {
-    const auto job = std::make_shared<int>();
-    open(1);
-    table.expect_rerun(1, [job](const records::DeviceWork&) {});
-    table.retire(5);
-    table.call_returned(1, 5);
-    table.retire(5);
-    EXPECT_EQ(job.use_count(), 2);
-    table.retire(6);
-    EXPECT_EQ(job.use_count(), 1);
-}
-
 TEST_F(LaunchTableTest, DropsThatCuptiReportsAreNotCountedTwice) {
     for (const std::uint32_t call : {1, 2, 3}) {
         open(call);

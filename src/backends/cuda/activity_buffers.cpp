@@ -165,7 +165,7 @@ void enable(CUpti_ActivityKind kind) { check(cupti.cuptiActivityEnable(kind), "r
 
 bool activity_buffers_are_started() { return state().is_started; }
 
-bool kernels_are_instrumented() { return state().has_kernels && !KernelTracing::is_exact_now(); }
+bool kernels_are_instrumented() { return state().has_kernels && !KernelTracing::is_off(); }
 
 std::uint64_t newest_buffer() { return state().pool.newest(); }
 

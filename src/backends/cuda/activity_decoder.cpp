@@ -68,6 +68,11 @@ QueueId ActivityDecoder::queue_of_stream(std::uint32_t stream) {
     return queue;
 }
 
+StreamId ActivityDecoder::stream_id(std::uint32_t stream) {
+    const std::lock_guard lock(mutex_);
+    return static_cast<StreamId>(default_streams_.contains(stream) ? 0 : stream);
+}
+
 template <typename Record>
 records::DeviceWork ActivityDecoder::decode_work(const Record& record) {
     const std::uint32_t stream = record.streamId;
@@ -135,7 +140,6 @@ Activity ActivityDecoder::decode_memset(const CUpti_ActivityMemset4& record) {
 
 std::optional<Activity> ActivityDecoder::decode(const CUpti_Activity& record) {
     switch (record.kind) {
-        case CUPTI_ACTIVITY_KIND_KERNEL:
         case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL: {
             const auto& kernel = reinterpret_cast<const CUpti_ActivityKernel9&>(record);
             if (has_profiler_ && ends_a_range(kernel)) return std::nullopt;

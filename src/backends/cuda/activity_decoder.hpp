@@ -36,6 +36,8 @@ class ActivityDecoder {
     // Tools are told a launch's queue before its channel is chosen, so to them a stream is a queue.
     QueueId queue_of_stream(std::uint32_t stream);
 
+    StreamId stream_id(std::uint32_t stream);
+
     // Gives nothing for a record that is not one of the program's kernels, copies or memsets.
     std::optional<Activity> decode(const CUpti_Activity& record);
 

@@ -26,6 +26,7 @@ struct Frame {
     CUpti_CallbackId function = 0;
     std::optional<runtime::Call> call;
     std::optional<runtime::Allocation> allocation;
+    std::shared_ptr<OwnRecord> own_record;  // must outlast the enqueuing
     std::unique_ptr<runtime::Enqueuing> enqueuing;
     std::unique_ptr<Passage> passage;
     std::optional<counters::NoReplay> no_replay;
@@ -99,13 +100,14 @@ void submit(Frame& frame, const CUpti_CallbackData& data) {
             frame.passage = std::make_unique<Passage>(role, frame.function, data, submission);
         });
     }
-    // CUPTI records unwanted work too, which must not pass for work that has no known call.
-    if (has_work) {
-        wait_for_buffer_room();
-        launches().open(data.correlationId, std::move(submission), expect);
-        frame.has_submission = true;
+    if (has_work) wait_for_buffer_room();
+    if (frame.passage != nullptr) {
+        runtime::guarded([&] { frame.own_record = frame.passage->enter(submission); });
     }
-    if (frame.passage != nullptr) frame.passage->enter();
+    // CUPTI records unwanted work too, which must not pass for work that has no known call.
+    if (!has_work || frame.own_record != nullptr) return;
+    launches().open(data.correlationId, std::move(submission), expect);
+    frame.has_submission = true;
 }
 
 void enter(ThreadCalls& calls, CUpti_CallbackDomain domain, CUpti_CallbackId function,

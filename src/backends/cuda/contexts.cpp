@@ -87,6 +87,11 @@ void forget_context(CUcontext context) {
     contexts().all.erase(context);
 }
 
+bool is_followed(CUcontext context) {
+    const std::lock_guard lock(contexts().mutex);
+    return contexts().all.contains(context);
+}
+
 void require_idle_waits() {
     if (context_recorder() != nullptr) return;
     throw Error("that needs NVIDIA's driver for CUDA 12.5 or later");

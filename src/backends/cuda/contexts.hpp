@@ -16,6 +16,7 @@ bool wait_for(std::uint64_t timeout_ns, const std::function<bool()>& is_done);
 // From now on, await_idle() covers it. Gives its agent.
 AgentId follow_context(CUcontext context);
 void forget_context(CUcontext context);
+bool is_followed(CUcontext context);
 
 // Throws an Error if the driver is too old for await_idle().
 void require_idle_waits();

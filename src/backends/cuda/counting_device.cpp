@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <array>
 #include <cstdlib>
 #include <map>
 
@@ -9,6 +10,7 @@
 #include "backends/cuda/contexts.hpp"
 #include "base/clock.hpp"
 #include "base/thread.hpp"
+#include "runtime/definitions.hpp"
 #include "runtime/runtime.hpp"
 #include "services/counting/chore.hpp"
 
@@ -38,10 +40,25 @@ counters::Chore& caretaker(counters::Chore::Task* task) {
     return chore;
 }
 
-// Only once CUPTI has counted, so that it runs before what CUPTI made for that is destroyed.
-void arrange_closing_at_exit() {
-    [[maybe_unused]] static const int once =
-        std::atexit([] { runtime::guarded([] { CountingDevice::await_all(true); }); });
+// Anew once CUPTI has counted, so that it runs before what CUPTI made for that is destroyed.
+void arrange_closing_at_exit(bool has_counted) {
+    static std::array<std::atomic<bool>, 2> is_arranged{};
+    if (is_arranged.at(has_counted ? 1 : 0).exchange(true)) return;
+    std::atexit([] { runtime::guarded([] { CountingDevice::await_all(true); }); });
+}
+
+void explain_elapsed_times(const counters::Program& program) {
+    const auto depends_on_time = [](const counters::Event& event) {
+        const auto has = [&](const char* part) {
+            return event.name.find(part) != std::string::npos;
+        };
+        return has("elapsed") || has("duration") || has("per_second");
+    };
+    if (std::ranges::none_of(program.events, depends_on_time)) return;
+    runtime::notify(
+        records::Notice::Level::note,
+        "on CUDA, counters of elapsed time take in some tens of microseconds around each "
+        "kernel, so short kernels' rates and percentages of peak are too low");
 }
 
 }  // namespace
@@ -91,13 +108,14 @@ void CountingDevice::await_quiet() {
 }
 
 void CountingDevice::begin_run(CUcontext context, const std::shared_ptr<counters::Job>& job,
-                               bool is_counted, Admission admission) {
+                               std::function<void()> on_end) {
     const auto held = lock();
     if (is_exiting) throw Error("they were launched after the program had begun to exit");
     if (has_run()) throw Error("another kernel was still running");
-    if (is_counted) open_range(context, job);
-    has_open_range_ = is_counted;
-    admission_ = std::move(admission);
+    if (job != nullptr) open_range(context, job);
+    has_open_range_ = job != nullptr;
+    arrange_closing_at_exit(has_open_range_);
+    on_end_ = std::move(on_end);
     stage_ = Stage::launching;
 }
 
@@ -111,6 +129,7 @@ void CountingDevice::open_range(CUcontext context, const std::shared_ptr<counter
     try {
         if (!batch_) {
             decoder().expect_profiler_kernels();
+            explain_elapsed_times(*program);
             batch_.emplace(program,
                            open_range_profiler(context, program, Batch::capacity_for(*program),
                                                [this] { give_way(); }));
@@ -126,7 +145,6 @@ void CountingDevice::open_range(CUcontext context, const std::shared_ptr<counter
     }
     has_ranges_ = true;
     has_tried_collecting_ = false;
-    arrange_closing_at_exit();
 }
 
 // Changing the counters takes 0.3 s, so those in use are kept as far as one pass has room.
@@ -172,22 +190,25 @@ void CountingDevice::end_run() {
 }
 
 void CountingDevice::close_run() {
-    Admission admission;  // it ends when the lock is gone
-    const auto held = lock();
-    admission = std::move(admission_);
+    auto held = lock();
+    const std::function<void()> on_end = std::exchange(on_end_, nullptr);
     if (std::exchange(has_open_range_, false)) {
         use_batch([](Batch& batch) { batch.close_range(); });
         last_run_ns_ = boottime_ns();
         caretaker(look_after_all).wake();
     }
     is_stuck_ = false;
+    stage_ = Stage::ending;
+    held.unlock();
+    runtime::guarded(on_end);
     stage_ = Stage::none;
 }
 
 // It does not queue behind a long kernel, which would then count as keeping another waiting.
 bool CountingDevice::settle(Goal goal, std::uint64_t patience_ns) {
     const auto is_left_running = [this] { return stage_ == Stage::left_running; };
-    if (!wait_for(patience_ns, [&] { return !is_left_running(); })) return false;
+    const auto is_awaited = [&] { return is_left_running() || stage_ == Stage::ending; };
+    if (!wait_for(patience_ns, [&] { return !is_awaited(); })) return false;
     if (goal == Goal::decoded ? !has_ranges_ : batch_context_ == nullptr) return true;
 
     counters::Turn turn(agent_, counters::Turn::Need::solitude);
@@ -230,7 +251,7 @@ void CountingDevice::close_for_good() {
 
 void CountingDevice::await_all(bool is_at_exit) {
     const NoCancellation no_cancellation;
-    if (is_at_exit) is_exiting = true;
+    if (is_at_exit && is_exiting.exchange(true)) return;
     for (CountingDevice* device : all()) {
         is_at_exit ? device->close_for_good()
                    : (void)device->settle_within_stall_limit(Goal::decoded);
@@ -240,7 +261,11 @@ void CountingDevice::await_all(bool is_at_exit) {
 // Closing a profiler after its context has gone crashes.
 void CountingDevice::leave_context(CUcontext context) {
     for (CountingDevice* device : all()) {
-        if (device->batch_context_ == context) device->close_for_good();
+        if (device->batch_context_ == context) {
+            device->close_for_good();
+        } else if (device->agent_ == agent_of(context)) {
+            wait_for(stall_ns(), [device] { return !device->has_run(); });
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -10,9 +11,6 @@
 #include "services/counting/job.hpp"
 
 namespace warpwave::cuda {
-
-// A job's turn on its device. It ends with the last copy.
-using Admission = std::shared_ptr<const void>;
 
 // Runs kernels alone on one GPU, and counts them. Never destroyed.
 //
@@ -34,11 +32,11 @@ class CountingDevice {
     // Waits, within the stall limit, until nothing runs. Throws an Error that says why not.
     void await_quiet();
 
-    // A run lasts from just before the launch until its kernel has been seen to end, and keeps the
-    // admission that long. Call these two with the job's turn, after await_quiet(). The first
-    // throws an Error if the kernel cannot be counted, and then there is no run.
-    void begin_run(CUcontext context, const std::shared_ptr<counters::Job>& job, bool is_counted,
-                   Admission admission);
+    // A run lasts from just before the launch until its kernel has been seen to end; then `on_end`
+    // is called, with no lock held. Call these two with the kernel's turn, after await_quiet(). The
+    // first throws an Error if it cannot count for `job`, which may be null, and there is no run.
+    void begin_run(CUcontext context, const std::shared_ptr<counters::Job>& job,
+                   std::function<void()> on_end);
     // A kernel that takes long is left to our thread, because it may be waiting for the program.
     void end_run();
     bool has_run() const { return stage_ != Stage::none; }
@@ -51,7 +49,7 @@ class CountingDevice {
     void collect_if_finished();
 
   private:
-    enum class Stage : std::uint8_t { none, launching, left_running };
+    enum class Stage : std::uint8_t { none, launching, left_running, ending };
     enum class Goal : std::uint8_t { decoded, closed };
     using Batch = RangeBatch<counters::Job>;
 
@@ -87,7 +85,7 @@ class CountingDevice {
     std::uint64_t last_tidied_ns_ = 0;  // our thread's own
 
     std::timed_mutex mutex_;
-    Admission admission_;
+    std::function<void()> on_end_;
     bool has_open_range_ = false;
     std::optional<Batch> batch_;
     std::string refusal_;  // repeated for a while, because asking again is slow

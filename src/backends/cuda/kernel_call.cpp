@@ -8,24 +8,19 @@
 namespace warpwave::cuda {
 namespace {
 
-CUstream named(CUstream stream, bool is_per_thread) {
-    return stream == nullptr && is_per_thread ? CU_STREAM_PER_THREAD : stream;
-}
-
-CUresult launch_again(const auto& call, bool is_per_thread) {
+CUresult launch_again(const auto& call, CUstream stream) {
     if constexpr (requires { call.config; }) {
         CUlaunchConfig config = *call.config;
-        config.hStream = named(config.hStream, is_per_thread);
+        config.hStream = stream;
         return WARPWAVE_DRIVER(cuLaunchKernelEx, &config, call.f, call.kernelParams, call.extra);
     } else if constexpr (requires { call.extra; }) {
         return WARPWAVE_DRIVER(cuLaunchKernel, call.f, call.gridDimX, call.gridDimY, call.gridDimZ,
                                call.blockDimX, call.blockDimY, call.blockDimZ, call.sharedMemBytes,
-                               named(call.hStream, is_per_thread), call.kernelParams, call.extra);
+                               stream, call.kernelParams, call.extra);
     } else {
         return WARPWAVE_DRIVER(cuLaunchCooperativeKernel, call.f, call.gridDimX, call.gridDimY,
                                call.gridDimZ, call.blockDimX, call.blockDimY, call.blockDimZ,
-                               call.sharedMemBytes, named(call.hStream, is_per_thread),
-                               call.kernelParams);
+                               call.sharedMemBytes, stream, call.kernelParams);
     }
 }
 
@@ -43,7 +38,13 @@ void KernelCall::read(const Arguments& arguments, bool is_per_thread) {
     handle_ = arguments.f;
     parameters_ = arguments.kernelParams;
     if constexpr (requires { arguments.extra; }) extra_ = arguments.extra;
-    launch_ = [arguments, is_per_thread] { return launch_again(arguments, is_per_thread); };
+    if constexpr (requires { arguments.config; }) {
+        stream_ = arguments.config->hStream;
+    } else {
+        stream_ = arguments.hStream;
+    }
+    if (stream_ == nullptr && is_per_thread) stream_ = CU_STREAM_PER_THREAD;
+    launch_ = [arguments, stream = stream_] { return launch_again(arguments, stream); };
 }
 
 KernelCall::KernelCall(CUpti_CallbackId function, const CUpti_CallbackData& call)

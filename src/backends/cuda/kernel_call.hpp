@@ -17,6 +17,7 @@ class KernelCall {
     KernelCall(CUpti_CallbackId function, const CUpti_CallbackData& call);
 
     CUcontext context() const { return context_; }
+    CUstream stream() const { return stream_; }
     const char* name() const { return name_; }
     Function function() const { return find_function(context_, handle_, name_); }
 
@@ -32,6 +33,7 @@ class KernelCall {
 
     CUcontext context_;
     const char* name_;
+    CUstream stream_ = nullptr;
     CUfunction handle_ = nullptr;
     void** parameters_ = nullptr;
     void** extra_ = nullptr;

@@ -10,38 +10,33 @@
 namespace warpwave::cuda {
 namespace {
 
-std::atomic<bool> is_exact{false};
-
-// CUPTI refuses to have both.
-CUptiResult choose(bool exact) {
-    const OwnCalls own;
-    is_exact = exact;
-    cupti.cuptiActivityDisable(exact ? CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL
-                                     : CUPTI_ACTIVITY_KIND_KERNEL);
-    return cupti.cuptiActivityEnable(exact ? CUPTI_ACTIVITY_KIND_KERNEL
-                                           : CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
-}
+std::atomic<bool> is_turned_off{false};
 
 }  // namespace
 
-KernelTracing::KernelTracing(Kind kind) {
+KernelTracing::KernelTracing(State state) {
     auto& mutex = immortal<std::shared_timed_mutex>();
     const std::chrono::nanoseconds stall_limit(runtime::settings().max_stall_ns);
-    if (kind == Kind::usual) {
-        usual_ = {mutex, stall_limit};
+    if (state == State::on) {
+        on_ = {mutex, stall_limit};
         return;
     }
-    exact_ = {mutex, stall_limit};
-    if (!exact_) throw Error("another thread was inside a launch for the whole stall limit");
-    const CUptiResult result = choose(true);
-    if (result != CUPTI_SUCCESS) choose(false);
-    check(result, "trace kernels without adding to their counters");
+    off_ = {mutex, stall_limit};
+    if (!off_) throw Error("another thread was inside a launch for the whole stall limit");
+    const OwnCalls own;
+    check(cupti.cuptiActivityDisable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL), "pause its tracing");
+    is_turned_off = true;
 }
 
 KernelTracing::~KernelTracing() {
-    if (exact_) runtime::guarded([] { check(choose(false), "go on tracing kernels"); });
+    if (!off_) return;
+    is_turned_off = false;
+    runtime::guarded([] {
+        const OwnCalls own;
+        check(cupti.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL), "go on tracing");
+    });
 }
 
-bool KernelTracing::is_exact_now() { return is_exact; }
+bool KernelTracing::is_off() { return is_turned_off; }
 
 }  // namespace warpwave::cuda

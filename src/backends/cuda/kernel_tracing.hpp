@@ -6,27 +6,27 @@
 
 namespace warpwave::cuda {
 
-// How the kernels are traced that are launched while this lives. CUPTI has one setting for the
+// Whether CUPTI traces the kernels that are launched while this lives. It has one setting for the
 // whole process, so where kernels may be counted, every launch needs one of these.
+//
+// It must not trace a kernel that is counted. Its usual way adds 8 instructions to each warp, and
+// its serializing way keeps all later work from starting, for ever if the kernel waits for that.
 class KernelTracing {
   public:
-    enum class Kind : std::uint8_t {
-        usual,  // adds 8 instructions to each warp
-        exact,  // adds none, but serializes kernels and leaves graphs without times
-    };
+    enum class State : std::uint8_t { on, off };
 
-    // Waits, within the stall limit, for launches of the other kind. For exact tracing it throws an
-    // Error.
-    explicit KernelTracing(Kind kind);
+    // Waits, within the stall limit, for launches that need the other state. If it cannot turn
+    // tracing off, it throws an Error.
+    explicit KernelTracing(State state);
     KernelTracing(const KernelTracing&) = delete;
     KernelTracing& operator=(const KernelTracing&) = delete;
     ~KernelTracing();
 
-    static bool is_exact_now();
+    static bool is_off();
 
   private:
-    std::shared_lock<std::shared_timed_mutex> usual_;
-    std::unique_lock<std::shared_timed_mutex> exact_;
+    std::shared_lock<std::shared_timed_mutex> on_;
+    std::unique_lock<std::shared_timed_mutex> off_;
 };
 
 }  // namespace warpwave::cuda

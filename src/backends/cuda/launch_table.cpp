@@ -14,13 +14,6 @@ void LaunchTable::call_returned(std::uint32_t call, std::uint64_t newest_buffer)
     post({Message::Says::returned, call, {.newest_buffer = newest_buffer}});
 }
 
-void LaunchTable::expect_rerun(std::uint32_t call, OnRecord on_record) {
-    const std::lock_guard lock(mutex_);
-    read_messages();  // a tool's launch between the passes may have returned under this number
-    reruns_[call].expected.push_back(std::move(on_record));
-    reruns_[call].newest_buffer = not_returned;
-}
-
 void LaunchTable::post(Message message) {
     static std::atomic<std::size_t> thread_count{0};
     static thread_local const std::size_t thread_number = thread_count++;
@@ -50,13 +43,8 @@ void LaunchTable::apply(Message& message) {
         entry->second.newest_buffer = not_returned;
     } else if (message.says == Message::Says::failed) {
         launches_.erase(message.call);
-    } else {
-        const auto note_return = [&](auto& table) {
-            const auto entry = table.find(message.call);
-            if (entry != table.end()) entry->second.newest_buffer = message.launch.newest_buffer;
-        };
-        note_return(launches_);
-        note_return(reruns_);
+    } else if (const auto entry = launches_.find(message.call); entry != launches_.end()) {
+        entry->second.newest_buffer = message.launch.newest_buffer;
     }
 }
 
@@ -66,27 +54,15 @@ void LaunchTable::deliver(std::span<const Activity> activities, std::uint64_t no
     for (const Activity& activity : activities) deliver(activity, noticed_ns);
 }
 
-bool LaunchTable::deliver_rerun(const Activity& activity) {
-    const auto reruns = reruns_.find(activity.cupti_correlation);
-    if (reruns == reruns_.end() || reruns->second.expected.empty()) return false;
-    const OnRecord on_record = std::move(reruns->second.expected.front());
-    reruns->second.expected.pop_front();
-    on_record(std::get<records::KernelDispatch>(activity.what.event).work);
-    return true;
-}
-
 void LaunchTable::deliver(const Activity& activity, std::uint64_t noticed_ns) {
     const auto entry = launches_.find(activity.cupti_correlation);
-    const bool is_kernel = std::holds_alternative<records::KernelDispatch>(activity.what.event);
-    const bool has_first_run = entry == launches_.end() || entry->second.has_kernel;
-    if (is_kernel && has_first_run && deliver_rerun(activity)) return;
     if (entry == launches_.end()) {
         return runtime::Submission::unclaimed().deliver(activity.what, noticed_ns);
     }
     Launch& launch = entry->second;
     launch.submission.deliver(activity.what, noticed_ns);
     if (launch.expect == Expect::any_copies) launch.submission.close();
-    if (is_kernel) launch.has_kernel = true;
+    const bool is_kernel = std::holds_alternative<records::KernelDispatch>(activity.what.event);
     if (launch.expect == Expect::one_kernel && is_kernel) launches_.erase(entry);
 }
 
@@ -104,8 +80,6 @@ void LaunchTable::report_dropped(std::uint64_t count) {
 void LaunchTable::retire(std::uint64_t oldest_buffer_out) {
     const std::lock_guard lock(mutex_);
     read_messages();
-    std::erase_if(
-        reruns_, [&](const auto& entry) { return entry.second.newest_buffer < oldest_buffer_out; });
     for (auto entry = launches_.begin(); entry != launches_.end();) {
         Launch& launch = entry->second;
         if (launch.newest_buffer == not_returned) {

@@ -2,8 +2,6 @@
 
 #include <array>
 #include <cstdint>
-#include <deque>
-#include <functional>
 #include <map>
 #include <mutex>
 #include <span>
@@ -38,10 +36,6 @@ class LaunchTable {
     void call_failed(std::uint32_t call);
     void call_returned(std::uint32_t call, std::uint64_t newest_buffer);
 
-    // The call launches its kernel once more, for a replay. That record goes only to `on_record`.
-    using OnRecord = std::function<void(const records::DeviceWork&)>;
-    void expect_rerun(std::uint32_t call, OnRecord on_record);
-
     void deliver(std::span<const Activity> activities, std::uint64_t noticed_ns);
     void report_dropped(std::uint64_t count);
 
@@ -54,12 +48,6 @@ class LaunchTable {
     struct Launch {
         runtime::Submission submission{runtime::Submission::Work::nothing};
         Expect expect{};
-        std::uint64_t newest_buffer = not_returned;
-        bool has_kernel = false;
-    };
-
-    struct Reruns {
-        std::deque<OnRecord> expected;
         std::uint64_t newest_buffer = not_returned;
     };
 
@@ -80,14 +68,12 @@ class LaunchTable {
     void post(Message message);
     void read_messages();
     void apply(Message& message);
-    bool deliver_rerun(const Activity& activity);
     void deliver(const Activity& activity, std::uint64_t noticed_ns);
 
     std::array<Inbox, 16> inboxes_;
     std::mutex mutex_;  // taken before an inbox's
     std::vector<Message> being_read_;
     std::map<std::uint32_t, Launch> launches_;
-    std::map<std::uint32_t, Reruns> reruns_;
     std::uint64_t unmatched_drops_ = 0;  // counted already, so not to be counted again
 };
 

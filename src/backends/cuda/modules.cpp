@@ -116,7 +116,10 @@ Function find_function(CUcontext context, CUfunction handle, const char* name) {
     {
         const std::lock_guard lock(modules().mutex);
         const auto known = modules().functions.find({context, handle});
-        if (known != modules().functions.end()) return known->second;
+        if (known != modules().functions.end() &&
+            (known->second.kernel != KernelId::none || !counters::Client::any_exists())) {
+            return known->second;
+        }
     }
     // The handle may be a library's kernel. Asking for its function loads the module now, which
     // the launch would do only after tools had heard of the dispatch.

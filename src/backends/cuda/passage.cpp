@@ -4,6 +4,7 @@
 
 #include "backends/cuda/backend.hpp"
 #include "backends/cuda/contexts.hpp"
+#include "backends/cuda/cupti.hpp"
 #include "backends/cuda/kernel_call.hpp"
 #include "base/clock.hpp"
 #include "runtime/definitions.hpp"
@@ -22,10 +23,10 @@ void await_release(const auto& request) {
     released.wait();
 }
 
-Admission admit(const std::shared_ptr<counters::Job>& job) {
-    Admission admission(job.get(), [job](const void*) { job->on_end(); });
+std::shared_ptr<const void> await_turn(const std::shared_ptr<counters::Job>& job) {
+    std::shared_ptr<const void> turn(job.get(), [job](const void*) { job->on_end(); });
     if (job->is_held()) await_release([&](auto release) { job->request_turn(std::move(release)); });
-    return admission;
+    return turn;
 }
 
 bool is_measured(const counters::Job& job) { return job.program() != nullptr || job.has_streams(); }
@@ -47,66 +48,105 @@ Passage::Passage(Role role, CUpti_CallbackId function, const CUpti_CallbackData&
     }
 }
 
-void Passage::enter() {
+std::shared_ptr<OwnRecord> Passage::enter(runtime::Submission& submission) {
     const std::uint64_t start_ns = boottime_ns();
     const auto job = launch_ ? launch_->job() : nullptr;
-    if (job != nullptr) {
-        begin_run(job);
-    } else {
-        turn_.emplace(agent_, counters::Turn::Need::nothing);
-        if (turn_->is_held())
-            await_release([&](auto release) { turn_->request(std::move(release)); });
-        if (launch_) tracing_.emplace(KernelTracing::Kind::usual);
-    }
+    job != nullptr ? begin_run(job) : take_turn_without_job();
+
     // A job that is measured says why it failed.
-    if (job != nullptr && is_measured(*job)) return;
-    if (boottime_ns() - start_ns < runtime::settings().max_stall_ns) return;
-    runtime::warn(
-        "a CUDA call was held up for the stall limit (--max-stall or WARPWAVE_MAX_STALL), because "
-        "kernels run one at a time while counting; it then went ahead");
+    if ((job == nullptr || !is_measured(*job)) &&
+        boottime_ns() - start_ns >= runtime::settings().max_stall_ns) {
+        runtime::warn(
+            "a CUDA call was held up for the stall limit (--max-stall or WARPWAVE_MAX_STALL), "
+            "because kernels run one at a time while counting; it then went ahead");
+    }
+    if (run_ == nullptr || !run_->stopwatch) return nullptr;
+    run_->record = record_of(submission);
+    run_->stopwatch->start();
+    return run_->record;
+}
+
+void Passage::take_turn_without_job() {
+    turn_.emplace(agent_, counters::Turn::Need::nothing);
+    if (turn_->is_held()) await_release([&](auto release) { turn_->request(std::move(release)); });
+    if (launch_) tracing_.emplace(KernelTracing::State::on);
+}
+
+// Without CUPTI's record the channel is not known, so the stream stands for the queue.
+std::shared_ptr<OwnRecord> Passage::record_of(runtime::Submission& submission) const {
+    const runtime::Description what = *submission.watch()->announced();
+    std::uint32_t stream = 0;
+    cupti.cuptiGetStreamIdEx(call_.context, KernelCall(function_, call_).stream(), 0, &stream);
+    auto record = std::make_shared<OwnRecord>(std::move(submission), what);
+    record->work().queue = what.queue;
+    record->work().stream = decoder().stream_id(stream);
+    return record;
 }
 
 void Passage::begin_run(const std::shared_ptr<counters::Job>& job) {
-    const bool is_first_run = std::exchange(job_, job) != job;
-    if (is_first_run) {
+    const bool is_new_job = std::exchange(job_, job) != job;
+    if (is_new_job) {
         runs_left_ = job->program() != nullptr ? job->program()->setup->pass_count : 1;
         if (job->runs_alone()) CountingDevice::prepare();
-        admission_ = admit(job);
+        job_turn_ = await_turn(job);
     }
     --runs_left_;
     try {
-        if (job->runs_alone()) run_alone(is_first_run);
+        if (job->runs_alone()) run_alone(is_new_job);
     } catch (const Error& error) {
         job->fail(error.what());
         tracing_.reset();
     }
-    if (!tracing_) tracing_.emplace(KernelTracing::Kind::usual);
+    if (!tracing_)
+        tracing_.emplace(is_rerun_ ? KernelTracing::State::off : KernelTracing::State::on);
 }
 
-void Passage::run_alone(bool is_first_run) {
+void Passage::run_alone(bool is_new_job) {
     // Its turn came because the wait for that one ran out, which the job explains.
     if (device_.has_run()) throw Error("another kernel was still running");
     device_.await_quiet();
-    if (is_measured(*job_)) tracing_.emplace(KernelTracing::Kind::exact);
+    const bool is_untraced = is_measured(*job_) || is_rerun_;
+    if (is_untraced) tracing_.emplace(KernelTracing::State::off);
     const bool has_program = job_->program() != nullptr;
     if (has_program && job_->has_streams()) {
         job_->fail("an NVIDIA GPU cannot count a kernel while it streams counters; use two runs");
     }
-    if (is_first_run) job_->on_start();
-    device_.begin_run(call_.context, job_, has_program && !job_->has_streams(), admission_);
-    has_run_ = true;
+    if (is_new_job) job_->on_start();
+
+    const auto run = std::make_shared<Run>();
+    run->job = job_;
+    run->turn = job_turn_;
+    CUstream stream = KernelCall(function_, call_).stream();
+    device_.begin_run(call_.context, has_program && !job_->has_streams() ? job_ : nullptr,
+                      [run] { run->on_end(); });
+    run_ = run;
+    if (is_untraced) run->stopwatch.emplace(call_.context, stream);
+}
+
+void Passage::Run::on_end() {
+    if (!stopwatch) return;
+    records::DeviceWork unrecorded;
+    records::DeviceWork& work = record != nullptr ? record->work() : unrecorded;
+    stopwatch->finish(work);
+    if (work.timing != records::Timing::measured) job->fail("they ended in an error");
+    job->set_times(work.start_ns, work.end_ns);
+    record.reset();
 }
 
 void Passage::end_run(bool is_launched) {
+    if (run_ != nullptr && run_->stopwatch) run_->stopwatch->stop();
+    if (run_ != nullptr && run_->record != nullptr && !is_launched) run_->record->cancel();
     tracing_.reset();
-    if (runs_left_ == 0 || !is_launched) admission_.reset();
-    if (std::exchange(has_run_, false)) device_.end_run();
+    if (runs_left_ == 0 || !is_launched) job_turn_.reset();
+    if (run_ == nullptr) return;
+    run_.reset();
+    device_.end_run();
 }
 
 void Passage::leave(bool has_succeeded) {
+    if (!has_succeeded && job_ != nullptr) job_->cancel();
     end_run(has_succeeded);
-    if (!launch_ || launch_->job() == nullptr) return;
-    has_succeeded ? launch_->finish() : launch_->job()->cancel();
+    if (has_succeeded && launch_) launch_->finish();
 }
 
 void Passage::save() {
@@ -131,11 +171,14 @@ void Passage::restore() {
 }
 
 void Passage::run_again(const std::shared_ptr<counters::Job>& job) {
-    launches().expect_rerun(call_.correlationId, [job](const records::DeviceWork& work) {
-        job->set_times(work.start_ns, work.end_ns);
-    });
     const KernelCall kernel(function_, call_);
+    is_rerun_ = true;
     begin_run(job);
+    if (run_ != nullptr) {
+        run_->stopwatch->start();
+    } else {
+        job->set_times(0, 0);  // it has failed, or nothing was asked of it
+    }
     const CUresult result = kernel.launch();
     end_run(result == CUDA_SUCCESS);
     check_driver(result, "launch the kernel again");

@@ -9,6 +9,7 @@
 #include "backends/cuda/functions.hpp"
 #include "backends/cuda/kernel_tracing.hpp"
 #include "backends/cuda/snapshot.hpp"
+#include "backends/cuda/stopwatch.hpp"
 #include "base/thread.hpp"
 #include "services/counting/launch.hpp"
 
@@ -26,13 +27,28 @@ class Passage final : private counters::Replayer {
     Passage(Role role, CUpti_CallbackId function, const CUpti_CallbackData& call,
             runtime::Submission& submission);
 
-    // The last thing before the driver does the work, and the first thing after.
-    void enter();
+    // The last thing before the driver does the work. If CUPTI will have no record of the kernel,
+    // this takes the submission and returns a record, to be kept until the call has been left.
+    std::shared_ptr<OwnRecord> enter(runtime::Submission& submission);
+
+    // The first thing after.
     void leave(bool has_succeeded);
 
   private:
+    // Shared with the device, which may see the kernel end long after the call.
+    struct Run {
+        void on_end();
+
+        std::shared_ptr<counters::Job> job;
+        std::shared_ptr<const void> turn;
+        std::optional<Stopwatch> stopwatch;  // unless CUPTI traces the kernel
+        std::shared_ptr<OwnRecord> record;
+    };
+
     void begin_run(const std::shared_ptr<counters::Job>& job);
-    void run_alone(bool is_first_run);
+    void run_alone(bool is_new_job);
+    void take_turn_without_job();
+    std::shared_ptr<OwnRecord> record_of(runtime::Submission& submission) const;
     void end_run(bool is_launched);
 
     void save() override;
@@ -51,12 +67,12 @@ class Passage final : private counters::Replayer {
     std::optional<counters::Launch> launch_;
     std::optional<counters::Turn> turn_;  // of work that has no job
 
-    // Of the current run.
     std::shared_ptr<counters::Job> job_;
-    std::uint32_t runs_left_ = 0;  // with that job, after this one
-    Admission admission_;
+    std::shared_ptr<const void> job_turn_;  // it ends with the last copy
+    std::uint32_t runs_left_ = 0;           // with that job, after this one
+    bool is_rerun_ = false;
     std::optional<KernelTracing> tracing_;
-    bool has_run_ = false;
+    std::shared_ptr<Run> run_;  // if the kernel runs alone
 };
 
 }  // namespace warpwave::cuda

@@ -9,10 +9,9 @@ with torch.device("cuda"):
     layers = torch.nn.Linear(256, 512), torch.nn.ReLU(), torch.nn.Linear(512, 8)
     model = torch.nn.Sequential(*layers)
     batch = torch.randn(64, 256)
-optimizer = torch.optim.SGD(model.parameters(), lr=0.1, momentum=0.9, foreach=True)
 for _ in range(2):
-    optimizer.zero_grad()
-    model(batch).square().mean().backward()
-    optimizer.step()
+    gradients = torch.autograd.grad(model(batch).square().mean(), list(model.parameters()))
+    for parameter, gradient in zip(model.parameters(), gradients, strict=True):
+        parameter.data.sub_(gradient, alpha=0.1)
 weights = b"".join(each.detach().cpu().numpy().tobytes() for each in model.parameters())
 print("weights", hashlib.sha256(weights).hexdigest())

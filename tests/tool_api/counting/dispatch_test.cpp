@@ -80,14 +80,18 @@ TEST(DispatchCounting, EveryListedCounterYieldsEveryInstanceThatItAdvertises) {
             rocprofiler_create_counter_config(work.agent().id, &listed[index], 1, &config);
         if (status == ROCPROFILER_STATUS_ERROR_EXCEEDS_HW_LIMIT) continue;
         EXPECT_OK(status);
-        wanted.push_back(instances_of({listed[index]}));
+        testing::internal::CaptureStderr();
         work.run();
+        // The list also has those that only a whole device can count.
+        const bool is_refused =
+            testing::internal::GetCapturedStderr().find("for a dispatch") != std::string::npos;
+        wanted.push_back(is_refused ? Values{} : instances_of({listed[index]}));
     }
     counting.stop();
     counting.flush();
     std::vector<Values> got;
     for (const Result& result : counting.results()) got.push_back(instances_in(result.records));
-    EXPECT_GE(wanted.size(), 3U);
+    EXPECT_GE(std::ranges::count(wanted, false, &Values::empty), 3);
     EXPECT_EQ(got, wanted);
 }
 

@@ -10,7 +10,7 @@ from itertools import pairwise
 import pytest
 
 from counting_examples import DISPATCH_TOOLS, counted_dispatches
-from harness import PROGRAMS, TESTS, printed_number, run, trace
+from harness import PROGRAMS, TESTS, printed_number, run, started, trace
 
 pytestmark = pytest.mark.alone
 
@@ -82,7 +82,6 @@ def test_counts_equal_ncus_and_each_kernel_is_traced_once(by_ncu):
     made, kernels = count(COUNTED, "pairs", 151, flags=["--runtime-trace"])
     print("us per kernel:", printed_number(made.result.stdout, "us_per_kernel"))
     assert len(kernels) == 302
-    print("ns:", [row["End_Timestamp"] - row["Start_Timestamp"] for row in kernels[:8]])
     assert_equal_to_ncu(kernels, by_ncu, [WARPS, INSTRUCTIONS])
     assert len(instructions_per_warp(kernels)) == 2
     columns = ("Dispatch_Id", "Kernel_Name", "Start_Timestamp", "End_Timestamp")
@@ -154,6 +153,15 @@ def test_kernels_that_wait_for_each_other_run_together_uncounted():
     made, kernels = count(COUNTED, "waits", flags=["--max-stall", "0.5"], lossless=False)
     assert warps_of(kernels) == [2, 7], made.result.stderr
     assert "wait for each other" in made.result.stderr
+
+
+def test_while_another_process_counts_kernels_are_only_traced():
+    with started("--pmc", WARPS, "-o", "other", "--", COUNTED, "holds") as other:
+        assert other.stdout.readline() == "launched\n"
+        made, kernels = count(COUNTED, "ways", flags=["--kernel-trace"], status=1, lossless=False)
+        assert "none lost" in other.communicate("\n")[1]
+    assert (len(kernels), len(made.kernels())) == (0, 6)
+    assert "another profiler or DCGM is using the counters" in made.result.stderr
 
 
 @pytest.mark.parametrize("scenario", ["exit_in_flight", "forks"])

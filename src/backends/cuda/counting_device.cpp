@@ -185,8 +185,14 @@ void CountingDevice::reach(Goal goal) {
 
 void CountingDevice::end_run() {
     if (await_idle(agent_, short_kernel_ns)) return close_run();
+    ++left_turns_;
     stage_ = Stage::left_running;
     caretaker(look_after_all).wake();
+}
+
+void CountingDevice::catch_up() {
+    if (left_turns_ == 0 || !await_idle(agent_, ns_per_ms)) return;
+    wait_for(turn_patience_ns, [this] { return left_turns_ == 0; });
 }
 
 void CountingDevice::close_run() {
@@ -297,6 +303,7 @@ bool CountingDevice::look_after_all() {
         for (CountingDevice* device : devices) {
             if (is_left_running(device) && await_idle(device->agent_, 5 * ns_per_ms)) {
                 device->close_run();
+                --device->left_turns_;
             }
         }
     }

@@ -41,6 +41,10 @@ class CountingDevice {
     void end_run();
     bool has_run() const { return stage_ != Stage::none; }
 
+    // If the kernel that was left to our thread has ended, waits until its turn has too. Otherwise
+    // the program's next kernel could pass for one that had run beside it.
+    void catch_up();
+
     // Gives their readings to the jobs whose kernels have ended, if the device is soon idle.
     void collect();
 
@@ -80,6 +84,7 @@ class CountingDevice {
     std::atomic<bool> has_ranges_{false};
     std::atomic<std::uint64_t> last_run_ns_{0};
 
+    std::atomic<int> left_turns_{0};
     std::atomic<bool> is_stuck_{false};  // the last wait for it ran out
     std::atomic<bool> has_tried_collecting_{false};
     std::uint64_t last_tidied_ns_ = 0;  // our thread's own

@@ -39,6 +39,7 @@ Passage::Passage(Role role, CUpti_CallbackId function, const CUpti_CallbackData&
       call_(call),
       agent_(follow_context(call.context)),
       device_(CountingDevice::of(agent_)) {
+    device_.catch_up();
     role == Role::begins_capture ? device_.collect() : device_.collect_if_finished();
     const runtime::Watch* const watch = submission.watch();
     if (role == Role::launches_kernel && watch != nullptr && watch->announced()) {

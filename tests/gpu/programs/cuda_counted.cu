@@ -187,6 +187,16 @@ void waits(const Numbers& /*numbers*/) {
     launch_warps(7, values);
 }
 
+// One kernel, which runs until the test answers.
+void holds(const Numbers& /*numbers*/) {
+    int* flag = nullptr;
+    CHECK(cudaMallocHost(&flag, sizeof(int)));
+    *flag = 0;
+    wait_for_flag<<<1, 32>>>(flag);
+    pause_at("launched");
+    *static_cast<volatile int*>(flag) = 1;
+}
+
 float* map_zeros() {
     CUmemAllocationProp properties{CU_MEM_ALLOCATION_TYPE_PINNED};
     properties.location = {CU_MEM_LOCATION_TYPE_DEVICE, 0};
@@ -238,5 +248,6 @@ int main(int argc, char** argv) {
                          {"contexts", contexts},
                          {"windows", windows},
                          {"waits", waits},
+                         {"holds", holds},
                          {"memories", memories}});
 }

@@ -46,7 +46,7 @@ def arguments_for(source: str, compile_commands: dict[str, str]) -> list[str]:
 
 def passes(arguments: list[str]) -> bool:
     result = subprocess.run(
-        ["clang-tidy-14", "--quiet", *arguments], capture_output=True, text=True, check=False
+        ["clang-tidy-22", "--quiet", *arguments], capture_output=True, text=True, check=False
     )
     if result.returncode != 0:
         print(result.stdout or result.stderr, flush=True)

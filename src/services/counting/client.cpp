@@ -37,7 +37,7 @@ Lease new_period() { return std::make_shared<char>(); }
 
 }  // namespace
 
-constinit std::atomic<bool> Client::any_exists_{false};
+constinit std::atomic<bool> Client::exists{false};
 
 Submitting::Submitting() { ++submitting_depth; }
 Submitting::~Submitting() { --submitting_depth; }
@@ -61,7 +61,7 @@ Client::Client(Kind kind, runtime::Observer* context) : kind_(kind), context_(co
     if (kind == Kind::replay) expect_replays();
     const std::lock_guard lock(clients().mutex);
     clients().all.push_back(this);
-    any_exists_ = true;
+    exists = true;
 }
 
 bool Client::any_exists(Kind kind) {

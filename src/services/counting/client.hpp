@@ -135,7 +135,7 @@ class Client {
     // The clients that are active on the agent now, or on any if that is none.
     static std::vector<Admitted> admit(AgentId agent);
 
-    static bool any_exists() { return any_exists_.load(std::memory_order_acquire); }
+    static bool any_exists() { return exists.load(std::memory_order_acquire); }
 
     static bool any_exists(Kind kind);
 
@@ -148,7 +148,7 @@ class Client {
     bool conflicts_with(const Client& other) const;
     static void forget_work_in_child();
 
-    static std::atomic<bool> any_exists_;
+    static std::atomic<bool> exists;
 
     const Kind kind_;
     runtime::Observer* const context_;

@@ -27,6 +27,9 @@ class Backend {
     // Delivers the work that has finished.
     virtual void collect() = 0;
 
+    // Whether work may stand still while this thread waits, as in a callback of the runtime.
+    virtual bool needs_this_thread() { return false; }
+
     // The main thread has called exit(), and no handler has run yet.
     virtual void begin_exit() = 0;
 

@@ -76,7 +76,10 @@ Status sample_now(const DeviceRuns& runs, rocprofiler_user_data_t user_data,
 
 Status sample(ToolCounting& counting, rocprofiler_user_data_t user_data, bool is_async,
               rocprofiler_counter_record_t* output, std::size_t* count) {
+    std::unique_lock no_stop(counting.mutex());
+    if (!counting.is_active()) return ROCPROFILER_STATUS_ERROR_CONTEXT_NOT_STARTED;
     const std::optional<DeviceRuns> runs = counting.sampled_runs();
+    no_stop.unlock();
     if (!runs) return ROCPROFILER_STATUS_ERROR_CONTEXT_INVALID;
     for (const auto& run : *runs) {
         if (!run->begin()) return ROCPROFILER_STATUS_ERROR_HSA_NOT_LOADED;

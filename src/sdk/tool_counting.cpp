@@ -116,10 +116,10 @@ void ToolCounting::stop() {
 void ToolCounting::drain() {
     if (Worker::current() != nullptr) return;
     std::unique_lock lock(mutex_);
-    const auto clients = clients_;
+    const auto services = clients_;
     const auto leases = run_leases_;
     lock.unlock();
-    for (const auto& [kind, client] : clients) client->drain();
+    for (const auto& [kind, client] : services) client->drain();
     if (!leases.empty()) counters::wait_for_results(leases);
 }
 

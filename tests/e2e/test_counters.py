@@ -229,6 +229,11 @@ def test_kernel_replay_gives_each_group_to_the_same_dispatch_and_keeps_the_resul
     assert not Path("pass_1").exists()
 
 
+def test_page_faults_are_counted_in_the_first_pass_of_a_replay():
+    count(f"--replay-mode kernel {TWO_PASSES}", "touch=4096")
+    assert 4096 <= float(dict(cells("Counter_Name", "Counter_Value"))[FAULTS]) < 4200
+
+
 def test_a_kernel_that_cannot_be_replayed_runs_once_and_says_so():
     flags = f"--replay-mode kernel --kernel-replay-beta-enabled {TWO_PASSES} --pmc {SWITCHES}"
     result = count(flags, "hold alpha release")

@@ -14,7 +14,7 @@ class Device {
   public:
     Device() : Device(0) {}
 
-    explicit Device(cl_uint index_in_platform) : position(index_in_platform) {
+    explicit Device(cl_uint index_in_platform) : device_index(index_in_platform) {
         const char* chosen = std::getenv("TEST_PLATFORM");
         std::array<cl_platform_id, 16> platforms{};
         cl_uint count = 0;
@@ -28,8 +28,9 @@ class Device {
             }
         }
         REQUIRE(platform != nullptr);
-        std::vector<cl_device_id> devices(position + 1);
-        CHECK(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, position + 1, devices.data(), nullptr));
+        std::vector<cl_device_id> devices(device_index + 1);
+        CHECK(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, device_index + 1, devices.data(),
+                             nullptr));
         id = devices.back();
         context = clCreateContext(nullptr, 1, &id, nullptr, nullptr, nullptr);
         queue = new_queue();
@@ -93,7 +94,7 @@ class Device {
         return reinterpret_cast<Result (*)(Arguments...)>(function)(arguments...);
     }
 
-    cl_uint position;
+    cl_uint device_index;
     cl_platform_id platform = nullptr;
     cl_device_id id = nullptr;
     cl_context context = nullptr;

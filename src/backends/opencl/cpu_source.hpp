@@ -30,6 +30,9 @@ class CpuSource final : public counters::Source {
     std::optional<counters::NativeCounter> find_unlisted(const std::string& name) override;
     std::vector<counters::DefinitionText> definitions() override;
     bool counts_blocks(counters::Use /*use*/) override { return false; }
+    bool needs_first_run(const counters::Event& event) override {
+        return event.name == "page_faults";
+    }
     counters::Shape shape_of(const counters::Event& event) override;
     std::unique_ptr<const counters::Setup> compile(std::span<const counters::Event> events,
                                                    counters::Use use) override;

@@ -125,10 +125,10 @@ class Parser {
     void chain(char one, char other, void (Parser::*operand)()) {
         (this->*operand)();
         while (peek() == one || peek() == other) {
-            Term term{static_cast<Arithmetic>(peek()), at_ + 1};
-            ++at_;
+            const auto arithmetic = static_cast<Arithmetic>(peek());
+            const std::size_t position = ++at_;
             (this->*operand)();
-            terms_.push_back(std::move(term));
+            add(arithmetic, position);
         }
     }
 
@@ -145,7 +145,7 @@ class Parser {
     void atom() {
         const char first = peek();
         const std::size_t position = at_ + 1;
-        if (is_digit(first) || first == '.') return terms_.push_back({literal(), position});
+        if (is_digit(first) || first == '.') return add(literal(), position);
         if (take('(')) {
             sum();
             return require(')');
@@ -153,7 +153,7 @@ class Parser {
         if (first == '-') fail("there is no unary minus; write (0 - x)");
         if (!starts_name(first)) expected("a number, a name or '('");
         std::string word = name();
-        if (!take('(')) return terms_.push_back({Reference{std::move(word)}, position});
+        if (!take('(')) return add(Reference{std::move(word)}, position);
         arguments_of(word, position);
         require(')');
     }
@@ -171,7 +171,7 @@ class Parser {
         require(',');
         Reduction reduction{static_cast<Reduction::Kind>(one_of(reducers))};
         if (take(',')) bracketed_list([&] { reduction.axes.push_back(axis()); });
-        terms_.push_back({std::move(reduction), position});
+        add(std::move(reduction), position);
     }
 
     void select(std::size_t position) {
@@ -187,7 +187,7 @@ class Parser {
             std::ranges::sort(pick.positions);
             pick.positions.erase(std::unique(pick.positions.begin(), pick.positions.end()),
                                  pick.positions.end());
-            terms_.push_back({std::move(pick), position});
+            add(std::move(pick), position);
         });
     }
 
@@ -195,7 +195,13 @@ class Parser {
         Reference reference{.name = name(), .is_accumulated = true};
         require(',');
         reference.accumulation = static_cast<Event::Accumulation>(one_of(accumulations));
-        terms_.push_back({std::move(reference), position});
+        add(std::move(reference), position);
+    }
+
+    void add(auto what, std::size_t position) {
+        Term& term = terms_.emplace_back();
+        term.what = std::move(what);
+        term.position = position;
     }
 
     std::string_view text_;  // a terminator follows

@@ -121,6 +121,9 @@ class Source {
     // Whether a definition's block and event can be counted so.
     virtual bool counts_blocks(Use use) = 0;
 
+    // Whether a kernel's later runs no longer show it, although memory is restored.
+    virtual bool needs_first_run(const Event& /*event*/) { return false; }
+
     virtual Shape shape_of(const Event& event) = 0;
     virtual std::unique_ptr<const Setup> compile(std::span<const Event> events, Use use) = 0;
 

@@ -10,7 +10,7 @@
 
 namespace warpwave::counters {
 
-constexpr std::array all_uses{Use::dispatch, Use::device, Use::stream};
+inline constexpr std::array all_uses{Use::dispatch, Use::device, Use::stream};
 
 // The names that mean something on one agent. Any thread may use it.
 class Vocabulary {

@@ -37,9 +37,10 @@ class OnePassForEachGroup final : public ReplayPlan {
 
     void begin_pass(std::uint64_t pass) override {
         if (pass > 0) return later_passes_->owed.settle(1);
-        runtime::notify(records::Notice::Level::note,
-                        "counted kernels were replayed, with device memory restored between the "
-                        "passes, so caches may be warmer or colder than in a plain run");
+        runtime::notify(
+            records::Notice::Level::note,
+            "counted kernels were replayed, with device memory restored between the "
+            "passes, so caches and page tables may be warmer or colder than in a plain run");
     }
 
   private:

@@ -53,6 +53,22 @@ class Planner {
         }
     }
 
+    // What only a kernel's first run shows goes first.
+    void order_for_replay() {
+        const auto needs_first_run = [this](const std::shared_ptr<const Config>& config) {
+            return std::ranges::any_of(config->events(), [this](const Event& event) {
+                return source_of(agent_.id).needs_first_run(event);
+            });
+        };
+        std::ranges::stable_partition(passes_.configs, needs_first_run);
+        while (passes_.configs.size() > 1 && needs_first_run(passes_.configs[1])) {
+            leave_out(names_of(passes_.configs[1]->counters()),
+                      "only a kernel's first run shows it; put it in one group with " +
+                          names_of(passes_.configs[0]->counters()));
+            passes_.configs.erase(passes_.configs.begin() + 1);
+        }
+    }
+
     AgentPasses take() { return std::move(passes_); }
 
   private:
@@ -167,6 +183,7 @@ AgentPasses plan_passes(const records::Agent& agent, const records::CounterReque
                         Counting counting) {
     Planner planner(agent, counting);
     for (const records::CounterGroup& group : request.groups) planner.add(group);
+    if (counting == Counting::replays) planner.order_for_replay();
     if (counting == Counting::streams) planner.choose_interval(request.interval);
     return planner.take();
 }

@@ -44,13 +44,19 @@ Submitting::~Submitting() { --submitting_depth; }
 bool Submitting::is_nested() { return submitting_depth > 1; }
 
 bool wait_for_results(const std::vector<std::weak_ptr<const void>>& leases) {
-    const auto have_come = [&] {
-        return std::ranges::all_of(leases, [](const auto& lease) { return lease.expired(); });
+    const auto count_owed = [&] {
+        long count = 0;
+        for (const auto& lease : leases) count += lease.use_count();
+        return count;
     };
-    return runtime::wait_until([&] {
-        if (!have_come()) std::ranges::for_each(runtime::backends(), &runtime::Backend::collect);
-        return have_come();
-    });
+    for (long owed = count_owed(); owed > 0; owed = std::min(owed, count_owed())) {
+        const bool has_progressed = runtime::wait_until([&] {
+            std::ranges::for_each(runtime::backends(), &runtime::Backend::collect);
+            return count_owed() < owed;
+        });
+        if (!has_progressed) return false;
+    }
+    return true;
 }
 
 Client::Client(Kind kind, runtime::Observer* context) : kind_(kind), context_(context) {
@@ -104,6 +110,7 @@ void Client::stop() {
 
 void Client::drain() {
     if (submitting_depth > 0) return;
+    if (std::ranges::any_of(runtime::backends(), &runtime::Backend::needs_this_thread)) return;
     std::unique_lock lock(clients().mutex);
     const auto periods = past_periods_;
     lock.unlock();

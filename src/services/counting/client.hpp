@@ -16,7 +16,7 @@ namespace warpwave::counters {
 // Stopping a client waits until every copy of its leases is gone.
 using Lease = std::shared_ptr<const void>;
 
-// Collects finished work until these are gone. False if the stall limit passed first.
+// Collects finished work until these are gone. False if none has gone for the stall limit.
 bool wait_for_results(const std::vector<std::weak_ptr<const void>>& leases);
 
 // Marks a thread that is in the middle of submitting a kernel, which it therefore cannot wait for.
@@ -124,8 +124,8 @@ class Client {
     // No further kernel is offered to it. Those before still deliver their results.
     void stop();
 
-    // Waits, within the stall limit and holding no lock, for the results of all that was submitted
-    // before the last stop. It does not wait on a thread that is submitting a kernel.
+    // Waits as wait_for_results() does, holding no lock, for all that was submitted before the last
+    // stop. It does not wait on a thread that those kernels may need.
     void drain();
 
     struct Admitted {

@@ -79,7 +79,8 @@ void Job::on_start() noexcept {
     if (!awaits_streams_) return;
     for (Order& order : orders_) {
         if (!order.is_streamed() || order.has_failed) continue;
-        const auto pass_on = [&order](std::vector<TimedValues> samples) {
+        const auto pass_on = [this, &order](std::vector<TimedValues> samples) {
+            if (turn_ && turn_->was_disturbed()) return;
             order.request.receiver->on_samples(order.dispatch, std::move(samples));
         };
         runtime::guarded([&] {

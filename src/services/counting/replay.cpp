@@ -15,6 +15,7 @@ void explain_early_end(const std::string& reason) {
 std::unique_ptr<Replay> Replay::begin(Audience& audience, ReplayPlan& plan, Replayer& replayer) {
     try {
         if (Submitting::is_nested()) throw Error("they are launched from a tool's callback");
+        replayer.prepare();
         std::unique_ptr<Replay> replay(new Replay(audience, plan, replayer));
         Exclusion::run_undisturbed([&] { replayer.save(); });
         return replay;

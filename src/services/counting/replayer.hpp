@@ -13,6 +13,10 @@ class Replayer {
   public:
     virtual ~Replayer() = default;
 
+    // Comes while other threads can still submit, so it is the place to decline at once, with an
+    // Error, and to wait for work that may need them.
+    virtual void prepare() {}
+
     // Waits, within the stall limit, for the agent's work and for all that the kernel depends on,
     // and copies the memory that it can change. Throws an Error that says why it cannot be
     // replayed.

@@ -212,6 +212,19 @@ TEST(Stalls, ADrainGivesUpAndTheResultStillComesOnce) {
     EXPECT_GT(first_sum(counting.results()[0].records), 0);
 }
 
+// The tool is so slow that the results together take longer than the limit.
+TEST(Stalls, ADrainGoesOnForAsLongAsResultsCome) {
+    NEEDS_SHORT_STALL_LIMIT();
+    NEEDS_COUNTERS();
+    Counting counting;
+    counting.on_result = [](auto) { stays_false([] { return false; }); };
+    const Tool tool([&] { counting.by_callback().start(); });
+    const Workload work;
+    work.launch(35);
+    counting.stop();
+    EXPECT_EQ(counting.count(), 35U);
+}
+
 TEST(Drain, HoldsUpNoOtherContext) {
     NEEDS_COUNTERS();
     Listener tracing;

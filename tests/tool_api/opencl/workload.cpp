@@ -153,7 +153,7 @@ const rocprofiler_agent_t& Workload::agent() const {
     const std::string name = handles_->property<std::array<char, 256>>(CL_DEVICE_NAME).data();
     for (cl_uint position = 0; const rocprofiler_agent_t* agent : list_agents()) {
         if (agent->type != ROCPROFILER_AGENT_TYPE_GPU || agent->product_name != name) continue;
-        if (position++ == handles_->position) return *agent;
+        if (position++ == handles_->device_index) return *agent;
     }
     throw std::runtime_error("no agent is named " + name);
 }

@@ -32,3 +32,20 @@ def test_the_command_counts_kernels_that_the_program_never_waits_for(scenario):
 def test_exit_does_not_hang_on_counted_kernels_that_can_never_start():
     kernels = counted_kernels(OPENCL_LIFE, "exit_behind_user_event", lossless=False)
     assert kernels == {"increment": 5}
+
+
+@pocl_only("the counters are those of a CPU device")
+def test_a_replayed_kernel_is_traced_with_the_times_of_its_first_pass():
+    passes = ("--replay-mode", "kernel", "--pmc", "page_faults", "--pmc", "task_clock_ns")
+    made = trace(OPENCL_LIFE, "exit_in_flight", flags=("--kernel-trace", *passes))
+
+    def durations(rows):
+        return {
+            row["Dispatch_Id"]: int(row["End_Timestamp"]) - int(row["Start_Timestamp"])
+            for row in rows
+        }
+
+    counted = made.rows("counter_collection")
+    first_passes = durations(row for row in counted if row["Counter_Name"] == "page_faults")
+    assert len(first_passes) == 20
+    assert durations(made.rows("kernel_trace")) == first_passes

@@ -2,8 +2,8 @@ add_library(warpwave-opencl MODULE
     backend.cpp command_buffers.cpp copies.cpp cpu_source.cpp devices.cpp extensions.cpp gate.cpp
     gatekeeper.cpp kernel_arguments.cpp kernels.cpp launches.cpp layer.cpp measurement.cpp
     memory.cpp pmu.cpp polled_stream.cpp programs.cpp queue.cpp queue_hooks.cpp replay_hazards.cpp
-    replayer.cpp runs.cpp snapshot.cpp stragglers.cpp thread_context.cpp unified_memory.cpp
-    waits.cpp worker_meter.cpp workers.cpp)
+    replayer.cpp runs.cpp snapshot.cpp stragglers.cpp thread_context.cpp transfers.cpp
+    unified_memory.cpp waits.cpp worker_meter.cpp workers.cpp)
 target_link_libraries(warpwave-opencl PRIVATE
     warpwave-runtime warpwave_common warpwave_generated_sources opencl_headers)
 link_as_injected(warpwave-opencl exports.map)

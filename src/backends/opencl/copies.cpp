@@ -2,9 +2,9 @@
 
 #include <tuple>
 
-#include "backends/opencl/enqueue.hpp"
 #include "backends/opencl/extensions.hpp"
 #include "backends/opencl/memory.hpp"
+#include "backends/opencl/transfers.hpp"
 
 namespace warpwave::opencl {
 
@@ -79,22 +79,25 @@ Node describe(const std::tuple<Arguments...>& arguments, AgentId device, std::ui
     }
 }
 
-// These functions all take the queue first and the event last. Reads and writes take the blocking
-// flag third.
+// These functions all take the queue first, and the wait list and the event last. Reads and writes
+// take the blocking flag third.
 template <auto entry, Transfer transfer, typename Size, typename... Arguments>
 cl_int enqueue_transfer(Arguments... each) {
     constexpr std::size_t event_index = sizeof...(each) - 1;
     const std::tuple arguments{each...};
     Enqueue enqueue{std::get<0>(arguments), std::get<event_index>(arguments)};
-    if constexpr (transfer == Transfer::read || transfer == Transfer::write) {
-        enqueue.blocking = std::get<2>(arguments);
-    }
-    return follow(
+    constexpr bool can_block = transfer == Transfer::read || transfer == Transfer::write;
+    if constexpr (can_block) enqueue.blocking = std::get<2>(arguments);
+    return follow_transfer(
         Work::copy, enqueue,
-        [&](cl_event* event) {
-            auto with_event = arguments;
-            std::get<event_index>(with_event) = event;
-            return std::apply(next.*entry, with_event);
+        {std::get<event_index - 2>(arguments), std::get<event_index - 1>(arguments)},
+        [&]([[maybe_unused]] cl_bool blocks, WaitList after, cl_event* event) {
+            auto changed = arguments;
+            if constexpr (can_block) std::get<2>(changed) = blocks;
+            std::get<event_index - 2>(changed) = after.count;
+            std::get<event_index - 1>(changed) = after.events;
+            std::get<event_index>(changed) = event;
+            return std::apply(next.*entry, changed);
         },
         [&](const Queue& on) {
             return describe<transfer>(arguments, on.agent(), Size::in(arguments));
@@ -104,28 +107,29 @@ cl_int enqueue_transfer(Arguments... each) {
 cl_int copy_virtual(cl_command_queue queue, cl_bool blocking, void* to, const void* from,
                     size_t size, cl_uint wait_count, const cl_event* wait_list,
                     cl_event* program_event) {
-    return follow(
-        Work::copy, {queue, program_event, blocking},
-        [&](cl_event* event) {
-            return next.clEnqueueSVMMemcpy(queue, blocking, to, from, size, wait_count, wait_list,
+    return follow_transfer(
+        Work::copy, {queue, program_event, blocking}, {wait_count, wait_list},
+        [&](cl_bool blocks, WaitList after, cl_event* event) {
+            return next.clEnqueueSVMMemcpy(queue, blocks, to, from, size, after.count, after.events,
                                            event);
         },
         [&](const Queue&) { return describe_virtual_copy(from, to, size); });
 }
 
-// A map is a read, unless the program gave up the contents. `call(cl_event*, cl_int*)` gives the
-// mapped address.
-void* map(const Enqueue& enqueue, cl_mem object, cl_map_flags flags, cl_int* status_out,
-          const auto& call, const auto& size_bytes) {
+// A map is a read, unless the program gave up the contents. The call also takes a place for its
+// status, and gives the mapped address.
+void* map(const Enqueue& enqueue, WaitList wait_list, cl_mem object, cl_map_flags flags,
+          cl_int* status_out, const auto& call, const auto& size_bytes) {
     void* address = nullptr;
-    const auto call_for_status = [&](cl_event* event) {
+    const auto call_for_status = [&](cl_bool blocks, WaitList after, cl_event* event) {
         cl_int status = CL_SUCCESS;
-        address = call(event, &status);
+        address = call(blocks, after, event, &status);
         return status;
     };
     const bool moves_data = (flags & CL_MAP_WRITE_INVALIDATE_REGION) == 0;
-    const cl_int status = follow(
-        moves_data ? Work::copy : Work::nothing, enqueue, call_for_status, [&](const Queue& on) {
+    const cl_int status = follow_transfer(
+        moves_data ? Work::copy : Work::nothing, enqueue, wait_list, call_for_status,
+        [&](const Queue& on) {
             return describe_copy({on.agent(), object}, {AgentId::host, address}, size_bytes());
         });
     if (status == CL_SUCCESS && flags != CL_MAP_READ) {
@@ -135,10 +139,12 @@ void* map(const Enqueue& enqueue, cl_mem object, cl_map_flags flags, cl_int* sta
     return address;
 }
 
-cl_int unmap(const Enqueue& enqueue, cl_mem object, const void* address, const auto& call) {
+cl_int unmap(const Enqueue& enqueue, WaitList wait_list, cl_mem object, const void* address,
+             const auto& call) {
     const std::uint64_t size_bytes = take_writable_bytes(object, address);
-    const cl_int status =
-        follow(size_bytes > 0 ? Work::copy : Work::nothing, enqueue, call, [&](const Queue& on) {
+    const cl_int status = follow_transfer(
+        size_bytes > 0 ? Work::copy : Work::nothing, enqueue, wait_list, call,
+        [&](const Queue& on) {
             return describe_copy({AgentId::host, address}, {on.agent(), object}, size_bytes);
         });
     if (status != CL_SUCCESS && size_bytes > 0) {
@@ -151,10 +157,10 @@ void* map_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, cl_map
                  size_t offset, size_t size, cl_uint wait_count, const cl_event* wait_list,
                  cl_event* program_event, cl_int* status_out) {
     return map(
-        {queue, program_event, blocking}, buffer, flags, status_out,
-        [&](cl_event* event, cl_int* status) {
-            return next.clEnqueueMapBuffer(queue, buffer, blocking, flags, offset, size, wait_count,
-                                           wait_list, event, status);
+        {queue, program_event, blocking}, {wait_count, wait_list}, buffer, flags, status_out,
+        [&](cl_bool blocks, WaitList after, cl_event* event, cl_int* status) {
+            return next.clEnqueueMapBuffer(queue, buffer, blocks, flags, offset, size, after.count,
+                                           after.events, event, status);
         },
         [&] { return size; });
 }
@@ -164,10 +170,10 @@ void* map_image(cl_command_queue queue, cl_mem image, cl_bool blocking, cl_map_f
                 cl_uint wait_count, const cl_event* wait_list, cl_event* program_event,
                 cl_int* status_out) {
     return map(
-        {queue, program_event, blocking}, image, flags, status_out,
-        [&](cl_event* event, cl_int* status) {
-            return next.clEnqueueMapImage(queue, image, blocking, flags, origin, region, row_pitch,
-                                          slice_pitch, wait_count, wait_list, event, status);
+        {queue, program_event, blocking}, {wait_count, wait_list}, image, flags, status_out,
+        [&](cl_bool blocks, WaitList after, cl_event* event, cl_int* status) {
+            return next.clEnqueueMapImage(queue, image, blocks, flags, origin, region, row_pitch,
+                                          slice_pitch, after.count, after.events, event, status);
         },
         [&] { return region_bytes(image, region); });
 }
@@ -177,10 +183,10 @@ cl_int map_virtual(cl_command_queue queue, cl_bool blocking, cl_map_flags flags,
                    cl_event* program_event) {
     cl_int result = CL_SUCCESS;
     map(
-        {queue, program_event, blocking}, nullptr, flags, &result,
-        [&](cl_event* event, cl_int* status) {
-            *status = next.clEnqueueSVMMap(queue, blocking, flags, address, size, wait_count,
-                                           wait_list, event);
+        {queue, program_event, blocking}, {wait_count, wait_list}, nullptr, flags, &result,
+        [&](cl_bool blocks, WaitList after, cl_event* event, cl_int* status) {
+            *status = next.clEnqueueSVMMap(queue, blocks, flags, address, size, after.count,
+                                           after.events, event);
             return address;
         },
         [&] { return size; });
@@ -189,16 +195,20 @@ cl_int map_virtual(cl_command_queue queue, cl_bool blocking, cl_map_flags flags,
 
 cl_int unmap_object(cl_command_queue queue, cl_mem object, void* address, cl_uint wait_count,
                     const cl_event* wait_list, cl_event* program_event) {
-    return unmap({queue, program_event}, object, address, [&](cl_event* event) {
-        return next.clEnqueueUnmapMemObject(queue, object, address, wait_count, wait_list, event);
-    });
+    return unmap({queue, program_event}, {wait_count, wait_list}, object, address,
+                 [&](cl_bool /*blocks*/, WaitList after, cl_event* event) {
+                     return next.clEnqueueUnmapMemObject(queue, object, address, after.count,
+                                                         after.events, event);
+                 });
 }
 
 cl_int unmap_virtual(cl_command_queue queue, void* address, cl_uint wait_count,
                      const cl_event* wait_list, cl_event* program_event) {
-    return unmap({queue, program_event}, nullptr, address, [&](cl_event* event) {
-        return next.clEnqueueSVMUnmap(queue, address, wait_count, wait_list, event);
-    });
+    return unmap({queue, program_event}, {wait_count, wait_list}, nullptr, address,
+                 [&](cl_bool /*blocks*/, WaitList after, cl_event* event) {
+                     return next.clEnqueueSVMUnmap(queue, address, after.count, after.events,
+                                                   event);
+                 });
 }
 
 template <auto entry, Transfer transfer, typename Size>

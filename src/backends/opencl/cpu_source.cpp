@@ -96,12 +96,17 @@ const Workers& CpuSource::workers() {
                       "the OpenCL loader has not loaded our layer; use ocl-icd 2.3 or later");
     }
     const std::lock_guard lock(mutex_);
+    if (refusal_ && refusal_->cause() == Refusal::Cause::busy && boottime_ns() >= next_search_ns_) {
+        refusal_.reset();
+    }
     if (!workers_ && !refusal_) {
         try {
             workers_ = call_the_roll(device_, worker_count_);
             warn_of_shared_pool(*workers_);
         } catch (const Refusal& refusal) {
             refusal_ = refusal;
+            next_search_ns_ = boottime_ns() + pause_between_searches_ns_;
+            pause_between_searches_ns_ = 2 * pause_between_searches_ns_ + 10'000 * ns_per_ms;
         }
     }
     if (refusal_) throw Refusal(*refusal_);
@@ -110,6 +115,7 @@ const Workers& CpuSource::workers() {
 
 void CpuSource::look_for_workers() noexcept {
     runtime::guarded([this] {
+        if (const std::lock_guard lock(mutex_); refusal_) return;
         try {
             workers();
         } catch (const Refusal&) {

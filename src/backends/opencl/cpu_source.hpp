@@ -16,7 +16,8 @@ class CpuSource final : public counters::Source {
     // If not, kernels may run on the program's own threads, and nothing is counted.
     bool has_own_workers() const { return obstacle_.empty(); }
 
-    // The first call waits until all are idle. Throws a Refusal.
+    // The first call waits until all are idle. Throws a Refusal. If some were busy, a later call
+    // tries again, ever more seldom.
     const Workers& workers();
 
     // Finds them while that is quick, and leaves the complaint for when they are needed.
@@ -52,6 +53,8 @@ class CpuSource final : public counters::Source {
     std::mutex mutex_;
     std::optional<Workers> workers_;
     std::optional<counters::Refusal> refusal_;
+    std::uint64_t next_search_ns_ = 0;
+    std::uint64_t pause_between_searches_ns_ = 0;
 };
 
 }  // namespace warpwave::opencl

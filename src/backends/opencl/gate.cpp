@@ -18,19 +18,9 @@ OwnedEvent new_user_event(cl_context context) {
     return event;
 }
 
-// Out of order, a true marker would wait for all commands, and the kernel waits only for barriers.
-// So does any ordinary command.
-OwnedEvent enqueue_marker(const Queue& queue, cl_command_queue handle) {
+OwnedEvent enqueue_marker(cl_command_queue handle) {
     cl_event marker = nullptr;
-    if (queue.is_in_order()) {
-        next.clEnqueueMarkerWithWaitList(handle, 0, nullptr, &marker);
-    } else {
-        const cl_int zero = 0;
-        const OwnedMemory word(
-            next.clCreateBuffer(queue.context(), 0, sizeof zero, nullptr, nullptr));
-        next.clEnqueueFillBuffer(handle, word.get(), &zero, sizeof zero, 0, sizeof zero, 0, nullptr,
-                                 &marker);
-    }
+    next.clEnqueueMarkerWithWaitList(handle, 0, nullptr, &marker);
     if (marker == nullptr) throw Error("the OpenCL runtime refused the marker that precedes them");
     return OwnedEvent(marker);
 }
@@ -46,7 +36,8 @@ Gate::Gate(std::shared_ptr<counters::Job> job, const Queue& queue, cl_command_qu
     : job_(std::move(job)),
       measurement_(job_, queue.cpu_source()),
       event_(new_user_event(queue.context())),
-      marker_(enqueue_marker(queue, handle)) {
+      marker_(queue.is_in_order() ? enqueue_marker(handle) : nullptr),
+      barrier_(queue.pending_barrier()) {
     if (job_->is_held()) {
         ++closed_gates;
     } else {
@@ -95,7 +86,10 @@ void Gate::follow(cl_event kernel, std::span<const cl_event> wait_list) {
         flush_queue_of(event);
         on<&Gate::on_dependency_met>(event, CL_COMPLETE);
     }
-    on<&Gate::on_dependency_met>(marker_.get(), CL_COMPLETE);
+    const OwnedEvent barrier = std::move(barrier_);
+    cl_event predecessor = marker_ != nullptr ? marker_.get() : barrier.get();
+    if (predecessor == nullptr) return on_dependency_met();
+    on<&Gate::on_dependency_met>(predecessor, CL_COMPLETE);
 }
 
 std::int64_t Gate::tighten(std::int64_t offset, std::uint64_t start, std::uint64_t end) const {

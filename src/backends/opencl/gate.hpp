@@ -14,11 +14,13 @@ namespace warpwave::opencl {
 
 class Queue;
 
-// Holds one kernel behind a user event of ours until its turn, and has it measured.
+// Holds one kernel behind a user event of ours until its turn, and has it measured. A transfer is
+// held in the same way.
 //
 // The turn is asked for when the kernel waits for nothing else: not for its wait list, nor for a
-// marker of ours just before it in its queue. The marker does not get the wait list, or it would
-// hold up the queue after a launch that the runtime refuses.
+// marker of ours just before it in its queue or, out of order, for the latest barrier. The marker
+// does not get the wait list, or it would hold up the queue after a launch that the runtime
+// refuses.
 class Gate : public std::enable_shared_from_this<Gate> {
   public:
     // Enqueues the marker. Throws if the runtime refuses.
@@ -68,6 +70,7 @@ class Gate : public std::enable_shared_from_this<Gate> {
     Measurement measurement_;
     OwnedEvent event_;
     OwnedEvent marker_;
+    OwnedEvent barrier_;  // until follow()
     bool holds_successors_ = false;
     OwnedEvent rear_event_;
     OwnedEvent rear_marker_;

@@ -1,6 +1,7 @@
 #include "backends/opencl/launches.hpp"
 
 #include "backends/opencl/replayer.hpp"
+#include "backends/opencl/transfers.hpp"
 #include "services/counting/launch.hpp"
 
 namespace warpwave::opencl {
@@ -30,6 +31,13 @@ Run run_as_asked(runtime::Submission& submission, const LaunchCall& call, Queue&
 
 cl_int launch_for_clients(Work work, const LaunchCall& call, cl_event* program_event,
                           const std::function<Contents(const Queue&)>& describe) {
+    if (work.kernels == 0) {
+        const auto enqueue = [&](cl_bool /*blocks*/, WaitList after, cl_event* event) {
+            return call.enqueue(after, event);
+        };
+        return follow_transfer(work, {call.queue, program_event}, call.wait_list, enqueue,
+                               describe);
+    }
     std::shared_ptr<Queue> queue;
     std::optional<Contents> contents;
     runtime::guarded([&] {
@@ -58,7 +66,7 @@ cl_int launch_for_clients(Work work, const LaunchCall& call, cl_event* program_e
         if (!run.event) return submission.close_as_lost(records::LossCause::dropped_by_runtime);
         if (program_event != nullptr) next.clRetainEvent(run.event.get());
         queue->add({std::move(submission), run.event.release(), run.after_call_ns,
-                    std::move(*contents), std::move(run.gate)});
+                    std::move(*contents), std::move(run.gate), nullptr, run.first_pass_ns});
         arm_exit_drain();
     });
     return CL_SUCCESS;

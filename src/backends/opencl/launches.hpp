@@ -15,7 +15,7 @@ cl_int launch_for_clients(Work work, const LaunchCall& call, cl_event* program_e
 // `call(WaitList, cl_event*)`.
 cl_int follow_launch(Work work, const Enqueue& enqueue, cl_kernel kernel, WaitList wait_list,
                      const auto& call, const auto& describe) {
-    if (counters::Client::any_exists() && work.kernels > 0) [[unlikely]] {
+    if (counters::Client::any_exists()) [[unlikely]] {
         return launch_for_clients(work, {enqueue.queue, kernel, wait_list, std::cref(call)},
                                   enqueue.program_event, std::cref(describe));
     }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <tuple>
 #include <utility>
 
 #include "backends/opencl/gate.hpp"
@@ -34,6 +35,8 @@ bool keeps_order(cl_command_queue queue) {
 
 }  // namespace
 
+Batch no_records() { return std::make_shared<std::vector<Node>>(); }
+
 Queue::Queue(cl_command_queue handle)
     : handle_(handle),
       device_handle_(query<cl_device_id>(next.clGetCommandQueueInfo, handle, CL_QUEUE_DEVICE)),
@@ -52,9 +55,17 @@ void Queue::add(Command command) {
     if (count >= count_at_next_poll_) collect(Effort::exhaustive);
 }
 
+// Threads that share a queue may add their commands in another order than they enqueued them. One
+// that has ended must not be hidden behind a later one, which may be held until we see that.
 void Queue::take_in_new_commands() {
     const std::lock_guard lock(new_commands_mutex_);
-    std::move(new_commands_.begin(), new_commands_.end(), std::back_inserter(commands_));
+    for (Command& command : new_commands_) {
+        auto place = commands_.end();
+        while (place != commands_.begin() && std::prev(place)->enqueued_ns > command.enqueued_ns) {
+            --place;
+        }
+        commands_.insert(place, std::move(command));
+    }
     new_commands_.clear();
 }
 
@@ -92,7 +103,22 @@ void Queue::collect(Effort effort) {
     // A release can run the program's destructor callbacks, which may call anything.
     lock.unlock();
     unload_released_code();
-    for (cl_event event : finished) next.clReleaseEvent(event);
+    for (cl_event event : finished) release(event);
+}
+
+void Queue::release(cl_event event) {
+    if (event == barrier_) {
+        const std::lock_guard lock(launch_mutex_);
+        if (event == barrier_) barrier_ = nullptr;
+    }
+    next.clReleaseEvent(event);
+}
+
+OwnedEvent Queue::pending_barrier() const {
+    cl_event barrier = barrier_;
+    if (barrier == nullptr || status_of(barrier) <= CL_COMPLETE) return nullptr;
+    next.clRetainEvent(barrier);
+    return OwnedEvent(barrier);
 }
 
 records::DeviceWork Queue::read_times(const Command& command, cl_int status) {
@@ -122,13 +148,14 @@ records::DeviceWork Queue::read_times(const Command& command, cl_int status) {
     }
     last_device_end_ns_ = end;
     last_end_ns_ = work.end_ns;
+    if (command.first_pass_ns) std::tie(work.start_ns, work.end_ns) = *command.first_pass_ns;
     return work;
 }
 
 void Queue::record(Command& command, cl_int status) {
     if (command.gate != nullptr) command.gate->conclude(status);
     const records::DeviceWork times = read_times(command, status);
-    if (times.end_ns > noticed_ns_) noticed_ns_ = boottime_ns();
+    if (std::max(times.end_ns, last_end_ns_) > noticed_ns_) noticed_ns_ = boottime_ns();
     last_end_ns_ = std::min(last_end_ns_, noticed_ns_);
 
     const auto deliver = [&](const Node& node) {
@@ -219,6 +246,13 @@ bool any_command_in_flight(const std::function<bool(const Command&)>& test) {
 
 void collect_everywhere(Queue::Effort effort) {
     for (const auto& queue : busy_queues()) queue->collect(effort);
+}
+
+bool runtime_needs_this_thread() {
+    if (early_callback_depth > 0 || completion_callback_depth > 0) return true;
+    return std::ranges::any_of(all_queues(), [](const auto& queue) {
+        return queue->cpu_source() != nullptr && queue->cpu_source()->owns_this_thread();
+    });
 }
 
 }  // namespace warpwave::opencl

@@ -5,6 +5,8 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -12,6 +14,10 @@
 #include "backends/opencl/owned.hpp"
 #include "backends/opencl/programs.hpp"
 #include "runtime/submission.hpp"
+
+namespace warpwave::counters {
+class Job;
+}
 
 namespace warpwave::opencl {
 
@@ -22,7 +28,13 @@ struct Node {
 };
 using Batch = std::shared_ptr<const std::vector<Node>>;
 
+// For a command that is followed though it leads to no record.
+Batch no_records();
+
 class Gate;
+
+// A start and an end, on the host's clock.
+using Times = std::pair<std::uint64_t, std::uint64_t>;
 
 // An enqueued command that we hold an event of.
 struct Command {
@@ -30,7 +42,9 @@ struct Command {
     cl_event event;
     std::uint64_t enqueued_ns;  // when the enqueue call had returned
     std::variant<Node, Batch> contents;
-    std::shared_ptr<Gate> gate;  // if it is held for its turn
+    std::shared_ptr<Gate> gate;          // if it is held for its turn
+    std::shared_ptr<counters::Job> job;  // a transfer's, which has its turn
+    std::optional<Times> first_pass_ns;  // of a replayed kernel, whose event is the last pass's
 };
 
 // Follows the commands of one queue until they finish.
@@ -69,6 +83,11 @@ class Queue {
     // Keeps a gate's marker and its kernel together.
     std::recursive_mutex& launch_mutex() { return launch_mutex_; }
 
+    // For an out-of-order queue. Call both with launch_mutex() held, and add() the barrier, which
+    // is forgotten when it is collected. The second gives null unless the latest is unfinished.
+    void note_barrier(cl_event barrier) { barrier_ = barrier; }
+    OwnedEvent pending_barrier() const;
+
     // An event for all that has been enqueued, or null.
     OwnedEvent mark() const;
     void flush() const;
@@ -76,6 +95,7 @@ class Queue {
 
   private:
     void take_in_new_commands();
+    void release(cl_event event);
     records::DeviceWork read_times(const Command& command, cl_int status);
     void record(Command& command, cl_int status);
 
@@ -89,6 +109,7 @@ class Queue {
     std::atomic<std::size_t> count_at_next_poll_{0};
 
     std::recursive_mutex launch_mutex_;  // such runtimes also run callbacks inside a launch
+    std::atomic<cl_event> barrier_{nullptr};
 
     // Held while asking the runtime about events, and taken before new_commands_mutex_.
     std::mutex collect_mutex_;
@@ -121,5 +142,9 @@ bool any_command_in_flight(const std::function<bool(const Command&)>& test);
 
 // Collects from every queue: through events, a wait on one can finish commands of any other.
 void collect_everywhere(Queue::Effort effort);
+
+// Whether commands may stand still while this thread waits: it is in an event callback, or is one
+// of a CPU device's workers.
+bool runtime_needs_this_thread();
 
 }  // namespace warpwave::opencl

@@ -143,6 +143,55 @@ cl_int get_profiling_info(cl_event event, cl_profiling_info name, size_t room, v
     return next.clGetEventProfilingInfo(event, name, room, out, size_out);
 }
 
+// A gate on an out-of-order queue must know when the barriers before it have ended. This makes the
+// call through `call(cl_event*)`, or gives nothing if no gate can need it.
+std::optional<cl_int> follow_barrier(cl_command_queue handle, cl_event* program_event,
+                                     const auto& call) {
+    if (!counters::Client::any_exists()) return std::nullopt;
+    std::shared_ptr<Queue> queue;
+    runtime::guarded([&] { queue = find_queue(handle); });
+    if (queue == nullptr || queue->is_in_order() || !queue->can_hold_kernels()) return std::nullopt;
+
+    cl_event event = nullptr;
+    std::unique_lock lock(queue->launch_mutex());
+    const cl_int status = call(&event);
+    if (status != CL_SUCCESS || event == nullptr) return status;
+    queue->note_barrier(event);
+    lock.unlock();
+    if (program_event != nullptr) next.clRetainEvent(*program_event = event);
+    afterwards([&] {
+        queue->add({runtime::Submission(Work::nothing), event, boottime_ns(), no_records()});
+    });
+    return status;
+}
+
+cl_int barrier_after(cl_command_queue queue, cl_uint count, const cl_event* events,
+                     cl_event* program_event) {
+    const auto call = [&](cl_event* event) {
+        return next.clEnqueueBarrierWithWaitList(queue, count, events, event);
+    };
+    const auto status = follow_barrier(queue, program_event, call);
+    return status ? *status : call(program_event);
+}
+
+// The two calls of OpenCL 1.1 give no event, so each is followed by its equal that does.
+cl_int repeat_barrier(cl_int status, cl_command_queue queue, cl_uint count,
+                      const cl_event* events) {
+    if (status != CL_SUCCESS) return status;
+    follow_barrier(queue, nullptr, [&](cl_event* event) {
+        return next.clEnqueueBarrierWithWaitList(queue, count, events, event);
+    });
+    return status;
+}
+
+cl_int barrier(cl_command_queue queue) {
+    return repeat_barrier(next.clEnqueueBarrier(queue), queue, 0, nullptr);
+}
+
+cl_int wait_for_events(cl_command_queue queue, cl_uint count, const cl_event* events) {
+    return repeat_barrier(next.clEnqueueWaitForEvents(queue, count, events), queue, count, events);
+}
+
 cl_int retain(cl_command_queue queue) {
     retain_queue(queue);
     return next.clRetainCommandQueue(queue);
@@ -169,6 +218,9 @@ void install_queue_hooks(cl_icd_dispatch& table) {
     table.clCreateCommandQueueWithProperties = create_with_properties;
     table.clGetCommandQueueInfo = get_info;
     table.clGetEventProfilingInfo = get_profiling_info;
+    table.clEnqueueBarrierWithWaitList = barrier_after;
+    table.clEnqueueBarrier = barrier;
+    table.clEnqueueWaitForEvents = wait_for_events;
     table.clRetainCommandQueue = retain;
     table.clReleaseCommandQueue = release;
     hook_extension("clCreateCommandQueueWithPropertiesKHR", create_with_properties_khr);

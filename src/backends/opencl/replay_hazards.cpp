@@ -37,9 +37,27 @@ bool may_print(cl_program program, const std::string& options) {
     return !is_whole && std::ranges::any_of(binaries_of(program), names_printf);
 }
 
+// PoCL 3 compiles program-scope variables, and says that there are none. The options of a program
+// that was linked, or loaded from a binary, are not those that it was compiled with.
+void require_language_without_variables(cl_program program, const std::string& options) {
+    const bool has_source = !query_text(next.clGetProgramInfo, program, CL_PROGRAM_SOURCE).empty();
+    if (has_source && !contains(options, "-cl-std=CL2") && !contains(options, "-cl-std=CLC++")) {
+        return;
+    }
+    throw Error(
+        "their program may have program-scope variables, which this runtime does not tell; build "
+        "it from source (with any cache of binaries turned off), with -cl-std=CL1.2 or CL3.0");
+}
+
 template <typename Value>
 Value property(cl_mem object, cl_mem_info name) {
     return query<Value>(next.clGetMemObjectInfo, object, name);
+}
+
+// The flag does not keep a kernel from writing to a buffer, and many programs have it wrong.
+bool is_read_only_image(cl_mem object) {
+    return property<cl_mem_object_type>(object, CL_MEM_TYPE) != CL_MEM_OBJECT_BUFFER &&
+           (property<cl_mem_flags>(object, CL_MEM_FLAGS) & CL_MEM_READ_ONLY) != 0;
 }
 
 void require_restorable(cl_mem object) {
@@ -64,12 +82,8 @@ void require_repeatable_code(cl_kernel kernel, cl_device_id device) {
                            CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE) > 0) {
         throw Error("their program has program-scope variables, which cannot be restored");
     }
-    // PoCL 3 compiles them, and says that there are none.
-    if ((contains(options, "-cl-std=CL2") || contains(options, "-cl-std=CLC++")) &&
-        query<std::size_t>(next.clGetDeviceInfo, device, CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE) == 0) {
-        throw Error(
-            "their program may have program-scope variables, which this runtime does not tell; "
-            "build it with -cl-std=CL1.2 or CL3.0");
+    if (query<std::size_t>(next.clGetDeviceInfo, device, CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE) == 0) {
+        require_language_without_variables(program, options);
     }
     if (may_print(program, options)) {
         throw Error("their program uses printf, whose output would be repeated");
@@ -94,7 +108,7 @@ std::vector<cl_mem> writable_objects(cl_kernel kernel) {
         if (property<cl_mem_object_type>(object, CL_MEM_TYPE) == CL_MEM_OBJECT_PIPE) {
             throw Error("they use a pipe, which cannot be restored");
         }
-        if ((property<cl_mem_flags>(object, CL_MEM_FLAGS) & CL_MEM_READ_ONLY) != 0) continue;
+        if (is_read_only_image(object)) continue;
         require_restorable(object);
         objects.push_back(object);
     }

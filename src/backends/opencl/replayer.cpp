@@ -22,31 +22,47 @@ bool wait_briskly(const std::function<bool()>& is_done) {
 
 bool has_ended(cl_event event) { return status_of(event) <= CL_COMPLETE; }
 
+void require_no_unset_user_event() {
+    if (!has_unset_user_events()) return;
+    throw Error("the program has a user event that it has yet to set, which they may wait for");
+}
+
 }  // namespace
 
 void Replayer::run(const std::shared_ptr<counters::Job>& job) {
     job_ = job;
     latest_ = start_run(call_, queue_, job);
+    latest_.first_pass_ns = first_pass_ns_;
 }
 
-void Replayer::save() {
+void Replayer::prepare() {
     if (call_.kernel == nullptr) throw Error("they are native kernels, which can change anything");
     if (!call_.wait_list.is_well_formed()) throw Error(WaitList::advice);
-    CpuSource* const cpu = queue_.cpu_source();
-    if (early_callback_depth > 0 || (cpu != nullptr && cpu->owns_this_thread())) {
+    if (runtime_needs_this_thread()) {
         throw Error("they are launched from a callback of OpenCL's, which must not wait");
     }
-    if (has_unset_user_events()) {
-        throw Error("the program has a user event that it has yet to set, which they may wait for");
-    }
+    require_no_unset_user_event();
     require_repeatable_code(call_.kernel, queue_.device());
-    await_earlier_work();
+    await_earlier_work(require_no_unset_user_event);
+}
+
+// More work may have come since prepare(). If its callback enqueues anything, that now waits for
+// us, and the work may wait for the callback.
+void Replayer::save() {
+    constexpr std::uint64_t patience_with_callback_ns = 100 * ns_per_ms;
+    require_no_unset_user_event();
+    std::uint64_t free_of_callbacks_ns = boottime_ns();
+    await_earlier_work([&] {
+        if (running_completion_callbacks == 0) free_of_callbacks_ns = boottime_ns();
+        if (boottime_ns() < free_of_callbacks_ns + patience_with_callback_ns) return;
+        throw Error("earlier work is held up in an event callback, which may be waiting for them");
+    });
     snapshot_.emplace(queue_.context(), queue_.device(), writable_objects(call_.kernel),
                       reachable_allocations(call_.kernel, queue_.context()));
 }
 
 // Markers, because commands that nobody traces are not followed.
-void Replayer::await_earlier_work() const {
+void Replayer::await_earlier_work(const std::function<void()>& while_waiting) const {
     std::vector<OwnedEvent> markers;
     std::vector<std::shared_ptr<Queue>> released;
     for (const auto& queue : all_queues()) {
@@ -58,7 +74,11 @@ void Replayer::await_earlier_work() const {
     const auto is_idle = [&] {
         std::erase_if(markers, [](const auto& each) { return !each || has_ended(each.get()); });
         std::erase_if(released, [&](const auto& queue) { return !queue->any_command(is_running); });
-        return markers.empty() && released.empty() && std::ranges::all_of(wait_list, has_ended);
+        if (markers.empty() && released.empty() && std::ranges::all_of(wait_list, has_ended)) {
+            return true;
+        }
+        while_waiting();
+        return false;
     };
     if (!wait_briskly(is_idle)) {
         throw Error(
@@ -75,20 +95,22 @@ bool Replayer::await_run() {
     if (status != CL_COMPLETE) job_->fail("they ended in an error");
     latest_.gate != nullptr ? latest_.gate->conclude(status) : job_->on_end();
 
-    give_times();
+    const Times times_ns = times_of_latest();
+    job_->set_times(times_ns.first, times_ns.second);
+    if (!first_pass_ns_) first_pass_ns_ = times_ns;
     return true;
 }
 
-void Replayer::give_times() const {
+Times Replayer::times_of_latest() const {
     cl_event event = latest_.event.get();
     const std::uint64_t queued = device_time(event, CL_PROFILING_COMMAND_QUEUED);
     const std::uint64_t start = device_time(event, CL_PROFILING_COMMAND_START);
     const std::uint64_t end = std::max(start, device_time(event, CL_PROFILING_COMMAND_END));
-    if (start == 0) return job_->set_times(latest_.before_call_ns, latest_.before_call_ns);
+    if (start == 0) return {latest_.before_call_ns, latest_.before_call_ns};
     std::int64_t offset = queue_.clock().offset_for(queued != 0 ? queued : start,
                                                     latest_.before_call_ns, latest_.after_call_ns);
     if (latest_.gate != nullptr) offset = latest_.gate->tighten(offset, start, end);
-    job_->set_times(start + offset, end + offset);
+    return {start + offset, end + offset};
 }
 
 // If the runtime refuses, the memory is as it was, and the program gets that refusal.

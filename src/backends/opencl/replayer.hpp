@@ -18,19 +18,21 @@ class Replayer final : public counters::Replayer {
     // The first run, and for most kernels the only one.
     void run(const std::shared_ptr<counters::Job>& job);
 
+    void prepare() override;
     void save() override;
     bool await_run() override;
     void restore() override { snapshot_->restore(); }
     void run_again(const std::shared_ptr<counters::Job>& job) override;
 
   private:
-    void await_earlier_work() const;
-    void give_times() const;
+    void await_earlier_work(const std::function<void()>& while_waiting) const;
+    Times times_of_latest() const;
 
     const LaunchCall& call_;
     Queue& queue_;
     Run& latest_;
     std::shared_ptr<counters::Job> job_;
+    std::optional<Times> first_pass_ns_;
     std::optional<Snapshot> snapshot_;
 };
 

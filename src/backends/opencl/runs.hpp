@@ -17,10 +17,10 @@ struct WaitList {
     bool is_well_formed() const { return (count == 0) == (events == nullptr); }
 };
 
-// The program's call, which enqueues a kernel or a command buffer.
+// The program's call, which enqueues a kernel, a command buffer or a transfer.
 struct LaunchCall {
     cl_command_queue queue;
-    cl_kernel kernel;  // null for a native kernel or a command buffer
+    cl_kernel kernel;  // null unless it enqueues one that is not native
     WaitList wait_list;
     std::function<cl_int(WaitList, cl_event*)> enqueue;
 };
@@ -32,6 +32,7 @@ struct Run {
     std::shared_ptr<Gate> gate;  // null unless it is held
     std::uint64_t before_call_ns = 0;
     std::uint64_t after_call_ns = 0;
+    std::optional<Times> first_pass_ns;  // if it is the last of a replay
 };
 
 // Makes the call, and sees to all that the job needs, if there is one, but its times. It never

@@ -56,6 +56,7 @@ Snapshot::SavedObject Snapshot::describe(cl_mem object) {
     SavedObject saved{OwnedMemory(object)};
     if (type == CL_MEM_OBJECT_BUFFER || type == CL_MEM_OBJECT_IMAGE1D_BUFFER) {
         saved.size_bytes = query<std::size_t>(next.clGetMemObjectInfo, object, CL_MEM_SIZE);
+        saved.is_lent = query<void*>(next.clGetMemObjectInfo, object, CL_MEM_HOST_PTR) != nullptr;
     } else {
         saved.region = whole_region(object, type);
         saved.size_bytes = saved.region[0] * saved.region[1] * saved.region[2] *
@@ -85,8 +86,33 @@ void Snapshot::allocate_copies(cl_context context) {
     }
 }
 
+// It is read through a buffer of our own, since the host may have no access to the original.
+bool Snapshot::is_unchanged(const SavedObject& saved) const {
+    const std::size_t step_bytes = std::min<std::size_t>(saved.size_bytes, 4 << 20);
+    auto* context = query<cl_context>(next.clGetCommandQueueInfo, queue_.get(), CL_QUEUE_CONTEXT);
+    const OwnedMemory window(next.clCreateBuffer(context, 0, step_bytes, nullptr, nullptr));
+    const auto read = [this](cl_mem buffer, std::size_t offset, std::string& into) {
+        return next.clEnqueueReadBuffer(queue_.get(), buffer, CL_TRUE, offset, into.size(),
+                                        into.data(), 0, nullptr, nullptr) == CL_SUCCESS;
+    };
+    std::string now;
+    std::string before;
+    for (std::size_t offset = 0; offset < saved.size_bytes; offset += step_bytes) {
+        now.resize(std::min(step_bytes, saved.size_bytes - offset));
+        before.resize(now.size());
+        const bool is_read =
+            next.clEnqueueCopyBuffer(queue_.get(), saved.original.get(), window.get(), offset, 0,
+                                     now.size(), 0, nullptr, nullptr) == CL_SUCCESS &&
+            read(window.get(), 0, now) && read(saved.copy.get(), offset, before);
+        if (!is_read || now != before) return false;
+    }
+    return true;
+}
+
 cl_int Snapshot::copy(const SavedObject& saved, Direction direction) const {
     const bool is_back = direction == Direction::back;
+    // The program may have lent memory that cannot be written, such as a constant.
+    if (is_back && saved.is_lent && is_unchanged(saved)) return CL_SUCCESS;
     cl_mem from = is_back ? saved.copy.get() : saved.original.get();
     cl_mem to = is_back ? saved.original.get() : saved.copy.get();
     const std::array<std::size_t, 3> origin{};

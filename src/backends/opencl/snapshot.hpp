@@ -25,6 +25,7 @@ class Snapshot {
         OwnedMemory original;
         std::size_t size_bytes = 0;
         std::array<std::size_t, 3> region{};  // all 0 for a buffer
+        bool is_lent = false;                 // a buffer in the program's own memory
         OwnedMemory copy;
     };
 
@@ -35,6 +36,7 @@ class Snapshot {
 
     static SavedObject describe(cl_mem object);
     void allocate_copies(cl_context context);
+    bool is_unchanged(const SavedObject& saved) const;
     cl_int copy(const SavedObject& saved, Direction direction) const;
     cl_int copy(const SavedAllocation& saved, Direction direction) const;
     void copy_all(Direction direction) const;

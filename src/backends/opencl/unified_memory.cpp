@@ -1,8 +1,8 @@
 // cl_intel_unified_shared_memory, which SYCL programs use for all their memory.
 #include "backends/opencl/copies.hpp"
-#include "backends/opencl/enqueue.hpp"
 #include "backends/opencl/extensions.hpp"
 #include "backends/opencl/memory.hpp"
+#include "backends/opencl/transfers.hpp"
 
 namespace warpwave::opencl {
 namespace {
@@ -42,13 +42,29 @@ Word deallocate(ExtensionCall& call) {
     return status;
 }
 
+// The wait list's length and the wait list come right before the event.
+WaitList wait_list_of(const ExtensionCall& call, std::size_t event_index) {
+    return {call.argument<cl_uint>(event_index - 2),
+            call.argument<const cl_event*>(event_index - 1)};
+}
+
+cl_int forward(ExtensionCall& call, std::size_t event_index, WaitList after, cl_event* event) {
+    call.set_argument(event_index - 2, Word{after.count});
+    call.set_argument(event_index - 1, after.events);
+    return call.forward_with_event(event_index, event);
+}
+
 Word copy(ExtensionCall& call) {
     constexpr std::size_t event_index = 7;
-    return follow(
+    return follow_transfer(
         Work::copy,
         {call.argument<cl_command_queue>(0), call.argument<cl_event*>(event_index),
          call.argument<cl_bool>(1)},
-        [&](cl_event* event) { return call.forward_with_event(event_index, event); },
+        wait_list_of(call, event_index),
+        [&](cl_bool blocks, WaitList after, cl_event* event) {
+            call.set_argument(1, Word{blocks});
+            return forward(call, event_index, after, event);
+        },
         [&](const Queue&) {
             return describe_virtual_copy(call.argument<const void*>(3),
                                          call.argument<const void*>(2),
@@ -60,9 +76,12 @@ Word copy(ExtensionCall& call) {
 template <std::size_t size_index>
 Word fill(ExtensionCall& call) {
     constexpr std::size_t event_index = size_index + 3;
-    return follow(
+    return follow_transfer(
         Work::copy, {call.argument<cl_command_queue>(0), call.argument<cl_event*>(event_index)},
-        [&](cl_event* event) { return call.forward_with_event(event_index, event); },
+        wait_list_of(call, event_index),
+        [&](cl_bool /*blocks*/, WaitList after, cl_event* event) {
+            return forward(call, event_index, after, event);
+        },
         [&](const Queue&) {
             return describe_fill(agent_holding(call.argument<const void*>(1)),
                                  call.argument<std::size_t>(size_index));

@@ -4,6 +4,7 @@
 
 #include "backends/opencl/enqueue.hpp"
 #include "backends/opencl/thread_context.hpp"
+#include "services/counting/client.hpp"
 
 namespace warpwave::opencl {
 namespace {
@@ -47,22 +48,32 @@ cl_int release_context(cl_context context) {
 
 using EventCallback = void (*)(cl_event, cl_int, void*);
 
-struct EarlyCallback {
+struct Callback {
     EventCallback function;
     void* user_data;
 
-    static void run(cl_event event, cl_int status, void* self) {
-        const std::unique_ptr<EarlyCallback> callback(static_cast<EarlyCallback*>(self));
+    static void run_early(cl_event event, cl_int status, void* self) {
+        const std::unique_ptr<Callback> callback(static_cast<Callback*>(self));
         const Nested nested(early_callback_depth);
         callback->function(event, status, callback->user_data);
+    }
+
+    static void run_at_completion(cl_event event, cl_int status, void* self) {
+        const std::unique_ptr<Callback> callback(static_cast<Callback*>(self));
+        const Nested nested(completion_callback_depth);
+        ++running_completion_callbacks;
+        callback->function(event, status, callback->user_data);
+        --running_completion_callbacks;
     }
 };
 
 cl_int set_event_callback(cl_event event, cl_int state, EventCallback function, void* user_data) {
-    const bool is_early = state != CL_COMPLETE && function != nullptr;
-    auto* callback = is_early ? new (std::nothrow) EarlyCallback{function, user_data} : nullptr;
+    const bool is_early = state != CL_COMPLETE;
+    const bool is_watched = function != nullptr && (is_early || counters::Client::any_exists());
+    auto* callback = is_watched ? new (std::nothrow) Callback{function, user_data} : nullptr;
     if (callback == nullptr) return next.clSetEventCallback(event, state, function, user_data);
-    const cl_int status = next.clSetEventCallback(event, state, EarlyCallback::run, callback);
+    const cl_int status = next.clSetEventCallback(
+        event, state, is_early ? Callback::run_early : Callback::run_at_completion, callback);
     if (status != CL_SUCCESS) delete callback;
     return status;
 }

@@ -169,6 +169,82 @@ TEST_F(Workers, CopiesBeforeAndAfterAKernelInItsQueueAreNotCharged) {
     for (const Result& result : results()) EXPECT_LT(first_sum(result.records), stray_faults);
 }
 
+TEST_F(Workers, CopiesOnAnotherQueueWaitForACountedKernel) {
+    const Handles& cl = start({"page_faults"});
+    const size_t size_bytes = page_count * getpagesize();
+    cl_mem large = cl.new_buffer(size_bytes);
+    for (const cl_bool blocking : {CL_FALSE, CL_TRUE}) {
+        Latch latch;
+        latch.launch_on(*work);
+        wait_until([&] { return latch.arrivals() == 1; });
+        std::atomic<bool> is_read{false};
+        std::jthread reader([&] {
+            cl_command_queue queue = cl.new_queue();
+            CHECK(clEnqueueReadBuffer(queue, large, blocking, 0, size_bytes, fresh_pages(), 0,
+                                      nullptr, nullptr));
+            if (blocking == CL_FALSE) CHECK(clFinish(queue));
+            is_read = true;
+        });
+        EXPECT_TRUE(stays_false([&] { return is_read.load(); }));
+        latch.open();
+        reader.join();
+        EXPECT_LT(latest(), stray_faults);
+    }
+}
+
+TEST_F(Workers, ACountedKernelWaitsForACopyOnAnotherQueue) {
+    const Handles& cl = start({"page_faults"});
+    const size_t size_bytes = page_count * getpagesize();
+    cl_mem large = cl.new_buffer(size_bytes);
+    cl_command_queue other = cl.new_queue();
+    for (int round = 0; round < 3; ++round) {
+        cl_event read = nullptr;
+        CHECK(clEnqueueReadBuffer(other, large, CL_FALSE, 0, size_bytes, fresh_pages(), 0, nullptr,
+                                  &read));
+        run_natively(cl, [&] { CHECK(clWaitForEvents(1, &read)); });
+        EXPECT_LT(latest(), stray_faults);
+    }
+}
+
+TEST_F(Workers, AreNotWokenByLaunchesOnAnOutOfOrderQueue) {
+    constexpr int launch_count = 200;
+    const Handles& cl = start({"context_switches"});
+    Latch latch;
+    latch.launch_on(*work);
+    wait_until([&] { return latch.arrivals() == 1; });
+    cl_command_queue queue = cl.new_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    for (int count = 0; count < launch_count; ++count) {
+        CHECK(launch(queue, cl.increment));
+        work_for(1e5);
+    }
+    latch.open();
+    CHECK(clFinish(queue));
+    // The kernel's own worker may have been preempted any number of times.
+    std::vector<double> switches;
+    const Result first = results().front();
+    for (const auto& record : first.records) switches.push_back(record.counter_value);
+    std::ranges::sort(switches);
+    EXPECT_LT(switches.at(worker_count - 2), 10);
+}
+
+TEST_F(Workers, ThatWereBusyAreLookedForAgain) {
+    setenv("WARPWAVE_MAX_STALL", "1", 1);
+    const Tool own_tool([] {});
+    work.emplace();
+    Latch latch;
+    latch.launch_on(*work);
+    wait_until([&] { return latch.arrivals() == 1; });
+    CounterIds ids = counters_named(work->agent().id, {"task_clock_ns"});
+    ConfigId config{};
+    const auto create = [&] {
+        return rocprofiler_create_counter_config(work->agent().id, ids.data(), 1, &config);
+    };
+    EXPECT_NE(create(), ROCPROFILER_STATUS_SUCCESS);
+    latch.open();
+    work->finish();
+    EXPECT_OK(create());
+}
+
 TEST_F(Workers, TheWholeDeviceAndItsStreamCountCopiesToo) {
     Counting device;
     Counting stream;

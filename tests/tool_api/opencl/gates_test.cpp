@@ -59,11 +59,18 @@ TEST_F(Gates, AnOutOfOrderQueueKeepsOnlyTheOrderThatIsAskedFor) {
     cl_event on_other_queue = launched(cl.new_queue(), cl.increment, first);
     work->run();
     EXPECT_EQ(work->read_counter(), 2);
+    cl_event after_old_barrier = nullptr;
+    cl_command_queue old_style = cl.new_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    CHECK(clEnqueueMarkerWithWaitList(old_style, 1, &later, nullptr));
+    CHECK(clEnqueueBarrier(old_style));
+    CHECK(launch(old_style, cl.increment, &after_old_barrier));
+    work->run();
     CHECK(clSetUserEventStatus(later, CL_COMPLETE));
+    await(after_old_barrier);
     await(behind_barrier);
     await(on_other_queue);
-    EXPECT_EQ(successes(), std::vector(5, true));
-    EXPECT_EQ(work->read_counter(), 5);
+    EXPECT_EQ(successes(), std::vector(7, true));
+    EXPECT_EQ(work->read_counter(), 7);
 }
 
 TEST_F(Gates, KernelsBehindAFailureFailAndLeaveTheDeviceToOthers) {
@@ -159,6 +166,51 @@ TEST_F(Gates, ThreadsCanShareAQueueWhileCountingStartsAndStops) {
     });
     EXPECT_EQ(work->read_counter(), 800);
     EXPECT_EQ(successes(), std::vector(counting.offers(), true));
+}
+
+TEST_F(Gates, AKernelWhoseLaunchReturnsLateIsSeenToEndBehindALaterOne) {
+    static std::atomic<int> launches{0};
+    static std::atomic<bool> may_return{false};
+    start(known_counters().dispatch, [] {
+        const auto linger = [](rocprofiler_callback_tracing_record_t record,
+                               rocprofiler_user_data_t*, void*) {
+            if (record.phase != ROCPROFILER_CALLBACK_PHASE_EXIT || ++launches > 1) return;
+            wait_until([] { return may_return.load(); });
+        };
+        rocprofiler_context_id_t context{};
+        rocprofiler_tracing_operation_t enqueue = ROCPROFILER_KERNEL_DISPATCH_ENQUEUE;
+        EXPECT_OK(rocprofiler_create_context(&context));
+        EXPECT_OK(rocprofiler_configure_callback_tracing_service(
+            context, ROCPROFILER_CALLBACK_TRACING_KERNEL_DISPATCH, &enqueue, 1, linger, nullptr));
+        EXPECT_OK(rocprofiler_start_context(context));
+    });
+    counting.stop();
+    std::jthread uncounted([&] { work->launch(); });
+    wait_until([] { return launches == 1; });
+    counting.start();
+    work->launch();
+    may_return = true;
+    uncounted.join();
+    EXPECT_EQ(work->read_counter(), 2);
+    EXPECT_EQ(successes(), std::vector{true});
+}
+
+TEST_F(Gates, AStopInAnEventCallbackDoesNotWaitForTheKernelsBehindIt) {
+    const Handles& cl = start();
+    static std::atomic<bool> has_stopped{false};
+    const auto stop = [](cl_event, cl_int, void* service) {
+        static_cast<Counting*>(service)->stop();
+        has_stopped = true;
+    };
+    cl_event later = cl.new_user_event();
+    CHECK(
+        clSetEventCallback(launched(cl.queue, cl.increment, later), CL_COMPLETE, stop, &counting));
+    work->launch();
+    testing::internal::CaptureStderr();
+    CHECK(clSetUserEventStatus(later, CL_COMPLETE));
+    wait_until([] { return has_stopped.load(); });
+    counting.wait_for(2);
+    EXPECT_EQ(testing::internal::GetCapturedStderr().find("stall limit"), std::string::npos);
 }
 
 TEST_F(Gates, ACommandBufferWaitsForItsTurnAndIsNotCounted) {

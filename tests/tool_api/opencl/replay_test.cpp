@@ -84,6 +84,16 @@ TEST_F(Replays, RestoreEveryKindOfBuffer) {
     EXPECT_EQ(cl.first_number(cl.counter), 40);
 }
 
+TEST_F(Replays, RestoreAReadOnlyBufferThatIsWrittenAllTheSame) {
+    const Handles& cl = start();
+    alignas(128) static std::array<int, 32> numbers{};
+    for (const cl_mem_flags source : {CL_MEM_COPY_HOST_PTR, CL_MEM_USE_HOST_PTR}) {
+        cl_mem buffer = buffer_with(cl, CL_MEM_READ_ONLY | source, sizeof numbers, &numbers);
+        expect_replayed(cl.new_kernel("increment", buffer));
+        EXPECT_EQ(cl.first_number(buffer), 1);
+    }
+}
+
 TEST_F(Replays, RestoreImages) {
     const Handles& cl = start();
     const auto check = [&](const cl_image_desc& shape, const std::string& type,
@@ -216,7 +226,12 @@ TEST_F(Replays, AreDeclinedForCodeWithOtherEffects) {
     expect_declined("printf", launch_of(kernel_of(loud)));
     EXPECT_EQ(passes_of(launch_of(kernel_of(from_binary(loud)))), 1U);
     EXPECT_EQ(testing::internal::GetCapturedStdout(), "hello 1\nhello 1\n");
-    expect_replayed(kernel_of(from_binary(cl.new_program("kernel void quiet() {}"))));
+
+    EXPECT_EQ(passes_of(launch_of(kernel_of(from_binary(stateful), cl.scratch))), 1U);
+    const bool tells_variables = cl.property<size_t>(CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE) > 0;
+    EXPECT_EQ(
+        passes_of(launch_of(kernel_of(from_binary(cl.new_program("kernel void quiet() {}"))))),
+        tells_variables ? pass_count : 1);
 }
 
 TEST_F(Replays, AreDeclinedWhereWaitingCouldBlockTheProgram) {
@@ -237,6 +252,35 @@ TEST_F(Replays, AreDeclinedWhereWaitingCouldBlockTheProgram) {
         wait_until([] { return has_launched.load(); });
     });
     EXPECT_EQ(work->read_counter(), 2);
+}
+
+TEST_F(Replays, AreDeclinedAtOnceWhileAnotherThreadReadsBehindAUserEvent) {
+    start();
+    const Workload other = work->with_new_queue();
+    const Gate held = other.write_held(4);
+    std::jthread reader([&] { other.read_counter(); });
+    stays_false([] { return false; });  // no event says that the read has begun to wait
+    expect_declined("user event", [&] { work->launch(); });
+    held.open();
+}
+
+TEST_F(Replays, LetACallbackOfEarlierWorkEnqueue) {
+    const Handles& cl = start();
+    SKIP_UNLESS(!calls_back_late(cl), "commands do not wait for callbacks");
+    Workload other = work->with_new_queue();
+    static std::atomic<bool> has_written{false};
+    const auto write = [](cl_event, cl_int, void* workload) {
+        static_cast<const Workload*>(workload)->write(4);
+        has_written = true;
+    };
+    constexpr size_t size_bytes = 128 << 20;  // so that the launch comes while it is being filled
+    const int zero = 0;
+    cl_event fill = nullptr;
+    CHECK(clEnqueueFillBuffer(cl.queue, cl.new_buffer(size_bytes), &zero, sizeof zero, 0,
+                              size_bytes, 0, nullptr, &fill));
+    CHECK(clSetEventCallback(fill, CL_COMPLETE, write, &other));
+    expect_replayed(cl.increment);
+    wait_until([] { return has_written.load(); });
 }
 
 TEST_F(Replays, AreDeclinedWithoutRoomForTheCopy) {

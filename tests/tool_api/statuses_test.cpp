@@ -163,7 +163,7 @@ void expect_kinds_and_operations_checked(
     const std::function<rocprofiler_status_t(unsigned, const Operations&)>& add, unsigned last,
     unsigned standard_kind) {
     constexpr unsigned opencl_kind = 64;
-    for (const unsigned unknown : {0U, last, 63U, 67U, UINT32_MAX}) {
+    for (const unsigned unknown : {0U, last, 63U, 68U, UINT32_MAX}) {
         EXPECT_ERROR(add(unknown, {-1}), KIND_NOT_FOUND) << unknown;
     }
     EXPECT_ERROR(add(standard_kind, {1, -1}), OPERATION_NOT_FOUND);

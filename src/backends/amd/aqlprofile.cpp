@@ -9,7 +9,6 @@
 #include <list>
 #include <map>
 #include <numeric>
-#include <utility>
 
 #include "backends/amd/installation.hpp"
 #include "services/catalogue/refusal.hpp"
@@ -74,8 +73,8 @@ struct Library {
 void* open_library() {
     const ErrnoGuard errno_guard;
     const std::string name = "libhsa-amd-aqlprofile64.so.1";
-    std::vector<std::string> paths;
-    for (const std::string& prefix : rocm_prefixes()) paths.push_back(prefix + "/lib/" + name);
+    std::vector<std::string> paths = rocm_prefixes();
+    for (std::string& path : paths) path += "/lib/" + name;
     paths.push_back(name);
     void* library = dlopen(name.c_str(), RTLD_NOW | RTLD_NOLOAD | RTLD_NODELETE);
     std::string fault;  // of a file that is there
@@ -129,12 +128,6 @@ void require(hsa_status_t status, const std::string& action) {
                                      "); use the library and the definitions of one ROCm release");
 }
 
-struct Coordinate {
-    std::uint32_t extent = 1;
-    std::uint32_t index = 0;
-};
-using Coordinates = std::map<Axis, Coordinate>;
-
 Axis axis_named(std::string_view name) {
     if (name == "XCD") return Axis::xcc;
     if (name == "AID") return Axis::aid;
@@ -144,16 +137,19 @@ Axis axis_named(std::string_view name) {
 }
 
 // Dimensions that the tool API lacks are folded into the instances.
-Coordinates coordinates_of(std::uint64_t agent, Event event, std::uint64_t sample_id) {
-    const auto add = [](int, int, int extent, int index, const char* name, void* all) {
-        Coordinate& coordinate = (*static_cast<Coordinates*>(all))[axis_named(name)];
-        coordinate = {coordinate.extent * extent, coordinate.index * extent + index};
+counters::Shape shape_of(std::uint64_t agent, Event event) {
+    using Extents = std::map<Axis, std::uint32_t>;
+    const auto add = [](int, int, int extent, int, const char* name, void* all) {
+        static_cast<Extents*>(all)->try_emplace(axis_named(name), 1).first->second *= extent;
         return HSA_STATUS_SUCCESS;
     };
-    Coordinates coordinates;
-    require(library().iterate_event_coord(agent, event, sample_id, add, &coordinates),
+    Extents extents;
+    require(library().iterate_event_coord(agent, event, 0, add, &extents),
             "tell a counter's dimensions");
-    return coordinates;
+    counters::Shape shape;
+    shape.reserve(extents.size());
+    for (const auto& [axis, extent] : extents) shape.push_back({axis, extent});
+    return shape;
 }
 
 // The library's object behind some commands.
@@ -251,9 +247,7 @@ Block Gpu::block_named(const std::string& name) const {
     Block block{query.id, query.instance_count};
     require(library().get_pmc_info(&profile, counters_of_block, &block.counter_count),
             "describe the block " + name);
-    for (const auto& [axis, coordinate] : coordinates_of(handle_, event, 0)) {
-        block.shape.push_back({axis, coordinate.extent});
-    }
+    block.shape = shape_of(handle_, event);
     return block;
 }
 
@@ -276,18 +270,14 @@ std::vector<Sample> Gpu::samples_of(std::span<const Event> events) const {
     std::iota(output.begin(), output.end(), first_word);
 
     std::vector<Sample> samples;
-    const auto add = [](Event event, std::uint64_t sample_id, std::uint64_t value, void* list) {
-        static_cast<std::vector<Sample>*>(list)->push_back({value - first_word, event, sample_id});
+    const auto add = [](Event event, std::uint64_t /*id*/, std::uint64_t value, void* list) {
+        static_cast<std::vector<Sample>*>(list)->push_back({value - first_word, event});
         return HSA_STATUS_SUCCESS;
     };
     require(library().pmc_iterate_data(making.handle(), add, &samples), "list its results");
-    for (Sample& sample : samples) {
+    for (const Sample& sample : samples) {
         require(sample.word < output.size() ? HSA_STATUS_SUCCESS : HSA_STATUS_ERROR,
                 "give its results as the GPU writes them");
-        const std::uint64_t sample_id = std::exchange(sample.place, 0);
-        for (const auto& [axis, coordinate] : coordinates_of(handle_, sample.event, sample_id)) {
-            sample.place = sample.place * coordinate.extent + coordinate.index;
-        }
     }
     return samples;
 }

@@ -46,7 +46,6 @@ struct Commands {
 struct Sample {
     std::size_t word = 0;
     Event event;
-    std::size_t place = 0;  // in the shape of the event's block
 };
 
 class Gpu {
@@ -60,7 +59,8 @@ class Gpu {
     using Allocate = std::function<void*(std::size_t size_bytes)>;
     Commands commands_for(std::span<const Event> events, const Allocate& allocate) const;
 
-    // These hold for all the commands of the same events.
+    // These hold for all the commands of the same events. Those of one event come in the order of
+    // the axes. The library's own numbers for them clash in older versions.
     std::vector<Sample> samples_of(std::span<const Event> events) const;
 
   private:

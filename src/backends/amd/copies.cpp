@@ -110,12 +110,9 @@ bool has_copy_from_before(std::uint64_t time_ns) {
     });
 }
 
-bool has_copy_on(AgentId agent) {
+bool has_copy_in_flight() {
     const WorkLock lock(copies().mutex);
-    return std::ranges::any_of(copies().lanes, [=](const auto& entry) {
-        const auto& [stream, source, destination] = entry.first;
-        return source == agent || destination == agent;
-    });
+    return !copies().lanes.empty();
 }
 
 void abandon_copies() {

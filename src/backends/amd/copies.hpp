@@ -40,7 +40,7 @@ void collect_copies(Look look);
 std::vector<hsa_signal_t> signals_of_oldest_copies();
 
 bool has_copy_from_before(std::uint64_t time_ns);
-bool has_copy_on(AgentId agent);
+bool has_copy_in_flight();
 
 // HSA has shut down.
 void abandon_copies();

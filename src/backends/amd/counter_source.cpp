@@ -97,6 +97,14 @@ aql::Event hardware_event(const Event& event, const aql::Block& block, std::uint
     return {instance, event.number, static_cast<std::uint32_t>(event.accumulation), block.id};
 }
 
+std::vector<std::size_t> words_of(const aql::Event& event, std::span<const aql::Sample> samples) {
+    std::vector<std::size_t> words;
+    for (const aql::Sample& sample : samples) {
+        if (sample.event == event) words.push_back(sample.word);
+    }
+    return words;
+}
+
 class Source final : public counters::Source {
   public:
     explicit Source(records::Agent agent) : agent_(std::move(agent)) {}
@@ -184,17 +192,23 @@ class Source final : public counters::Source {
         std::size_t offset = 0;
         for (const Event& event : events) {
             const aql::Block& block = block_of(event);
-            const std::size_t count_before = terms.size();
-            for (const aql::Sample& sample : samples) {
-                if (sample.event != hardware_event(event, block, sample.event.instance)) continue;
-                terms.push_back({sample.word, offset + sample.place});
+            const std::size_t place_count = instance_count(block.shape);
+            for (std::uint32_t instance = 0; instance < block.instance_count; ++instance) {
+                const auto words = words_of(hardware_event(event, block, instance), samples);
+                // Neighbours share a place where the hardware has an axis that the shape lacks.
+                const std::size_t sharing = words.size() * block.instance_count / place_count;
+                if (sharing == 0 || sharing * place_count != words.size() * block.instance_count ||
+                    words.size() % sharing != 0) {
+                    throw Refusal(Cause::not_on_agent,
+                                  "AMD's aqlprofile gives no value for some instances of " +
+                                      event.name + "; leave it out, or try a newer ROCm");
+                }
+                for (std::size_t index = 0; index < words.size(); ++index) {
+                    const std::size_t place = index / sharing * block.instance_count + instance;
+                    terms.push_back({words[index], offset + place});
+                }
             }
-            if (terms.size() == count_before) {
-                throw Refusal(Cause::not_on_agent, "AMD's aqlprofile gives no value for " +
-                                                       event.name + " on a " + agent_.name +
-                                                       "; leave it out");
-            }
-            offset += instance_count(block.shape);
+            offset += place_count;
         }
         return terms;
     }

@@ -26,6 +26,7 @@ struct Memory {
     std::map<std::uintptr_t, Range> ranges;
     std::uint64_t last_serial = 0;
     std::multiset<const void*> mappings;  // of memory that is not an allocation of this process
+    bool has_had_managed = false;         // HSA is not told when that is freed
 };
 
 Memory& memory() { return immortal<Memory>(); }
@@ -118,6 +119,16 @@ hsa_status_t export_range(void* address, size_t size_bytes, hsa_amd_ipc_memory_t
     return HSA_AMD(hsa_amd_ipc_memory_create)(address, size_bytes, handle);
 }
 
+hsa_status_t manage(void* address, size_t size_bytes, hsa_amd_svm_attribute_pair_t* attributes,
+                    size_t count) {
+    const counters::NoReplay no_replay;
+    const hsa_status_t status =
+        HSA_AMD(hsa_amd_svm_attributes_set)(address, size_bytes, attributes, count);
+    const std::lock_guard lock(memory().mutex);
+    if (status == HSA_STATUS_SUCCESS) memory().has_had_managed = true;
+    return status;
+}
+
 template <auto real, typename... Values>
 hsa_status_t between_replays(Values... values) {
     const counters::NoReplay no_replay;
@@ -140,16 +151,25 @@ void note_kernel_arguments(const void* address) {
     change_range_holding(address, [](Range& range) { range.holds_arguments = true; });
 }
 
+void require_restorable_memory(AgentId agent) {
+    const std::lock_guard lock(memory().mutex);
+    if (memory().has_had_managed) throw Error("the program uses managed memory");
+    if (!memory().mappings.empty()) {
+        throw Error("the program has mapped virtual memory, or memory that is not its own");
+    }
+    for (const auto& [address, range] : memory().ranges) {
+        if (range.agent != agent || !range.is_exported) continue;
+        throw Error("the program shares memory with other processes");
+    }
+}
+
 Snapshot::Snapshot(AgentId agent, hsa_agent_t hsa_agent) {
+    require_restorable_memory(agent);
     std::size_t size_bytes = 0;
     {
         const std::lock_guard lock(memory().mutex);
-        if (!memory().mappings.empty()) {
-            throw Error("the program has mapped virtual memory, or memory that is not its own");
-        }
         for (const auto& [address, range] : memory().ranges) {
             if (range.agent != agent || range.holds_arguments) continue;
-            if (range.is_exported) throw Error("the program shares memory with other processes");
             parts_.push_back({{address, range.size_bytes}, range.serial});
             size_bytes += range.size_bytes;
         }
@@ -184,6 +204,7 @@ void forget_device_memory() {
     const std::lock_guard lock(memory().mutex);
     memory().ranges.clear();
     memory().mappings.clear();
+    memory().has_had_managed = false;
 }
 
 void forget_device_memory_in_child() { std::construct_at(&memory()); }
@@ -191,6 +212,7 @@ void forget_device_memory_in_child() { std::construct_at(&memory()); }
 void install_device_memory_hooks() {
     HSA_LATER(hsa_amd_vmem_map).hook(map_virtual);
     HSA_LATER(hsa_amd_vmem_unmap).hook(unmap_virtual);
+    HSA_AMD(hsa_amd_svm_attributes_set).hook(manage);
     HSA_AMD(hsa_amd_ipc_memory_create).hook(export_range);
     HSA_AMD(hsa_amd_ipc_memory_attach).hook(attach);
     HSA_AMD(hsa_amd_interop_map_buffer).hook(map_graphics);

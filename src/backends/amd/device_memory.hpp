@@ -22,6 +22,9 @@ void remove_device_memory(std::uintptr_t address);
 // The host fills in kernels' arguments at any time, so the range that holds some is never restored.
 void note_kernel_arguments(const void* address);
 
+// Throws an Error if a snapshot would miss memory that kernels change, or undo another's writes.
+void require_restorable_memory(AgentId agent);
+
 class Snapshot {
   public:
     // Both throw an Error. The agent must be idle.

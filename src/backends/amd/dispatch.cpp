@@ -53,13 +53,12 @@ std::optional<Dispatch> Dispatch::enter(const Packet& packet, Track& track, Orig
                           : Submission(Submission::Work::kernel, describe_once, enqueuing);
     if (!submission.is_wanted()) return std::nullopt;
     try {
-        describe_once();
         if (counters::Client::any_exists()) {
             if (counters::Client::may_replay()) note_kernel_arguments(packet.kernarg_address);
             launching = std::make_unique<Launching>(submission, packet, track, std::move(origin));
         }
         const bool is_held = launching != nullptr && launching->is_held();
-        Dispatch dispatch(submission, *what, packet, is_held);
+        Dispatch dispatch(submission, describe_once(), packet, is_held);
         Packet kernel = packet;
         kernel.completion_signal = dispatch.signal_.handle();
         if (is_held) {
@@ -92,8 +91,8 @@ void Dispatch::append_held(const Packet& kernel, Track& track, Launching& launch
 }
 
 bool Dispatch::is_done() const {
-    return (replay_barrier_ != nullptr ? replay_barrier_->passed : signal_).is_done() &&
-           held_run_.expired();
+    if (replay_barrier_ != nullptr) return replay_barrier_->passed.is_done();
+    return signal_.is_done() && held_run_.expired();
 }
 
 void Dispatch::exit(const Destination& destination) {

@@ -48,7 +48,9 @@ std::weak_ptr<const void> HeldRuns::append(Packet kernel, const std::shared_ptr<
                                            std::shared_ptr<const void> replay,
                                            std::vector<Packet>& packets) {
     packets.reserve(packets.size() + most_packets);
-    const auto run = std::make_shared<Run>(job, std::move(replay));
+    const auto run = std::make_shared<Run>();
+    run->job = job;
+    run->replay = std::move(replay);
     if (kernel.completion_signal.handle == 0) {
         kernel.completion_signal =
             run->own_signal.emplace(PooledSignal::Use::polled, hsa_signal_t{}).handle();
@@ -105,7 +107,7 @@ void HeldRuns::finish(Run& run) const {
 
 // Each run takes two steps.
 void HeldRuns::advance() {
-    while (!runs_.empty() && progress_->has_counted_down(steps_seen_ + 1)) {
+    while (!runs_.empty() && progress_ && progress_->has_counted_down(steps_seen_ + 1)) {
         Run& run = *runs_.front();
         if (++steps_seen_ % 2 == 1) {
             run.job->request_turn([gate = run.gate.handle()] { open_gate(gate); });

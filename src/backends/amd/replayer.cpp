@@ -1,5 +1,8 @@
 #include "backends/amd/replayer.hpp"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <map>
 #include <mutex>
@@ -17,7 +20,7 @@ namespace warpwave::amd {
 
 // Where an agent's further passes run.
 struct Replayer::Stage {
-    explicit Stage(hsa_agent_t agent) : queue(std::in_place, agent), runs(agent) {}
+    explicit Stage(hsa_agent_t agent) : queue(std::make_unique<OwnQueue>(agent)), runs(agent) {}
     Stage(const Stage&) = delete;
     Stage& operator=(const Stage&) = delete;
     ~Stage() {
@@ -28,7 +31,7 @@ struct Replayer::Stage {
     // Copy engines go past the caches, which kernels need not have written back.
     void write_back_caches() { queue->run(barrier_packet({})); }
 
-    std::optional<OwnQueue> queue;
+    std::unique_ptr<OwnQueue> queue;
     HeldRuns runs;
 };
 
@@ -66,12 +69,27 @@ std::span<void* const> argument_words(const Packet& kernel) {
     return {static_cast<void* const*>(kernel.kernarg_address), size_bytes / sizeof(void*)};
 }
 
+// With XNACK, a kernel can use all that the process has mapped.
+bool is_reachable_pageable(void* address) {
+    if (!query<bool>(HSA_CORE(hsa_system_get_info),
+                     HSA_AMD_SYSTEM_INFO_SVM_ACCESSIBLE_BY_DEFAULT)) {
+        return false;
+    }
+    const ErrnoGuard errno_guard;
+    const auto offset = reinterpret_cast<std::uintptr_t>(address) % getpagesize();
+    unsigned char is_resident = 0;
+    return mincore(static_cast<char*>(address) - offset, 1, &is_resident) == 0;
+}
+
 // Tools are promised that host memory is left alone, and may count on that.
 void check_arguments(const Packet& kernel, AgentId agent) {
     for (void* const word : argument_words(kernel)) {
         const hsa_amd_pointer_info_t memory = memory_at(word);
         const bool is_locked = memory.type == HSA_EXT_POINTER_TYPE_LOCKED;
-        if (memory.type != HSA_EXT_POINTER_TYPE_HSA && !is_locked) continue;
+        if (memory.type != HSA_EXT_POINTER_TYPE_HSA && !is_locked) {
+            if (is_reachable_pageable(word)) throw Error("they are given pageable host memory");
+            continue;
+        }
         const AgentId owner = is_locked ? AgentId::host : agent_of(memory.agentOwner);
         if (owner == agent) continue;
         if (owner != AgentId::host) throw Error("they are given memory of another GPU");
@@ -90,26 +108,28 @@ Replayer::Replayer(const Packet& kernel, Track& track, const char* obstacle)
     kernel_.completion_signal = {};
 }
 
-bool Replayer::is_agent_idle() const {
-    const AgentId agent = track_.destination.agent;
+// Other GPUs may be writing to this one's memory.
+bool Replayer::is_all_idle() const {
     collect_finished_work(Look::thorough);
-    return !track_.waits.any_is_pending() && !has_copy_on(agent) &&
-           std::ranges::none_of(all_queues(), [agent](const auto& queue) {
-               return queue->destination().agent == agent && queue->has_dispatch_in_flight();
-           });
+    return !track_.waits.any_is_pending() && !has_copy_in_flight() &&
+           std::ranges::none_of(all_queues(), &Queue::has_dispatch_in_flight);
+}
+
+void Replayer::prepare() {
+    if (obstacle_ != nullptr) throw Error(obstacle_);
+    require_restorable_memory(track_.destination.agent);
+    check_arguments(kernel_, track_.destination.agent);
 }
 
 void Replayer::save() {
-    if (obstacle_ != nullptr) throw Error(obstacle_);
-    check_arguments(kernel_, track_.destination.agent);
-    if (!runtime::wait_until([this] { return is_agent_idle(); })) {
+    if (!runtime::wait_until([this] { return is_all_idle(); })) {
         throw Error(
             "the work before them did not finish within the stall limit; it may wait for the "
             "program");
     }
     stage_ = stage_of(track_.destination.hsa_agent);
     stage_->write_back_caches();
-    snapshot_.emplace(track_.destination.agent, track_.destination.hsa_agent);
+    snapshot_ = std::make_unique<Snapshot>(track_.destination.agent, track_.destination.hsa_agent);
 }
 
 void Replayer::run_first(const Packet& kernel, const std::shared_ptr<counters::Job>& job,

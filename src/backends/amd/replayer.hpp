@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 
 #include "backends/amd/device_memory.hpp"
 #include "backends/amd/dispatch.hpp"
@@ -16,6 +15,7 @@ class Replayer final : public counters::Replayer {
     // `obstacle` says why the kernel must run just once, or is null.
     Replayer(const Packet& kernel, Track& track, const char* obstacle);
 
+    void prepare() override;
     void save() override;
     bool await_run() override;
     void restore() override;
@@ -28,13 +28,13 @@ class Replayer final : public counters::Replayer {
     struct Stage;
 
   private:
-    bool is_agent_idle() const;
+    bool is_all_idle() const;
 
     Packet kernel_;
     Track& track_;
     const char* obstacle_;
     std::shared_ptr<Stage> stage_;
-    std::optional<Snapshot> snapshot_;
+    std::unique_ptr<Snapshot> snapshot_;
     std::shared_ptr<const void> ending_;
     std::weak_ptr<const void> latest_run_;
 };

@@ -37,8 +37,9 @@ void describe_tiling(kfd_ioctl_get_tile_config_args& tiling) {
 
 // A negative mode asks for the current one.
 int set_page_fault_retry(kfd_ioctl_set_xnack_mode_args& mode) {
-    if (mode.xnack_enabled > 0) return EPERM;
-    mode.xnack_enabled = 0;
+    static std::atomic<int> current{0};
+    if (mode.xnack_enabled >= 0) current = mode.xnack_enabled;
+    mode.xnack_enabled = current;
     return 0;
 }
 
@@ -110,7 +111,8 @@ int Driver::memory_ioctl(unsigned number, void* argument) {
         case _IOC_NR(AMDKFD_IOC_AVAILABLE_MEMORY):
             as<kfd_ioctl_get_available_memory_args>(argument).available = uint64_t{4} << 30;
             return 0;
-        case export_to_processes:  // of which none can import it
+        case export_to_processes:      // of which none can import it
+        case _IOC_NR(AMDKFD_IOC_SVM):  // whose pages never migrate
         case _IOC_NR(AMDKFD_IOC_ACQUIRE_VM):
         case _IOC_NR(AMDKFD_IOC_SET_MEMORY_POLICY):
         case _IOC_NR(AMDKFD_IOC_SET_SCRATCH_BACKING_VA):

@@ -1,6 +1,7 @@
 // A double of the second interface of AMD's aqlprofile, whose commands the stand-in executes. Like
 // the real one, it leaves packets' headers unset, lists instances before shader engines, hides the
-// counter that an accumulation sums up, and is of no use once its destructors have run.
+// counter that an accumulation sums up, and is of no use once its destructors have run. As in older
+// versions, its samples' coordinates clash.
 #include <hsa/hsa.h>
 
 #include <algorithm>
@@ -139,7 +140,7 @@ hsa_status_t aqlprofile_iterate_event_coord(uint64_t /*agent*/, Event event, uin
                                             void* data) {
     const BlockInfo& block = info_of(event.block);
     const auto engines = static_cast<int>(block.engines);
-    const auto index = static_cast<int>(sample);
+    const auto index = static_cast<int>(sample + event.instance);
     visit(0, 5, static_cast<int>(block.instances), index / engines, "INSTANCE", data);
     if (engines > 1) visit(1, 2, engines, index % engines, "SE", data);
     return HSA_STATUS_SUCCESS;
@@ -161,6 +162,7 @@ hsa_status_t aqlprofile_pmc_create_packets(
         return HSA_STATUS_ERROR;
     }
     std::vector<Selection> selections;
+    selections.reserve(count);
     for (const auto& [event, engine, is_hidden] : made.registers) {
         selections.push_back(
             {event.block, event.instance, engine, event.number, event.accumulation});
@@ -191,8 +193,7 @@ hsa_status_t aqlprofile_pmc_iterate_data(uint64_t handle,
     const Made& made = state().made.at(handle);
     const auto* value = static_cast<const uint64_t*>(made.output);
     for (const auto& [event, engine, is_hidden] : made.registers) {
-        const uint64_t sample = event.instance * info_of(event.block).engines + engine;
-        if (!is_hidden) visit(event, sample, *value, data);
+        if (!is_hidden) visit(event, engine, *value, data);
         ++value;
     }
     return HSA_STATUS_SUCCESS;

@@ -3,8 +3,7 @@
 
 __device__ int variable = 5;
 
-extern "C" __global__ void wait_at_latch(int* counter, unsigned long latch) {
-    volatile int* const words = reinterpret_cast<int*>(latch);
+extern "C" __global__ void wait_at_latch(int* counter, volatile int* words) {
     atomicAdd(counter, 1);
     atomicAdd(const_cast<int*>(words), 1);
     while (words[1] == 0) {

@@ -2,6 +2,7 @@
 #include <rocprofiler-sdk/experimental/counters.h>
 #include <rocprofiler-sdk/experimental/kernel_replay.h>
 
+#include <array>
 #include <bit>
 
 #include "tool_api/amd/handles.hpp"
@@ -203,7 +204,7 @@ TEST(AmdDeviceCounting, BeginsWithHsaAndSeesEveryQueueOfItsOwnGpu) {
     const Doubles before = sample(counting);
     EXPECT_GE(before.at(1), 2);
     run_six_waves(work.with_new_queue());
-    workload_on_other_device()->run();
+    workload_on_other_device().value_or(work).run();
     EXPECT_EQ(sample(counting), (Doubles{before[0] + 4, before[1] + 2, before[2] + 1000}));
     counting.stop();
     EXPECT_FALSE(counters_are_running());
@@ -327,6 +328,45 @@ TEST(AmdReplay, IsDeclinedWhileMemoryIsSharedWithOtherProcesses) {
     EXPECT_EQ(passes, 0);
     CHECK(hsa_amd_memory_pool_free(memory));
     run(device, device.packet_for("slow"));
+    EXPECT_EQ(passes, 3);
+}
+
+TEST(AmdReplay, IsDeclinedForPageableAndManagedMemory) {
+    setenv("HSA_XNACK", "1", 1);
+    Listener replaying;
+    int passes = 0;
+    const Tool tool([&] { start_replaying(replaying, [&] { ++passes; }); });
+    const HsaDevice device;
+    alignas(4096) static std::array<int, 1024> pageable;
+    Packet packet = device.packet_for("add");
+    int** const arguments = device.allocate<int*>(device.host, 2);
+    packet.kernarg_address = static_cast<void*>(arguments);
+    arguments[0] = pageable.data();
+    run(device, packet);
+    EXPECT_EQ(passes, 0);
+    arguments[0] = nullptr;
+    run(device, packet);
+    EXPECT_EQ(passes, 3);
+    hsa_amd_svm_attribute_pair_t access{HSA_AMD_SVM_ATTRIB_AGENT_ACCESSIBLE, device.gpu.handle};
+    CHECK(hsa_amd_svm_attributes_set(pageable.data(), sizeof pageable, &access, 1));
+    run(device, packet);
+    EXPECT_EQ(passes, 3);
+}
+
+TEST(AmdReplay, WaitsForKernelsOfOtherGpus) {
+    Listener replaying;
+    std::atomic<int> passes{0};
+    const Tool tool([&] { start_replaying(replaying, [&] { ++passes; }); });
+    const Workload work;
+    const Workload other = workload_on_other_device().value_or(work);
+    replaying.stop();
+    const Gate gate = other.launch_held();
+    replaying.start();
+    {
+        const std::jthread launcher([&] { work.run(); });
+        EXPECT_TRUE(stays_false([&] { return passes > 0; }));
+        gate.open();
+    }
     EXPECT_EQ(passes, 3);
 }
 

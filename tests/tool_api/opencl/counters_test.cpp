@@ -228,7 +228,6 @@ TEST_F(Workers, AreNotWokenByLaunchesOnAnOutOfOrderQueue) {
 }
 
 TEST_F(Workers, ThatWereBusyAreLookedForAgain) {
-    setenv("WARPWAVE_MAX_STALL", "1", 1);
     const Tool own_tool([] {});
     work.emplace();
     Latch latch;

@@ -215,6 +215,12 @@ def test_extra_counters_are_collected():
     assert ',"a_quarter",2.50000000e-01,' in Path("t_counter_collection.csv").read_text()
 
 
+def test_ratios_of_instances_are_not_added_up_without_a_word():
+    Path("extra.yaml").write_text(EXTRA.replace("1/4", f"{FAULTS}/{CLOCK}"))
+    result = count("-E extra.yaml --pmc a_quarter", "alpha", env={"POCL_MAX_PTHREAD_COUNT": "2"})
+    assert "a_quarter divides for each of its instances" in result.stderr
+
+
 def test_kernel_replay_gives_each_group_to_the_same_dispatch_and_keeps_the_results():
     flags = f"{TWO_PASSES} {CLOCK} --pmc {SWITCHES} --kernel-iteration-range 2-3"
     result = count(f"--kernel-trace --replay-mode kernel {flags}", "alpha=4")
@@ -238,7 +244,7 @@ def test_a_kernel_that_cannot_be_replayed_runs_once_and_says_so():
     flags = f"--replay-mode kernel --kernel-replay-beta-enabled {TWO_PASSES} --pmc {SWITCHES}"
     result = count(flags, "hold alpha release")
     assert printed_number(result.stdout, "total") == 1
-    assert cells("Counter_Name") == [(CLOCK,)]
+    assert cells("Counter_Name") == [(FAULTS,)]
     assert "2 counter results were lost: the kernel could not be replayed" in result.stderr
 
 

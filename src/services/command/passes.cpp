@@ -122,6 +122,13 @@ class Planner {
     }
 
     void accept(const Counters& counters) {
+        for (const Counter* counter : counters) {
+            const bool divides = counter->expression.find('/') != std::string::npos;
+            if (!divides || instance_count(counter->shape) == 1) continue;
+            report(Level::note, counter->name +
+                                    " divides for each of its instances, and the results "
+                                    "are added up; for a ratio of totals, use reduce(..., sum)");
+        }
         const auto config = std::make_shared<const Config>(agent_.id, counters);
         passes_.configs.push_back(config);
         if (hardware_passes_ == Passes::one) return;

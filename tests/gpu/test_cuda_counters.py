@@ -107,6 +107,17 @@ def test_memory_is_restored_or_the_kernel_runs_once_with_the_reason():
     assert "the program has managed memory" in made.result.stderr
 
 
+def test_a_kernel_that_is_given_memory_of_unknown_origin_runs_once():
+    made, kernels = count(
+        COUNTED, "unseen_memories", counters=MANY_PASSES, flags=REPLAY, lossless=False
+    )
+    print(made.result.stdout)
+    assert kernels == []
+    assert "whose allocation was not seen" in made.result.stderr
+    is_pageable = printed_number(made.result.stdout, "pageable") == 1
+    assert ("they are given host memory" in made.result.stderr) == is_pageable
+
+
 def test_every_way_to_launch_is_counted_and_replayed():
     for options in ({}, {"counters": MANY_PASSES, "flags": REPLAY}):
         made, kernels = count(COUNTED, "ways", **options)

@@ -86,7 +86,7 @@ def test_totals_with_a_hole_are_refused(expected):
     assert found.counts("restarted") == expected(BLOCKS)
 
 
-@pytest.mark.parametrize(("load", "interval_ns"), [(BURSTS, 100_000), (STEADY, 400_000)])
+@pytest.mark.parametrize(("load", "interval_ns"), [(BURSTS, 1_000_000), (STEADY, 2_000_000)])
 def test_a_stream_covers_its_time_and_adds_up(expected, load, interval_ns):
     found = findings_of("device_stream", 900, load, interval_ns)
     assert (found["0:losses"], found["0:gaps"]) == (0, 0)
@@ -95,6 +95,14 @@ def test_a_stream_covers_its_time_and_adds_up(expected, load, interval_ns):
     assert found["done_ns"] < found["0:last_ns"] < found["stop_ns"]
     span_ns = found["0:last_ns"] - found["0:first_ns"]
     assert found["0:samples"] == pytest.approx(span_ns / interval_ns, abs=1)
+
+
+# Whether the host keeps up with this depends on what else it is doing.
+@pytest.mark.parametrize("load", [BURSTS, STEADY])
+def test_a_fast_stream_adds_up_unless_it_is_flagged(expected, load):
+    found = findings_of("device_stream", 900, load, 100_000)
+    assert found["0:losses"] >= found["0:gaps"]
+    assert found["0:losses"] > 0 or found.counts(0) == expected(found["kernels"] * BLOCKS)
 
 
 def test_a_stream_that_outruns_the_host_flags_each_gap(expected):

@@ -206,7 +206,7 @@ void CountingDevice::close_run() {
     is_stuck_ = false;
     stage_ = Stage::ending;
     held.unlock();
-    runtime::guarded(on_end);
+    if (on_end) runtime::guarded(on_end);
     stage_ = Stage::none;
 }
 
@@ -250,9 +250,13 @@ bool CountingDevice::settle_within_stall_limit(Goal goal) {
 void CountingDevice::close_for_good() {
     if (batch_context_ == nullptr && !has_run()) return;
     if (settle_within_stall_limit(Goal::closed)) return;
-    const auto held = lock();
+    auto held = lock();
     if (batch_) batch_->abandon_profiler();
     drop_batch("their GPU was still busy when their context or the program ended");
+    if (stage_ != Stage::left_running) return;
+    const std::function<void()> on_end = std::exchange(on_end_, nullptr);
+    held.unlock();
+    if (on_end) on_end();
 }
 
 void CountingDevice::await_all(bool is_at_exit) {

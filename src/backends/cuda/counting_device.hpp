@@ -20,6 +20,10 @@ class CountingDevice {
   public:
     static CountingDevice& of(AgentId agent);
 
+    // Those that have had work.
+    static std::vector<CountingDevice*> all();
+    AgentId agent() const { return agent_; }
+
     // Starts the thread that ends long runs. Tools are told, so hold no lock.
     static void prepare();
 
@@ -59,7 +63,6 @@ class CountingDevice {
 
     explicit CountingDevice(AgentId agent) : agent_(agent) {}
 
-    static std::vector<CountingDevice*> all();
     static bool look_after_all();
 
     std::unique_lock<std::timed_mutex> lock();

@@ -144,6 +144,7 @@ Globals read_globals(std::string_view cubin) {
         const auto symbol = read<Elf64_Sym>(symbols, index * sizeof(Elf64_Sym));
         const std::string_view name = text_at(names, symbol.st_name);
         if (name == "malloc" || name == "free") globals.uses_heap = true;
+        if (name == "vprintf") globals.prints = true;
         if (name.find("LaunchDevice") != std::string_view::npos || name == "cudaGraphLaunch") {
             globals.launches_kernels = true;
         }

@@ -16,6 +16,7 @@ struct Globals {
     std::vector<std::string> variables;
     bool uses_heap = false;
     bool launches_kernels = false;
+    bool prints = false;
 };
 Globals read_globals(std::string_view cubin);
 

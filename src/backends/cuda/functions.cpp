@@ -27,10 +27,11 @@ Role role_of(std::string_view name) {
                          "cuLibraryGetGlobal", "cuStreamWriteValue", "cuStreamBatchMemOp"})) {
         return Role::changes_memory;
     }
-    if (starts_with_any(name, {"cuCtxEnablePeerAccess", "cuIpcGetMemHandle", "cuIpcOpenMemHandle",
-                               "cuMemExportTo", "cuMemImportFrom", "cuMemPoolExport",
-                               "cuMemPoolImport", "cuMulticastBind", "cuImportExternalMemory",
-                               "cuGraphicsMapResources", "cuSurfObjectCreate"})) {
+    if (starts_with_any(name,
+                        {"cuCtxEnablePeerAccess", "cuIpcGetMemHandle", "cuIpcOpenMemHandle",
+                         "cuMemExportTo", "cuMemImportFrom", "cuMemPoolExport", "cuMemPoolImport",
+                         "cuMulticastBind", "cuImportExternalMemory", "cuGraphicsMapResources",
+                         "cuSurfObjectCreate", "cuGraphAddMemAllocNode"})) {
         return Role::shares_memory;
     }
     return Role::none;

@@ -24,11 +24,12 @@ CUresult launch_again(const auto& call, CUstream stream) {
     }
 }
 
-void append_words(std::vector<std::uint64_t>& words, const void* bytes, std::size_t size_bytes) {
-    const std::size_t count = size_bytes / sizeof(std::uint64_t);
-    if (bytes == nullptr || count == 0) return;
-    words.resize(words.size() + count);
-    std::memcpy(&words[words.size() - count], bytes, count * sizeof(std::uint64_t));
+void append_words(std::vector<KernelCall::Word>& words, const void* bytes, std::size_t size_bytes) {
+    constexpr std::size_t word_bytes = sizeof(std::uint64_t);
+    for (std::size_t at = 0; bytes != nullptr && at + word_bytes <= size_bytes; at += word_bytes) {
+        words.push_back({.is_whole_argument = size_bytes == word_bytes});
+        std::memcpy(&words.back().value, static_cast<const char*>(bytes) + at, word_bytes);
+    }
 }
 
 }  // namespace
@@ -65,12 +66,12 @@ KernelCall::KernelCall(CUpti_CallbackId function, const CUpti_CallbackData& call
 }
 
 // The arguments come one by one, or in a single buffer.
-std::vector<std::uint64_t> KernelCall::argument_words() const {
+std::vector<KernelCall::Word> KernelCall::argument_words() const {
     // Headers before CUDA 12.4 lack it.
     static void* const describe_parameter = find_in_driver("cuFuncGetParamInfo");
     using DescribeParameter = CUresult(CUfunction, std::size_t, std::size_t*, std::size_t*);
 
-    std::vector<std::uint64_t> words;
+    std::vector<Word> words;
     CUfunction loaded = function().loaded;
     std::size_t offset = 0;
     std::size_t size_bytes = 0;

@@ -22,7 +22,11 @@ class KernelCall {
     Function function() const { return find_function(context_, handle_, name_); }
 
     // Whatever in its arguments could be a pointer.
-    std::vector<std::uint64_t> argument_words() const;
+    struct Word {
+        std::uint64_t value = 0;
+        bool is_whole_argument = false;  // the words of a struct may be stale bytes of padding
+    };
+    std::vector<Word> argument_words() const;
 
     // Launches it once more, as a call of our own.
     CUresult launch() const { return launch_(); }

@@ -35,12 +35,13 @@ bool is_measured(const counters::Job& job) { return job.program() != nullptr || 
 
 Passage::Passage(Role role, CUpti_CallbackId function, const CUpti_CallbackData& call,
                  runtime::Submission& submission)
-    : function_(function),
+    : role_(role),
+      function_(function),
       call_(call),
       agent_(follow_context(call.context)),
       device_(CountingDevice::of(agent_)) {
     device_.catch_up();
-    role == Role::begins_capture ? device_.collect() : device_.collect_if_finished();
+    role == Role::begins_capture ? CountingDevice::collect_all() : device_.collect_if_finished();
     const runtime::Watch* const watch = submission.watch();
     if (role == Role::launches_kernel && watch != nullptr && watch->announced()) {
         launch_.emplace(submission, Holding::if_needed, static_cast<Replayer&>(*this));
@@ -67,10 +68,17 @@ std::shared_ptr<OwnRecord> Passage::enter(runtime::Submission& submission) {
     return run_->record;
 }
 
+// A capture keeps us from using any GPU, so it waits for the counted kernels of all.
 void Passage::take_turn_without_job() {
-    turn_.emplace(agent_, counters::Turn::Need::nothing);
-    if (turn_->is_held()) await_release([&](auto release) { turn_->request(std::move(release)); });
+    for (const CountingDevice* device : CountingDevice::all()) {
+        if (device == &device_ || role_ == Role::begins_capture) take_turn_on(device->agent());
+    }
     if (launch_) tracing_.emplace(KernelTracing::State::on);
+}
+
+void Passage::take_turn_on(AgentId agent) {
+    counters::Turn& turn = turns_.emplace_back(agent, counters::Turn::Need::nothing);
+    if (turn.is_held()) await_release([&](auto release) { turn.request(std::move(release)); });
 }
 
 // Without CUPTI's record the channel is not known, so the stream stands for the queue.
@@ -150,9 +158,13 @@ void Passage::leave(bool has_succeeded) {
     if (has_succeeded && launch_) launch_->finish();
 }
 
+// Another GPU may be copying into this one's memory.
 void Passage::save() {
     const KernelCall kernel(function_, call_);
     device_.await_quiet();
+    for (CountingDevice* device : CountingDevice::all()) {
+        if (device != &device_) device->await_quiet();
+    }
     snapshot_.emplace(kernel);
 }
 

@@ -2,6 +2,7 @@
 
 #include <cupti.h>
 
+#include <list>
 #include <memory>
 #include <optional>
 
@@ -48,6 +49,7 @@ class Passage final : private counters::Replayer {
     void begin_run(const std::shared_ptr<counters::Job>& job);
     void run_alone(bool is_new_job);
     void take_turn_without_job();
+    void take_turn_on(AgentId agent);
     std::shared_ptr<OwnRecord> record_of(runtime::Submission& submission) const;
     void end_run(bool is_launched);
 
@@ -58,6 +60,7 @@ class Passage final : private counters::Replayer {
 
     const NoCancellation no_cancellation_;
     const counters::NoReplay no_replay_;
+    const Role role_;
     const CUpti_CallbackId function_;
     const CUpti_CallbackData call_;
     const AgentId agent_;
@@ -65,7 +68,7 @@ class Passage final : private counters::Replayer {
 
     std::optional<Snapshot> snapshot_;
     std::optional<counters::Launch> launch_;
-    std::optional<counters::Turn> turn_;  // of work that has no job
+    std::list<counters::Turn> turns_;  // of work that has no job
 
     std::shared_ptr<counters::Job> job_;
     std::shared_ptr<const void> job_turn_;  // it ends with the last copy

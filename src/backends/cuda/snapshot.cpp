@@ -1,10 +1,12 @@
 #include "backends/cuda/snapshot.hpp"
 
+#include <algorithm>
 #include <atomic>
 
 #include "backends/cuda/contexts.hpp"
 #include "backends/cuda/driver.hpp"
 #include "base/error.hpp"
+#include "base/pages.hpp"
 #include "runtime/definitions.hpp"
 #include "runtime/tools.hpp"
 #include "services/counting/client.hpp"
@@ -51,6 +53,10 @@ void add_variables_of(const KernelCall& kernel) {
     if (!globals) throw Error("their module was loaded unseen, so its variables are not known");
     if (globals->uses_heap) throw Error("their module allocates memory on the GPU");
     if (globals->launches_kernels) throw Error("their module launches kernels from the GPU");
+    if (globals->prints) {
+        runtime::notify(records::Notice::Level::note,
+                        "some replayed kernels may call printf, which prints in every pass");
+    }
     for (const std::string& name : globals->variables) {
         CUdeviceptr address = 0;
         std::size_t size_bytes = 0;
@@ -62,15 +68,37 @@ void add_variables_of(const KernelCall& kernel) {
     }
 }
 
+// Some GPUs can use any of the process's memory, of which the driver knows nothing.
+bool is_pageable_memory_in_reach(std::uint64_t address) {
+    CUdevice device = 0;
+    int has_access = 0;
+    WARPWAVE_DRIVER(cuCtxGetDevice, &device);
+    WARPWAVE_DRIVER(cuDeviceGetAttribute, &has_access, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS,
+                    device);
+    return has_access != 0 && is_mapped(address);
+}
+
+// A pointer to the end counts.
+bool is_among(const std::vector<Region>& regions, std::uint64_t address) {
+    return std::ranges::any_of(regions, [address](const Region& region) {
+        return address - region.address <= region.size_bytes;
+    });
+}
+
 // Tools are promised that host memory is left alone, and may count on that.
-void check_arguments(const KernelCall& kernel, AgentId agent) {
-    for (const std::uint64_t word : kernel.argument_words()) {
+void check_arguments(const KernelCall& kernel, AgentId agent, const std::vector<Region>& saved) {
+    for (const auto& [word, is_whole_argument] : kernel.argument_words()) {
         const Place place = place_of(word);
         if (place.is_managed != 0) throw Error(uses_managed_memory);
         if (place.is_on_a_gpu() && place.agent() != agent) {
             throw Error("they are given memory of another GPU");
         }
-        if (place.type != CU_MEMORYTYPE_HOST) continue;
+        if (is_whole_argument && place.is_on_a_gpu() && !is_among(saved, word)) {
+            throw Error("they are given device memory whose allocation was not seen");
+        }
+        const bool is_pageable =
+            is_whole_argument && place.type == 0 && is_pageable_memory_in_reach(word);
+        if (place.type != CU_MEMORYTYPE_HOST && !is_pageable) continue;
         if (!counters::Client::any_exists(counters::Client::Kind::replay)) {
             throw Error("they are given host memory, which cannot be restored");
         }
@@ -143,9 +171,9 @@ Snapshot::Snapshot(const KernelCall& kernel) : context_(kernel.context()) {
     if (const std::string hazard = memory_map().hazard(); !hazard.empty()) throw Error(hazard);
     if (communicates(kernel.name())) throw Error("they exchange data with other GPUs");
     const AgentId agent = agent_of(context_);
-    check_arguments(kernel, agent);
     add_variables_of(kernel);
     regions_ = regions_on(agent);
+    check_arguments(kernel, agent, regions_);
 
     std::uint64_t total_bytes = 0;
     for (const Region& region : regions_) total_bytes += padded(region.size_bytes);

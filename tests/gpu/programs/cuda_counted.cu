@@ -219,6 +219,36 @@ void add_once_to(float* values, int warps) {
     REQUIRE(read(values) == 1);
 }
 
+// Each kernel updates memory that no replay knows of.
+void unseen_memories(const Numbers& /*numbers*/) {
+    int reaches_pageable_memory = 0;
+    CHECK(cudaDeviceGetAttribute(&reaches_pageable_memory, cudaDevAttrPageableMemoryAccess, 0));
+    std::printf("pageable %d\n", reaches_pageable_memory);
+    if (reaches_pageable_memory != 0) {
+        std::vector<float> pageable(32);
+        launch_warps(1, pageable.data());
+        CHECK(cudaDeviceSynchronize());
+        REQUIRE(pageable[0] == 1);
+    }
+    cudaGraph_t graph = nullptr;
+    cudaGraphNode_t node = nullptr;
+    cudaGraphExec_t executable = nullptr;
+    cudaGraphNodeParams allocation{};
+    allocation.type = cudaGraphNodeTypeMemAlloc;
+    allocation.alloc.poolProps.allocType = cudaMemAllocationTypePinned;
+    allocation.alloc.poolProps.location.type = cudaMemLocationTypeDevice;
+    allocation.alloc.bytesize = 4096;
+    CHECK(cudaGraphCreate(&graph, 0));
+#if CUDART_VERSION >= 13000
+    CHECK(cudaGraphAddNode(&node, graph, nullptr, nullptr, 0, &allocation));
+#else
+    CHECK(cudaGraphAddNode(&node, graph, nullptr, 0, &allocation));
+#endif
+    CHECK(cudaGraphInstantiate(&executable, graph));
+    CHECK(cudaGraphLaunch(executable, nullptr));
+    add_once_to(static_cast<float*>(allocation.alloc.dptr), 2);
+}
+
 // Kernels of 1 to 4 warps update memory that can be restored, those of 10 and 11 other memory.
 void memories(const Numbers& /*numbers*/) {
     float* values = nullptr;
@@ -243,6 +273,7 @@ int main(int argc, char** argv) {
     return run_scenario(argc, argv,
                         {{"pairs", pairs},
                          {"threads", threads},
+                         {"unseen_memories", unseen_memories},
                          {"ways", ways},
                          {"graphs", graphs},
                          {"contexts", contexts},

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstdint>
+
+namespace warpwave {
+
+// Whether any number is an address of this process.
+inline bool is_mapped(std::uintptr_t address) {
+    unsigned char is_resident = 0;
+    const std::uintptr_t page = address - address % getpagesize();
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    return mincore(reinterpret_cast<void*>(page), 1, &is_resident) == 0;
+}
+
+}  // namespace warpwave

@@ -25,6 +25,7 @@ def hip_arguments(source: str, command: str) -> list[str]:
     prefix = Path(next(word for word in words if word.endswith("/hipcc"))).parent.parent
     flags = [word for word in words if word.startswith(("-I", "-D", "-std=", "-W"))]
     hip_flags = ["-xhip", "--cuda-host-only", "-nogpulib", f"--rocm-path={prefix}"]
+    hip_flags.append("-D__AMDGCN_WAVEFRONT_SIZE=64")  # HIP 5 counts on the compiler for it
     return [source, "--", *hip_flags, *flags]
 
 

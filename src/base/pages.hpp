@@ -5,10 +5,13 @@
 
 #include <cstdint>
 
+#include "base/error.hpp"
+
 namespace warpwave {
 
 // Whether any number is an address of this process.
 inline bool is_mapped(std::uintptr_t address) {
+    const ErrnoGuard errno_guard;
     unsigned char is_resident = 0;
     const std::uintptr_t page = address - address % getpagesize();
     // NOLINTNEXTLINE(performance-no-int-to-ptr)

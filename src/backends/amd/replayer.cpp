@@ -1,8 +1,5 @@
 #include "backends/amd/replayer.hpp"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <map>
 #include <mutex>
@@ -13,6 +10,7 @@
 #include "backends/amd/own_queue.hpp"
 #include "backends/amd/queue.hpp"
 #include "base/immortal.hpp"
+#include "base/pages.hpp"
 #include "runtime/definitions.hpp"
 #include "runtime/runtime.hpp"
 
@@ -75,10 +73,7 @@ bool is_reachable_pageable(void* address) {
                      HSA_AMD_SYSTEM_INFO_SVM_ACCESSIBLE_BY_DEFAULT)) {
         return false;
     }
-    const ErrnoGuard errno_guard;
-    const auto offset = reinterpret_cast<std::uintptr_t>(address) % getpagesize();
-    unsigned char is_resident = 0;
-    return mincore(static_cast<char*>(address) - offset, 1, &is_resident) == 0;
+    return is_mapped(reinterpret_cast<std::uintptr_t>(address));
 }
 
 // Tools are promised that host memory is left alone, and may count on that.

@@ -13,8 +13,9 @@ rocprofiler_buffer_id_t buffer{};
 std::uint64_t record_count = 0;
 
 std::size_t setting(const char* name) {
-    REQUIRE(std::getenv(name) != nullptr);
-    return std::stoul(std::getenv(name));
+    const char* const text = std::getenv(name);
+    REQUIRE(text != nullptr);
+    return std::stoul(text);
 }
 
 void count(rocprofiler_context_id_t /*context*/, rocprofiler_buffer_id_t /*buffer*/,

@@ -80,6 +80,8 @@ static void on_records(rocprofiler_context_id_t context, rocprofiler_buffer_id_t
             case ROCPROFILER_BUFFER_TRACING_MEMORY_COPY:
                 print_copy(header->payload);
                 break;
+            default:
+                break;
         }
     }
 }

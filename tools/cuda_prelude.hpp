@@ -17,6 +17,8 @@
 #define __shared__ __attribute__((shared))
 
 __device__ long long clock64();
+__device__ int atomicAdd(int* place, int amount);
+__device__ void __threadfence_system();
 
 // What <<<>>> calls, by the version of CUDA that clang assumes.
 int cudaConfigureCall(dim3 grid, dim3 block, size_t shared_bytes = 0, cudaStream_t = nullptr);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <deque>
 #include <list>
+#include <numeric>
 #include <set>
 #include <tuple>
 
@@ -90,8 +91,8 @@ class Matcher {
         : readers_(readers), merged_(merged), waiting_counts_(readers.size()) {}
 
     void run(std::size_t window_bytes) {
-        std::vector<std::size_t> unfinished;
-        for (std::size_t pass = 0; pass < readers_.size(); ++pass) unfinished.push_back(pass);
+        std::vector<std::size_t> unfinished(readers_.size());
+        std::iota(unfinished.begin(), unfinished.end(), 0);
         while (!unfinished.empty()) {
             // The pass with the fewest results waiting is the one that the others wait for.
             const auto behind = std::ranges::min_element(

@@ -241,6 +241,7 @@ Command parse_profile(const Words& words) {
         if (CLI::detail::to_lower(format) == "csv") continue;
         throw UsageError("unknown output format '" + format + "': -f takes csv");
     }
+    // NOLINTNEXTLINE(readability-simplify-boolean-expr): this refuses NaN too
     if (!(max_stall_s >= 0 && max_stall_s <= longest_stall_s)) {
         throw UsageError("--max-stall takes 0 to " + std::to_string(longest_stall_s) + " seconds");
     }

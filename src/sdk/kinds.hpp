@@ -16,7 +16,7 @@ struct Kind {
     unsigned number;
     char name[28];
     unsigned api = 0;  // if its operations are functions, whose; otherwise they are listed here:
-    std::span<const NamedOperation> operations = {};
+    std::span<const NamedOperation> operations;
 
     bool has_operations() const { return api != 0 || !operations.empty(); }
 

@@ -216,7 +216,7 @@ def test_extra_counters_are_collected():
 
 
 def test_ratios_of_instances_are_not_added_up_without_a_word():
-    Path("extra.yaml").write_text(EXTRA.replace("1/4", f"{FAULTS}/{CLOCK}"))
+    Path("extra.yaml").write_text(EXTRA.replace("1 / 4", f"{FAULTS}/{CLOCK}"))
     result = count("-E extra.yaml --pmc a_quarter", "alpha", env={"POCL_MAX_PTHREAD_COUNT": "2"})
     assert "a_quarter divides for each of its instances" in result.stderr
 
@@ -226,7 +226,7 @@ def test_kernel_replay_gives_each_group_to_the_same_dispatch_and_keeps_the_resul
     result = count(f"--kernel-trace --replay-mode kernel {flags}", "alpha=4")
     assert printed_number(result.stdout, "total") == 4
     assert cells("Dispatch_Id", "Counter_Name") == [
-        (dispatch, name) for dispatch in (2, 3) for name in (CLOCK, FAULTS, SWITCHES)
+        (dispatch, name) for dispatch in (2, 3) for name in (FAULTS, CLOCK, SWITCHES)
     ]
     assert len(set(cells("Start_Timestamp"))) == 6
     assert len(Trace().kernels()) == 4

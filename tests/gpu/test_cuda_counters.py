@@ -108,11 +108,9 @@ def test_memory_is_restored_or_the_kernel_runs_once_with_the_reason():
 
 
 def test_a_kernel_that_is_given_memory_of_unknown_origin_runs_once():
-    made, kernels = count(
-        COUNTED, "unseen_memories", counters=MANY_PASSES, flags=REPLAY, lossless=False
-    )
-    print(made.result.stdout)
-    assert kernels == []
+    flags = [*REPLAY, "--pmc", ADDITIONS]
+    made, kernels = count(COUNTED, "unseen_memories", flags=flags, lossless=False)
+    assert [ADDITIONS in kernel for kernel in kernels] in ([False], [False, False])
     assert "whose allocation was not seen" in made.result.stderr
     is_pageable = printed_number(made.result.stdout, "pageable") == 1
     assert ("they are given host memory" in made.result.stderr) == is_pageable

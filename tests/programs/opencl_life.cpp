@@ -133,6 +133,7 @@ void crowd(const Numbers& numbers) {
     const Device device;
     std::latch all_have_called(numbers[0]);
     std::vector<std::jthread> workers;
+    workers.reserve(numbers[0]);
     for (long index = 0; index < numbers[0]; ++index) {
         workers.emplace_back([&] {
             query_platform(device.platform, 1);

@@ -205,6 +205,7 @@ void command_buffer(const Numbers& /*numbers*/) {
 void threads(const Numbers& numbers) {
     const Device device;
     std::vector<std::jthread> workers;
+    workers.reserve(numbers[0]);
     for (long index = 0; index < numbers[0]; ++index) {
         workers.emplace_back([&] {
             cl_command_queue queue = device.new_queue();

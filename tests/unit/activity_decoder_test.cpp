@@ -97,6 +97,7 @@ TEST_F(ActivityDecoderTest, GraphNodesShareTheirLaunchAndRecurInEachReplay) {
 TEST_F(ActivityDecoderTest, CopiesAndMemsets) {
     using Seen = std::tuple<CopyOperation, std::uint64_t, AgentId, AgentId, std::uint32_t>;
     std::vector<Seen> seen;
+    seen.reserve(copies.size());
     for (const records::MemoryCopy& copy : copies) {
         seen.emplace_back(copy.operation, copy.size_bytes, copy.source, copy.destination,
                           copy.pageable);

@@ -28,7 +28,7 @@ struct Job {
 
     std::shared_ptr<const Program> wanted;
     std::optional<Reading> reading = std::nullopt;
-    std::string failure = {};
+    std::string failure;
 };
 
 // Its three values are 10, 20 and 30 more than the range's index.

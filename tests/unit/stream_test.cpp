@@ -65,6 +65,7 @@ TEST_F(StreamTest, WritersThatOutrunTheReaderLoseNothingAndKeepTheirOrder) {
     Producer producer(path, {{{{8, 4096}, {1, 64}}}, for_ever_ns});
     Consumer consumer(path);
     std::vector<std::jthread> threads;
+    threads.reserve(writer_count);
     for (std::uint32_t index = 0; index < writer_count; ++index) {
         threads.emplace_back([&producer, index] {
             Writer writer(producer, Lane::small);

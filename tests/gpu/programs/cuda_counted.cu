@@ -69,7 +69,7 @@ void pairs(const Numbers& numbers) {
     }
     REQUIRE(read(large) == numbers[0] && read(large + count - 1) == numbers[0]);
     const std::chrono::duration<double, std::micro> took = std::chrono::steady_clock::now() - start;
-    std::printf("us_per_kernel %.0f\n", took.count() / std::max(1L, 2 * numbers[0] - 2));
+    std::printf("us_per_kernel %.0f\n", took.count() / std::max(1.0, 2.0 * double(numbers[0]) - 2));
 }
 
 // threads COUNT LAUNCHES: no two kernels have the same size, and fills and copies go on meanwhile.
@@ -173,7 +173,7 @@ void waits(const Numbers& /*numbers*/) {
     float* const values = new_zeros(1024);
     int* flags = nullptr;
     cudaFuncAttributes loaded{};  // or loading it would wait for the kernel before
-    CHECK(cudaFuncGetAttributes(&loaded, raise_flag));
+    CHECK(cudaFuncGetAttributes(&loaded, reinterpret_cast<const void*>(raise_flag)));
     CHECK(cudaMallocHost(&flags, 2 * sizeof(int)));
     cudaStream_t streams[] = {new_stream(), new_stream()};
     flags[0] = flags[1] = 0;
@@ -210,7 +210,7 @@ float* map_zeros() {
     CHECK(cuMemMap(address + size_bytes, size_bytes, 0, memory, 0));  // and never made accessible
     CHECK(cuMemSetAccess(address, size_bytes, &access, 1));
     CHECK(cuMemsetD8(address, 0, size_bytes));
-    return reinterpret_cast<float*>(address);
+    return reinterpret_cast<float*>(address);  // NOLINT(performance-no-int-to-ptr)
 }
 
 void add_once_to(float* values, int warps) {

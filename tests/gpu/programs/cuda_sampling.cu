@@ -24,7 +24,7 @@ namespace {
 
 // It takes about 80 us on an H100.
 __global__ void compute(float* never) {
-    float value = threadIdx.x;
+    float value = float(threadIdx.x);
     for (int step = 0; step < 2000; ++step) value = value * 1.0001f + 1;
     if (value == -1) *never = value;
 }
@@ -49,7 +49,7 @@ int run_for(std::uint64_t duration_ms, bool in_bursts) {
     std::minstd_rand random;
     int count = 0;
     for (const auto end_ns = now_ns() + duration_ms * 1'000'000; now_ns() < end_ns;) {
-        const int burst = 1 + random() % 200;
+        const int burst = 1 + int(random() % 200);
         launch(burst);
         count += burst;
         if (in_bursts) std::this_thread::sleep_for(std::chrono::milliseconds(random() % 30));
@@ -58,7 +58,10 @@ int run_for(std::uint64_t duration_ms, bool in_bursts) {
     return count;
 }
 
-void print(const std::string& name, double value) { std::printf("%s %.0f\n", name.c_str(), value); }
+template <typename Number>
+void print(const std::string& name, Number value) {
+    std::printf("%s %.0f\n", name.c_str(), double(value));
+}
 
 struct Samples {
     std::map<std::uint64_t, double> sums;  // by counter
@@ -300,7 +303,7 @@ void ratio_stream(const Numbers& numbers) {
 }
 
 void dispatch_streams(const Numbers& numbers) {
-    const int count = numbers.at(0);
+    const int count = int(numbers.at(0));
     start_tool([] {
         create_stream_config();
         CHECK(rocprofiler_spm_configure_buffer_dispatch_service(tool.context, tool.buffer,
@@ -342,7 +345,7 @@ void exit_while_streaming(const Numbers&) {
     run(100);
 }
 
-void kernels(const Numbers& numbers) { run(numbers.at(0)); }
+void kernels(const Numbers& numbers) { run(int(numbers.at(0))); }
 
 void work(const Numbers& numbers) { run_for(numbers.at(0), false); }
 

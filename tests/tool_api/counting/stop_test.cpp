@@ -122,7 +122,7 @@ TEST(Drain, AStopReturnsOnlyWhenQueuedResultsAreDeliveredAndTheContextCanRestart
     Counting counting;
     std::latch may_go_on(1);
     std::atomic<bool> has_stopped{false};
-    counting.on_result = [&](auto) { may_go_on.wait(); };
+    counting.on_result = [&](const Result&) { may_go_on.wait(); };
     const Tool tool([&] { counting.by_callback().start(); });
     const Workload work;
     work.run(20);
@@ -217,7 +217,7 @@ TEST(Stalls, ADrainGoesOnForAsLongAsResultsCome) {
     NEEDS_SHORT_STALL_LIMIT();
     NEEDS_COUNTERS();
     Counting counting;
-    counting.on_result = [](auto) { stays_false([] { return false; }); };
+    counting.on_result = [](const Result&) { stays_false([] { return false; }); };
     const Tool tool([&] { counting.by_callback().start(); });
     const Workload work;
     work.launch(35);

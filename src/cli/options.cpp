@@ -194,8 +194,13 @@ std::optional<PrintCommand> parse(CLI::App& app, const Words& words) {
     return std::nullopt;
 }
 
+std::uint64_t checked_stall_ns(double seconds) {
+    constexpr int longest_s = records::longest_stall_s;
+    if (seconds >= 0 && seconds <= longest_s) return static_cast<std::uint64_t>(seconds * 1e9);
+    throw UsageError("--max-stall takes 0 to " + std::to_string(longest_s) + " seconds");
+}
+
 Command parse_profile(const Words& words) {
-    constexpr int longest_stall_s = 86'400;
     ProfileCommand command;
     Switches switches;
     CounterFlags counter_flags;
@@ -241,10 +246,7 @@ Command parse_profile(const Words& words) {
         if (CLI::detail::to_lower(format) == "csv") continue;
         throw UsageError("unknown output format '" + format + "': -f takes csv");
     }
-    // NOLINTNEXTLINE(readability-simplify-boolean-expr): this refuses NaN too
-    if (!(max_stall_s >= 0 && max_stall_s <= longest_stall_s)) {
-        throw UsageError("--max-stall takes 0 to " + std::to_string(longest_stall_s) + " seconds");
-    }
+    command.settings.max_stall_ns = checked_stall_ns(max_stall_s);
     for (const std::string& value : {command.output_folder, command.output_prefix}) {
         if (!value.starts_with('-')) continue;
         throw UsageError("-d and -o need a value, and '" + value + "' looks like a flag");
@@ -256,7 +258,6 @@ Command parse_profile(const Words& words) {
     resolve_markers(switches, command.settings);
     choose_injections(switches, command.settings, command.injections);
     const bool wants_statistics = switches.statistics == true;
-    command.settings.max_stall_ns = static_cast<std::uint64_t>(max_stall_s * 1e9);
     command.settings.ticks = choose_tick_source();
     command.writes_csv = !formats.empty();
     command.writes_statistics = command.writes_csv && wants_statistics;

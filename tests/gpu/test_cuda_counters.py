@@ -9,8 +9,14 @@ from itertools import pairwise
 
 import pytest
 
-from counting_examples import DISPATCH_TOOLS, counted_dispatches
-from harness import PROGRAMS, TESTS, printed_number, run, started, trace
+from counting_examples import (
+    DEVICE_TOOLS,
+    DISPATCH_TOOLS,
+    check_samples_rise,
+    counted_dispatches,
+    tried_counters,
+)
+from harness import PROGRAMS, TESTS, printed_number, run, started, trace, warpwave
 
 pytestmark = pytest.mark.alone
 
@@ -182,6 +188,24 @@ def test_nothing_is_lost_at_exit_or_fork(scenario):
 @pytest.mark.parametrize("tool", DISPATCH_TOOLS)
 def test_the_examples_count_every_kernel(tool):
     assert counted_dispatches(tool, (COUNTED, "ways"), {}) == [{"SQ_WAVES": n} for n in range(1, 7)]
+
+
+@pytest.mark.parametrize("tool", DEVICE_TOOLS)
+def test_the_examples_sample_the_device(tool):
+    check_samples_rise(tool, (CUDA_WORK, "threads", 1, 10**9), "SQ_WAVES")
+
+
+def test_the_example_tries_the_counters_of_a_unit():
+    command = (CUDA_WORK, "threads", 1, 200)
+    working, _, untried_count = tried_counters(command, {"COUNTER_FILTER": "sm__warps_launched"})
+    assert working[WARPS] > 0
+    assert untried_count == 0
+
+
+def test_a_group_that_needs_several_passes_is_refused_with_the_remedy():
+    result = warpwave("--pmc", *MANY_PASSES, "--", COUNTED, "ways")
+    assert result.returncode == 1
+    assert "add --replay-mode kernel" in result.stderr
 
 
 @pytest.mark.skipif(find_spec("torch") is None, reason="PyTorch is not installed")

@@ -70,10 +70,11 @@ void on_dispatch(rocprofiler_dispatch_counting_service_data_t dispatch,
     user_data->value = batch.size;
 }
 
-// A dispatch that could not be counted does not come here.
+// A dispatch that could not be counted has no records.
 void on_values(rocprofiler_dispatch_counting_service_data_t dispatch,
                rocprofiler_counter_record_t* records, size_t count,
                rocprofiler_user_data_t batch_size, void* data) {
+    if (count == 0) return;
     Sums sums;
     for (size_t index = 0; index < count; ++index) sums.add(records[index]);
     sums.print("dispatch", dispatch.dispatch_info.dispatch_id);

@@ -11,7 +11,7 @@ from counting_examples import (
     with_tool,
 )
 from example_tools import output_of
-from harness import OPENCL_LIFE, OPENCL_WORK, pocl_only, run
+from harness import OPENCL_LIFE, OPENCL_WORK, copy_loader_without_layers, pocl_only, run
 
 pytestmark = pocl_only("OpenCL counts only on a CPU device")
 FOUR_KERNELS = (OPENCL_WORK, "kernels")
@@ -64,6 +64,14 @@ def test_every_counter_is_tried():
     assert {"task_clock_ns", "page_faults", "context_switches"} <= set(working)
     assert "cu_count" not in working
     assert (failed_count, untried_count) == (0, 0)
+
+
+def test_a_device_behind_a_loader_without_layers_is_refused_and_not_waited_for():
+    copy_loader_without_layers()
+    env = with_tool("sample_device", {"LD_LIBRARY_PATH": ".", "ROCPROFILER_LIBRARY_CTOR": 1})
+    messages = run("true", env=env, check=True).stderr
+    assert "has no counters, because the OpenCL loader has no layers" in messages
+    assert "error: " not in messages
 
 
 def test_a_filter_limits_the_counters_that_are_tried():

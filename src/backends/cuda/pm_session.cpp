@@ -48,11 +48,11 @@ void PmSession::allocate_image() {
     const MetricSet& metrics = metrics_of(*program_);
     for (capacity_ = max_image_samples;; capacity_ /= 2) {
         const std::size_t size_bytes =
-            call_profiler(profiler().cuptiPmSamplingGetCounterDataSize, "set up PM sampling",
-                          WARPWAVE_PARAMS(CUpti_PmSampling_GetCounterDataSize_Params,
-                                          .pPmSamplingObject = object_.get(),
-                                          .pMetricNames = metrics.names(),
-                                          .numMetrics = metrics.size(), .maxSamples = capacity_))
+            call_profiler(
+                profiler().cuptiPmSamplingGetCounterDataSize, "set up PM sampling",
+                WARPWAVE_PARAMS(CUpti_PmSampling_GetCounterDataSize_Params,
+                                .pPmSamplingObject = object_.get(), .pMetricNames = metrics.names(),
+                                .numMetrics = metrics.size(), .maxSamples = capacity_))
                 .counterDataSize;
         if (size_bytes <= max_image_bytes) return image_.resize(size_bytes);
     }
@@ -73,8 +73,9 @@ std::uint64_t PmSession::delay_ns(std::uint64_t interval_ns) {
 void PmSession::start() {
     if (read_count_ >= capacity_ / 4) clear_image();
     times_ = SampleTimes(interval_ns_);
-    call_profiler(profiler().cuptiPmSamplingStart, "start PM sampling",
-                  WARPWAVE_PARAMS(CUpti_PmSampling_Start_Params, .pPmSamplingObject = object_.get()));
+    call_profiler(
+        profiler().cuptiPmSamplingStart, "start PM sampling",
+        WARPWAVE_PARAMS(CUpti_PmSampling_Start_Params, .pPmSamplingObject = object_.get()));
     sleep_ns(delay_ns(interval_ns_));
     started_ns_ = boottime_ns();
 }
@@ -82,8 +83,9 @@ void PmSession::start() {
 bool PmSession::stop(std::vector<Sample>& samples) {
     const std::uint64_t duration_ns = boottime_ns() - started_ns_;
     sleep_ns(delay_ns(interval_ns_));
-    call_profiler(profiler().cuptiPmSamplingStop, "stop PM sampling",
-                  WARPWAVE_PARAMS(CUpti_PmSampling_Stop_Params, .pPmSamplingObject = object_.get()));
+    call_profiler(
+        profiler().cuptiPmSamplingStop, "stop PM sampling",
+        WARPWAVE_PARAMS(CUpti_PmSampling_Stop_Params, .pPmSamplingObject = object_.get()));
     Progress progress = Progress::behind;
     while (progress == Progress::behind) progress = decode(samples);
     const std::uint64_t drift_ns = duration_ns / 1000;  // the most between the two clocks

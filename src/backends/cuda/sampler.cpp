@@ -35,7 +35,8 @@ void warn_of_added_instructions(const Program& program) {
     const auto counts_instructions = [](const counters::Event& event) {
         return event.name.find("inst_") != std::string::npos;
     };
-    if (!kernels_are_instrumented() || std::ranges::none_of(program.events, counts_instructions)) return;
+    if (!kernels_are_instrumented() || std::ranges::none_of(program.events, counts_instructions))
+        return;
     runtime::warn(
         "the device's instruction counts include about 8 for each warp that tracing adds to CUDA "
         "kernels; for exact counts, do not trace kernels");
@@ -258,8 +259,9 @@ void Sampler::leave_at_exit() {
     if (getpid() != owner_) return;
     const NoCancellation no_cancellation;
     runtime::guarded([] {
- CountingDevice::await_all(false);
- await_activity(false); });
+        CountingDevice::await_all(false);
+        await_activity(false);
+    });
     const std::lock_guard lock(mutex_);
     if (is_sampling_) attempt([this] { stop(); });
     has_exited_ = true;

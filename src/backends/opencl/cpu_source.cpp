@@ -11,6 +11,7 @@
 #include "base/clock.hpp"
 #include "runtime/definitions.hpp"
 #include "runtime/runtime.hpp"
+#include "runtime/tools.hpp"
 
 namespace warpwave::opencl {
 namespace {
@@ -78,6 +79,12 @@ void warn_of_shared_pool(const Workers& workers) {
         "on the other meanwhile; use one at a time");
 }
 
+[[noreturn]] void refuse_without_layer() {
+    throw Refusal(Refusal::Cause::no_counters,
+                  "an OpenCL CPU device has no counters, because the OpenCL loader has no layers; "
+                  "use ocl-icd 2.3 or later, or warpwave --tool");
+}
+
 }  // namespace
 
 CpuSource::CpuSource(cl_device_id device)
@@ -85,16 +92,16 @@ CpuSource::CpuSource(cl_device_id device)
       worker_count_(query<cl_uint>(next.clGetDeviceInfo, device, CL_DEVICE_MAX_COMPUTE_UNITS)),
       obstacle_(find_obstacle(device)) {}
 
+// A loader that has not started our layer by now never will. `warpwave list` still shows the
+// counters, since the command brings a loader that does.
 void CpuSource::require_own_workers() const {
     if (!has_own_workers()) throw Refusal(Refusal::Cause::no_counters, obstacle_);
+    if (!layer_is_started && runtime::expects_tools()) refuse_without_layer();
 }
 
 const Workers& CpuSource::workers() {
     require_own_workers();
-    if (!layer_is_started) {
-        throw Refusal(Refusal::Cause::runtime_not_started,
-                      "the OpenCL loader has not loaded our layer; use ocl-icd 2.3 or later");
-    }
+    if (!layer_is_started) refuse_without_layer();
     const std::lock_guard lock(mutex_);
     if (refusal_ && refusal_->cause() == Refusal::Cause::busy && boottime_ns() >= next_search_ns_) {
         refusal_.reset();

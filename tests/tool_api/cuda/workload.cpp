@@ -128,7 +128,9 @@ void Workload::run_with_event() const {
 }
 
 // The host comes first, and then CUDA's devices in their order.
-const rocprofiler_agent_t& Workload::agent() const { return *list_agents().at(1 + handles_->device); }
+const rocprofiler_agent_t& Workload::agent() const {
+    return *list_agents().at(1 + handles_->device);
+}
 
 struct Latch::Memory {
     Flags* flags = new_flags();

@@ -16,13 +16,14 @@ target_link_libraries(warpwave_common PUBLIC Threads::Threads ${CMAKE_DL_LIBS}
 add_library(warpwave_runtime_objects OBJECT
     runtime/allocation.cpp runtime/call.cpp runtime/code_objects.cpp runtime/context.cpp
     runtime/definitions.cpp runtime/range.cpp runtime/recorder.cpp runtime/retirement.cpp
-    runtime/runtime.cpp runtime/scratch.cpp runtime/submission.cpp runtime/thread_state.cpp
-    runtime/ticks.cpp runtime/tools.cpp runtime/watch.cpp)
+    runtime/runtime.cpp runtime/scratch.cpp runtime/stored_code.cpp runtime/submission.cpp
+    runtime/thread_state.cpp runtime/ticks.cpp runtime/tools.cpp runtime/watch.cpp)
 target_link_libraries(warpwave_runtime_objects PUBLIC warpwave_common)
 target_compile_options(warpwave_runtime_objects PRIVATE ${HOT_PATH_OPTIONS})
 
 add_subdirectory(services/catalogue)
 add_subdirectory(services/counting)
+add_subdirectory(services/pc_sampling)
 add_subdirectory(services/command)
 
 add_library(warpwave-runtime SHARED)

@@ -7,7 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 SHARED = {"base", "records", "stream"}
-SERVICES = {"base", "records", "runtime", "services/catalogue", "services/counting"}
+SERVICES = {"base", "records", "runtime"} | {
+    f"services/{name}" for name in ("catalogue", "counting", "pc_sampling")
+}
 ALLOWED = {
     "base": set(),
     "records": {"base"},
@@ -16,6 +18,7 @@ ALLOWED = {
     "runtime": SHARED,
     "services/catalogue": {"base", "records", "runtime"},
     "services/counting": SERVICES,
+    "services/pc_sampling": SERVICES,
     "services/command": SERVICES,
     "sdk": SERVICES,
     "roctracer": {"base", "records", "runtime"},

@@ -5,4 +5,5 @@
 #include <rocprofiler-sdk/external_correlation.h>
 #include <warpwave/cuda_api_id.h>
 #include <warpwave/opencl_api_id.h>
+#include <warpwave/sampling.h>
 #include <warpwave/tracing.h>

@@ -54,6 +54,10 @@ class Profiler {
         if (const auto reading = readings_.add(event)) counters_.add(*reading);
     }
 
+    void operator()(const records::PcSample& /*sample*/) {}
+    void operator()(const records::ProbedDispatch& /*dispatch*/) {}
+    void operator()(const records::InstructionCount& /*count*/) {}
+
     Profile finish(const trace::Catalog& catalog) {
         for (const auto& [key, row] : calls_) {
             const auto api = static_cast<records::Api>(key >> 16);

@@ -77,6 +77,10 @@ class TraceFiles {
         if (const auto reading = readings_.add(event)) counter_files_.write(*reading);
     }
 
+    void operator()(const records::PcSample& /*sample*/) {}
+    void operator()(const records::ProbedDispatch& /*dispatch*/) {}
+    void operator()(const records::InstructionCount& /*count*/) {}
+
     void close() {
         counter_files_.close();
         for (std::optional<CsvFile>& file : files_) {

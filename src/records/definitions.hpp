@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/ids.hpp"
+#include "records/code.hpp"
 #include "records/events.hpp"
 #include "records/kfd_node.hpp"
 
@@ -165,8 +166,8 @@ struct Ending {
 };
 
 // A definition is stored under its index in this list.
-using Definition =
-    std::variant<Process, Agent, Kernel, Operation, Notice, Loss, Ending, Text, Counter>;
+using Definition = std::variant<Process, Agent, Kernel, Operation, Notice, Loss, Ending, Text,
+                                Counter, Code, Attachment, Instruction, Sampling>;
 
 std::string encode(const Definition& definition);
 

@@ -92,13 +92,16 @@ constexpr std::array counted_dispatch_columns{
 };
 
 // A kernel's columns come last, so that it can still gain fields.
-constexpr auto counted_launch_columns = [] {
-    static_assert(offsetof(CountedDispatch, launch) == 0);
-    std::array<Column, counted_dispatch_columns.size() + kernel_dispatch_columns.size()> all{};
-    std::ranges::copy(kernel_dispatch_columns,
-                      std::ranges::copy(counted_dispatch_columns, all.begin()).out);
+template <typename Event, std::size_t own_count>
+constexpr auto with_launch_columns(const std::array<Column, own_count>& own) {
+    static_assert(offsetof(Event, launch) == 0);
+    std::array<Column, own_count + kernel_dispatch_columns.size()> all{};
+    std::ranges::copy(kernel_dispatch_columns, std::ranges::copy(own, all.begin()).out);
     return all;
-}();
+}
+
+constexpr auto counted_launch_columns =
+    with_launch_columns<CountedDispatch>(counted_dispatch_columns);
 
 constexpr std::array counter_sample_columns{
     COLUMN(CounterSample, start_ns, previous_record),
@@ -118,6 +121,47 @@ constexpr std::array counter_value_columns{
     COLUMN(CounterValue, value, reversed_bytes),
 };
 
+constexpr std::array pc_sample_columns{
+    COLUMN(PcSample, time_ns, previous_record),
+    COLUMN(PcSample, dispatch, previous_record),
+    COLUMN(PcSample, correlation, previous_record),
+    COLUMN(PcSample, object, nothing),
+    COLUMN(PcSample, offset, previous_record),
+    COLUMN(PcSample, exec_mask, previous_record),
+    COLUMN(PcSample, hardware_id, nothing),
+    COLUMN(PcSample, workgroup.x, nothing),
+    COLUMN(PcSample, workgroup.y, nothing),
+    COLUMN(PcSample, workgroup.z, nothing),
+    COLUMN(PcSample, agent, nothing),
+    COLUMN(PcSample, count, nothing),
+    COLUMN(PcSample, stall, nothing),
+    COLUMN(PcSample, snapshot, nothing),
+    COLUMN(PcSample, memory_counters, nothing),
+    COLUMN(PcSample, wave_count, nothing),
+    COLUMN(PcSample, wave_in_group, nothing),
+    COLUMN(PcSample, instruction_type, nothing),
+    COLUMN(PcSample, is_issued, nothing),
+    COLUMN(PcSample, has_memory_counters, nothing),
+    COLUMN(PcSample, is_invalid, nothing),
+    COLUMN(PcSample, reserved, nothing),
+};
+
+constexpr auto probed_dispatch_columns = with_launch_columns<ProbedDispatch>(std::array{
+    COLUMN(ProbedDispatch, trace_bytes, nothing),
+    COLUMN(ProbedDispatch, count_rows, nothing),
+    COLUMN(ProbedDispatch, is_cut_off, nothing),
+});
+
+constexpr std::array instruction_count_columns{
+    COLUMN(InstructionCount, dispatch, previous_record),
+    COLUMN(InstructionCount, object, nothing),
+    COLUMN(InstructionCount, offset, previous_record),
+    COLUMN(InstructionCount, executions, previous_record),
+    COLUMN(InstructionCount, thread_executions, previous_record),
+    COLUMN(InstructionCount, kernel, nothing),
+    COLUMN(InstructionCount, agent, nothing),
+};
+
 constexpr std::array<Schema, event_kind_count> schemas{{
     {sizeof(ApiCall), api_call_columns, "API call", "API calls"},
     {sizeof(KernelDispatch), kernel_dispatch_columns, "kernel", "kernels"},
@@ -129,6 +173,11 @@ constexpr std::array<Schema, event_kind_count> schemas{{
     {sizeof(CountedDispatch), counted_launch_columns, "counter result", "counter results"},
     {sizeof(CounterSample), counter_sample_columns, "counter sample", "counter samples"},
     {sizeof(CounterValue), counter_value_columns, "counter value", "counter values"},
+    {sizeof(PcSample), pc_sample_columns, "PC sample", "PC samples"},
+    {sizeof(ProbedDispatch), probed_dispatch_columns, "instruction profile",
+     "instruction profiles"},
+    {sizeof(InstructionCount), instruction_count_columns, "instruction count",
+     "instruction counts"},
 }};
 
 constexpr bool columns_cover_every_field() {

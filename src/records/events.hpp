@@ -21,8 +21,11 @@ enum class EventKind : std::uint8_t {
     counted_dispatch,
     counter_sample,
     counter_value,
+    pc_sample,
+    probed_dispatch,
+    instruction_count,
 };
-constexpr std::size_t event_kind_count = 9;
+constexpr std::size_t event_kind_count = 12;
 
 // Numbered as the tool API's callback tracing kinds.
 enum class Api : std::uint16_t {
@@ -208,6 +211,56 @@ struct CounterValue {
     CounterId counter{};
     std::uint32_t instance = 0;  // the last dimension runs fastest
     double value = 0;
+};
+
+// Where a wave was, `count` times. What the device does not report is zero. The packed fields are
+// laid out as those of the tool API's records, and the enumerations are numbered as theirs.
+struct PcSample {
+    static constexpr EventKind kind = EventKind::pc_sample;
+
+    std::uint64_t time_ns = 0;
+    DispatchId dispatch{};
+    CorrelationId correlation{};
+    CodeObjectId object{};
+    std::uint64_t offset = 0;  // an address, if the object is none
+    std::uint64_t exec_mask = 0;
+    std::uint64_t hardware_id = 0;  // packed
+    Extent<std::uint32_t> workgroup;
+    AgentId agent{};
+    std::uint32_t count = 1;
+    TextId stall{};  // the vendor's name for the reason, if it is finer than the snapshot's
+    std::uint32_t snapshot = 0;         // packed; the lowest four bits say why it was not issued
+    std::uint32_t memory_counters = 0;  // packed
+    std::uint16_t wave_count = 0;
+    std::uint8_t wave_in_group = 0;
+    std::uint8_t instruction_type = 0;
+    std::uint8_t is_issued = 0;
+    std::uint8_t has_memory_counters = 0;
+    std::uint8_t is_invalid = 0;  // the device says that it cannot be used
+    std::uint8_t reserved = 0;
+};
+
+// One run of a kernel whose instructions were traced or counted.
+struct ProbedDispatch {
+    static constexpr EventKind kind = EventKind::probed_dispatch;
+
+    KernelDispatch launch;
+    std::uint64_t trace_bytes = 0;  // of the attachment that has its dispatch id
+    std::uint32_t count_rows = 0;   // how many instruction counts bear that id
+    std::uint32_t is_cut_off = 0;   // 1 if the trace filled its buffer
+};
+
+// How often one instruction ran in one dispatch.
+struct InstructionCount {
+    static constexpr EventKind kind = EventKind::instruction_count;
+
+    DispatchId dispatch{};
+    CodeObjectId object{};
+    std::uint64_t offset = 0;
+    std::uint64_t executions = 0;         // by waves
+    std::uint64_t thread_executions = 0;  // by work-items
+    KernelId kernel{};
+    AgentId agent{};
 };
 
 // How a field is stored: mostly, what as a difference from.

@@ -25,6 +25,11 @@ inline std::string settings_path(const std::string& run_folder) { return run_fol
 // The CounterRequest, if the settings say that something is counted.
 inline std::string counters_path(const std::string& run_folder) { return run_folder + "/counters"; }
 
+// The InspectionRequest, if the settings say that kernels are inspected.
+inline std::string inspection_path(const std::string& run_folder) {
+    return run_folder + "/inspection";
+}
+
 constexpr const char* stream_suffix = ".stream";
 
 // An empty file with this suffix says that a process could not create its stream.
@@ -54,6 +59,9 @@ struct Settings {
     bool markers = false;
     std::uint32_t openmp_operations = 0;  // one bit for each
     Counting counting = Counting::nothing;
+    bool inspects_kernels = false;   // by PC sampling or by probes
+    bool probes_kernels = false;     // for a thread trace or instruction counts
+    bool adds_source_lines = false;  // to the options with which OpenCL programs are built
     bool renames_kernels = false;
     bool starts_paused = false;
     bool counts_resumes = false;  // recording goes on until each resume has had its pause
@@ -66,8 +74,8 @@ struct Settings {
               self.hsa_amd_calls, self.hsa_image_calls, self.hsa_finalizer_calls, self.rccl_calls,
               self.rocdecode_calls, self.rocjpeg_calls, self.kernels, self.copies, self.allocations,
               self.scratch_memory, self.markers, self.openmp_operations, self.renames_kernels,
-              self.starts_paused, self.counts_resumes, self.ticks, self.max_stall_ns,
-              self.counting);
+              self.starts_paused, self.counts_resumes, self.ticks, self.max_stall_ns, self.counting,
+              self.inspects_kernels, self.probes_kernels, self.adds_source_lines);
     }
 };
 

@@ -156,6 +156,14 @@ TextId define_text(std::string_view text) {
     return defined.id;
 }
 
+std::string name_of_agent(AgentId agent) {
+    const std::vector<records::Agent> agents = defined_agents();
+    const auto found = std::ranges::find(agents, agent, &records::Agent::id);
+    if (found == agents.end()) return "an unknown agent";
+    if (agent == AgentId::host) return "the host";
+    return "device " + std::to_string(records::device_index(agent)) + " (" + found->product + ")";
+}
+
 void define_counter(const records::Counter& counter) {
     const std::lock_guard lock(registry().mutex);
     registry().counters.push_back(counter);

@@ -29,6 +29,9 @@ void redefine_agent(const records::Agent& agent);
 // In the order of their ids. The first is the host.
 std::vector<records::Agent> defined_agents();
 
+// For messages: its number, as the command shows it, and its product.
+std::string name_of_agent(AgentId agent);
+
 // Fills in the id. Kernels that are alike in every field share one.
 KernelId define_kernel(records::Kernel kernel);
 

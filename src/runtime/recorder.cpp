@@ -225,6 +225,18 @@ void record(const records::CounterSample& sample) noexcept { Recorder::instance-
 
 void record(const records::CounterValue& value) noexcept { Recorder::instance->append(value); }
 
+void record(const records::PcSample& sample) noexcept { Recorder::instance->append(sample); }
+
+void record(const records::ProbedDispatch& dispatch) noexcept {
+    Recorder::instance->append(dispatch);
+}
+
+void record(const records::InstructionCount& count) noexcept { Recorder::instance->append(count); }
+
+void record(const records::Definition& definition) noexcept {
+    Recorder::instance->on_definition(definition);
+}
+
 void count_loss(EventKind kind, LossCause cause, std::int64_t change) noexcept {
     Recorder::instance->add(records::loss_counter(kind, cause), change);
 }

@@ -16,6 +16,10 @@ Subscriber& start_recorder(const std::string& run_folder);
 void record(const records::CountedDispatch& dispatch) noexcept;
 void record(const records::CounterSample& sample) noexcept;
 void record(const records::CounterValue& value) noexcept;
+void record(const records::PcSample& sample) noexcept;
+void record(const records::ProbedDispatch& dispatch) noexcept;
+void record(const records::InstructionCount& count) noexcept;
+void record(const records::Definition& definition) noexcept;
 void count_loss(records::EventKind kind, records::LossCause cause, std::int64_t change) noexcept;
 void tally(records::Tally tally) noexcept;
 

@@ -36,6 +36,7 @@ struct Registry {
     std::uint32_t last_text_id = 0;
     std::set<std::string> notices;
     std::vector<records::Counter> counters;
+    std::set<CodeObjectId> stored_code;
     CommandCounting* counting = nullptr;  // set as the runtime starts, and read without the mutex
 };
 

@@ -68,6 +68,7 @@ void prepare_for_forks() {
                        Range::disown_all_in_child();
                        registry().texts = {};
                        registry().notices.clear();
+                       registry().stored_code.clear();
                        restart_recorder_in_child();
                    });
 }

@@ -22,6 +22,7 @@ void Catalog::add(records::Definition definition) {
                    [&](Counter& added) {
                        counters[{added.agent, added.id}] = added;
                    },
+                   [](const auto& /*about code*/) {},
                },
                definition);
 }

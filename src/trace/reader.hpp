@@ -17,7 +17,8 @@ using Events =
                  std::vector<records::MemoryCopy>, std::vector<records::MemoryAllocation>,
                  std::vector<records::Marker>, std::vector<records::ScratchMemory>,
                  std::vector<records::CountedDispatch>, std::vector<records::CounterSample>,
-                 std::vector<records::CounterValue>>;
+                 std::vector<records::CounterValue>, std::vector<records::PcSample>,
+                 std::vector<records::ProbedDispatch>, std::vector<records::InstructionCount>>;
 static_assert(std::variant_size_v<Events> == records::event_kind_count);
 
 // Reads a .wwt file block by block, holding one block and the definitions in memory.

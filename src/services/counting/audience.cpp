@@ -20,9 +20,7 @@ Audience::Audience(const runtime::Submission& submission,
         if (client->context() != nullptr) {
             dispatch.external_id = watch.external_id(*client->context());
         }
-        const bool serializes_all =
-            client->kind() == Client::Kind::counting || client->kind() == Client::Kind::streaming;
-        if (serializes_all && need_) need_ = Turn::Need::solitude;
+        if (client->serializes_all(agent_) && need_) need_ = Turn::Need::solitude;
         members_.push_back({client, std::move(dispatch)});
     }
 }

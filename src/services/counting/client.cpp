@@ -26,16 +26,18 @@ Clients& clients() { return immortal<Clients>(); }
 
 constinit thread_local int submitting_depth = 0;
 
-// A counted kernel must also wait for those from before its client's start, so they need a turn.
-void follow_every_kernel() {
-    auto& context = *new runtime::Context(*new runtime::QuietObserver);
-    context.subscribe(runtime::Topic::kernels);
-    context.start();
-}
-
 Lease new_period() { return std::make_shared<char>(); }
 
 }  // namespace
+
+void follow_every_kernel() {
+    [[maybe_unused]] static const bool once = [] {
+        auto& context = *new runtime::Context(*new runtime::QuietObserver);
+        context.subscribe(runtime::Topic::kernels);
+        context.start();
+        return true;
+    }();
+}
 
 constinit std::atomic<bool> Client::exists{false};
 
@@ -60,10 +62,11 @@ bool wait_for_results(const std::vector<std::weak_ptr<const void>>& leases) {
 }
 
 Client::Client(Kind kind, runtime::Observer* context) : kind_(kind), context_(context) {
-    [[maybe_unused]] static const int once =
-        (follow_every_kernel(),
-         pthread_atfork([] { clients().mutex.lock(); }, [] { clients().mutex.unlock(); },
-                        forget_work_in_child));
+    // A counted kernel must also wait for those from before its client's start, so they need a
+    // turn.
+    follow_every_kernel();
+    [[maybe_unused]] static const int once = pthread_atfork(
+        [] { clients().mutex.lock(); }, [] { clients().mutex.unlock(); }, forget_work_in_child);
     if (kind == Kind::replay) expect_replays();
     const std::lock_guard lock(clients().mutex);
     clients().all.push_back(this);

@@ -9,9 +9,13 @@
 
 #include "runtime/observer.hpp"
 #include "services/catalogue/config.hpp"
+#include "services/counting/probe.hpp"
 
 // Those who want something counted for each kernel: tools' contexts, and the command.
 namespace warpwave::counters {
+
+// From now on every kernel's Submission has a Watch. It may be repeated.
+void follow_every_kernel();
 
 // Stopping a client waits until every copy of its leases is gone.
 using Lease = std::shared_ptr<const void>;
@@ -58,11 +62,12 @@ class Receiver {
   public:
     virtual ~Receiver() = default;
 
-    virtual void on_samples(const Dispatch& dispatch, std::vector<TimedValues> samples) = 0;
+    virtual void on_samples(const Dispatch& /*dispatch*/, std::vector<TimedValues> /*samples*/) {}
 
-    // One of these two is the last call, unless the runtime refuses the kernel. The user has been
+    // One of these three is the last call, unless the runtime refuses the kernel. The user has been
     // told the reason for a failure. A stream ends with no values.
-    virtual void on_result(const Dispatch& dispatch, std::vector<Value> values) = 0;
+    virtual void on_result(const Dispatch& /*dispatch*/, std::vector<Value> /*values*/) {}
+    virtual void on_findings(const Dispatch& /*dispatch*/, Findings /*findings*/) {}
     virtual void on_failure(const Dispatch& dispatch) = 0;
 };
 
@@ -70,6 +75,8 @@ struct Request {
     std::shared_ptr<const Config> config;
     std::uint64_t interval_ns = 0;  // if not 0, the counters are streamed
     std::unique_ptr<Receiver> receiver;
+    std::optional<Probe> probe = std::nullopt;  // in place of a config; it has been prepared
+    std::size_t trace_bytes = 0;                // the most that a thread trace may have
 };
 
 // Leads the replay of one kernel, on the submitting thread. It is destroyed as the replay ends or
@@ -94,8 +101,15 @@ class ReplayPlan {
 class Client {
   public:
     // Two clients of one kind cannot be active on one agent. While one that counts or streams is,
-    // all the agent's kernels run one at a time; the command has only its own run alone.
-    enum class Kind : std::uint8_t { counting, streaming, replay, command };
+    // all the agent's kernels run one at a time; the others have only their own run alone.
+    enum class Kind : std::uint8_t {
+        counting,
+        streaming,
+        replay,
+        thread_trace,
+        command,
+        command_probes,
+    };
 
     // The context, if any, gives the external ids.
     Client(Kind kind, runtime::Observer* context);
@@ -111,6 +125,10 @@ class Client {
     // A kernel of a graph or command buffer has run, which was submitted while this was active.
     // Called as a Receiver is.
     virtual void on_uncounted(const records::KernelDispatch& /*kernel*/) {}
+
+    virtual bool serializes_all(AgentId /*agent*/) const {
+        return kind_ == Kind::counting || kind_ == Kind::streaming;
+    }
 
     Kind kind() const { return kind_; }
     runtime::Observer* context() const { return context_; }

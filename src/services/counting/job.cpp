@@ -15,8 +15,22 @@ constexpr const char* disturbed =
     "together. If they wait for each other, leave both out (--kernel-exclude-regex); if one is "
     "just slow, raise the limit (--max-stall or WARPWAVE_MAX_STALL)";
 
-void explain(const std::string& reason) {
-    runtime::warn("some kernels are not counted: " + reason);
+void explain(const std::string& reason, std::optional<Probe> probe = std::nullopt) {
+    runtime::warn(std::string("some kernels are not ") +
+                  (probe == Probe::thread_trace ? "traced: " : "counted: ") + reason);
+}
+
+// The part that one request has asked for.
+Findings share_of(const Findings& all, const Request& request,
+                  const records::KernelDispatch& kernel) {
+    if (request.probe == Probe::thread_trace) return {all.trace.substr(0, request.trace_bytes)};
+    Findings share{.counts = all.counts};
+    for (records::InstructionCount& count : share.counts) {
+        count.dispatch = kernel.dispatch;
+        count.kernel = kernel.kernel;
+        count.agent = kernel.agent;
+    }
+    return share;
 }
 
 }  // namespace
@@ -33,6 +47,11 @@ Job::Job(AgentId agent, std::vector<Asked> asked, std::optional<Turn::Need> need
     : hold_(std::move(hold)) {
     for (Asked& one : asked) {
         Order& order = orders_.emplace_back(std::move(one));
+        if (order.request.probe) {
+            trace_bytes_ = std::max(trace_bytes_, order.request.trace_bytes);
+            wants_instruction_counts_ |= order.request.probe == Probe::instruction_counts;
+            continue;
+        }
         try {
             accept(*order.request.config, order.is_streamed(), agent, passes);
         } catch (const std::exception& error) {
@@ -41,7 +60,7 @@ Job::Job(AgentId agent, std::vector<Asked> asked, std::optional<Turn::Need> need
         }
     }
     awaits_streams_ = has_streams_;
-    if (program_ != nullptr || has_streams_) {
+    if (program_ != nullptr || has_streams_ || has_probes()) {
         runtime::notify(records::Notice::Level::note,
                         "kernels were serialized: each that was counted ran alone on its device");
         if (need) need = Turn::Need::solitude;
@@ -66,6 +85,10 @@ Job::~Job() {
     on_end();
     if (program_ != nullptr && !reading_ && !failure_) {
         fail("they had not finished when their queue, their runtime or the program ended");
+    }
+    if (has_probes() && !findings_ && !failure_) {
+        fail(times_ns_ ? "their instructions cannot be followed through this runtime"
+                       : "they had not finished when their queue, runtime or program ended");
     }
     set_times(0, 0);
 }
@@ -114,6 +137,10 @@ void Job::set_reading(Reading reading) noexcept {
     update([&] { reading_ = std::move(reading); });
 }
 
+void Job::set_findings(Findings findings) noexcept {
+    update([&] { findings_ = std::move(findings); });
+}
+
 void Job::fail(const std::string& reason) noexcept {
     update([&] {
         if (!failure_) failure_ = reason;
@@ -144,11 +171,13 @@ void Job::update(const auto& change) noexcept {
     runtime::guarded([&] {
         std::unique_lock lock(mutex_);
         change();
-        const bool awaits_reading = program_ != nullptr && !reading_ && !failure_;
-        if (awaits_reading || awaits_streams_ || !times_ns_) return;
+        const bool lacks_results =
+            (program_ != nullptr && !reading_) || (has_probes() && !findings_);
+        if ((lacks_results && !failure_) || awaits_streams_ || !times_ns_) return;
         const runtime::Hold hold = std::move(hold_);
         std::vector<Order> orders = std::exchange(orders_, {});
-        const Outcome outcome{std::move(reading_).value_or(Reading()), failure_, *times_ns_,
+        const Outcome outcome{std::move(reading_).value_or(Reading()),
+                              std::move(findings_).value_or(Findings()), failure_, *times_ns_,
                               record_};
         lock.unlock();
         for (Order& order : orders) runtime::guarded([&] { deliver(order, outcome); });
@@ -168,9 +197,13 @@ void Job::deliver(Order& order, const Outcome& outcome) const {
         failure = "their counters cannot be streamed through this runtime";
     }
     if (turn_ && turn_->was_disturbed()) failure = disturbed;
-    if (failure && !order.has_failed) explain(*failure);
+    if (failure && !order.has_failed) explain(*failure, order.request.probe);
     if (failure || order.has_failed) return receiver.on_failure(order.dispatch);
     if (order.is_streamed()) return receiver.on_result(order.dispatch, {});
+    if (order.request.probe) {
+        return receiver.on_findings(
+            order.dispatch, share_of(outcome.findings, order.request, order.dispatch.kernel()));
+    }
 
     const Config& config = *order.request.config;
     receiver.on_result(order.dispatch, program_ != nullptr

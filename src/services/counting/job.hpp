@@ -22,7 +22,8 @@ namespace warpwave::counters {
 //     on_start()            just before it lets the kernel start
 //     on_end()              when the kernel has ended, and its counters are stopped or read
 //     set_reading(), fail() if there is a program(); before or after on_end()
-// It may let go of a job that is not held and has neither program nor streams.
+//     set_findings(), fail()  if it has_probes(); likewise
+// It may let go of a job that is not held and has no program, streams or probes.
 // None of these runs a tool's code or throws.
 class Job {
   public:
@@ -46,6 +47,10 @@ class Job {
     // If so, on_start() and on_end() may take milliseconds: call them with no lock held.
     bool has_streams() const { return has_streams_; }
 
+    bool has_probes() const { return trace_bytes_ > 0 || wants_instruction_counts_; }
+    std::size_t trace_bytes() const { return trace_bytes_; }  // 0 if no thread trace is wanted
+    bool wants_instruction_counts() const { return wants_instruction_counts_; }
+
     bool is_held() const { return turn_ && turn_->is_held(); }
     bool runs_alone() const { return turn_ && turn_->is_solitary(); }
 
@@ -57,8 +62,12 @@ class Job {
 
     void set_reading(Reading reading) noexcept;
 
-    // There will be no reading, and no samples unless on_start() is called. Each reason is shown
-    // once, after "some kernels are not counted: ". A kernel that is held still needs its turn.
+    // All that is wanted, at once.
+    void set_findings(Findings findings) noexcept;
+
+    // There will be no reading or findings, and no samples unless on_start() is called. Each reason
+    // is shown once, after "some kernels are not counted: " or the like. A kernel that is held
+    // still needs its turn.
     void fail(const std::string& reason) noexcept;
 
     // The runtime has refused the kernel. This takes the place of all other calls.
@@ -75,6 +84,7 @@ class Job {
     using Times = std::pair<std::uint64_t, std::uint64_t>;
     struct Outcome {
         Reading reading;
+        Findings findings;
         std::optional<std::string> failure;
         Times times_ns;
         std::optional<records::KernelDispatch> record;
@@ -86,12 +96,15 @@ class Job {
 
     std::shared_ptr<const Program> program_;
     bool has_streams_ = false;
+    std::size_t trace_bytes_ = 0;
+    bool wants_instruction_counts_ = false;
     std::optional<Turn> turn_;
 
     std::mutex mutex_;
     std::vector<Order> orders_;  // until they are delivered
     runtime::Hold hold_;         // the id retires after the results
     std::optional<Reading> reading_;
+    std::optional<Findings> findings_;
     std::optional<std::string> failure_;
     std::optional<Times> times_ns_;
     std::optional<records::KernelDispatch> record_;

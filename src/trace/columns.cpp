@@ -21,6 +21,7 @@ std::uint64_t unzigzag(std::uint64_t stored) { return (stored >> 1) ^ -(stored &
 
 // Calls `act` with a value of the unsigned type that has the field's size.
 void with_field_type(const records::Column& column, const auto& act) {
+    if (column.size == 1) return act(std::uint8_t{});
     if (column.size == 2) return act(std::uint16_t{});
     if (column.size == 4) return act(std::uint32_t{});
     act(std::uint64_t{});

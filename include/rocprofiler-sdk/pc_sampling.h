@@ -1,5 +1,4 @@
-// Sampling of the instructions that kernels execute. In this version every function that returns a
-// status returns NOT_IMPLEMENTED.
+// Sampling of the instructions that kernels execute.
 #pragma once
 
 #include <rocprofiler-sdk/agent.h>
@@ -7,7 +6,8 @@
 
 ROCPROFILER_EXTERN_C_INIT
 
-// Samples one agent into a buffer, in category PC_SAMPLING, once every `interval` units.
+// Samples one agent into a buffer, in category PC_SAMPLING, once every `interval` units. For
+// `flags`, which may be 0, see <warpwave/sampling.h>.
 ROCPROFILER_API rocprofiler_status_t rocprofiler_configure_pc_sampling_service(
     rocprofiler_context_id_t context_id, rocprofiler_agent_id_t agent_id,
     rocprofiler_pc_sampling_method_t method, rocprofiler_pc_sampling_unit_t unit, uint64_t interval,

@@ -5,7 +5,8 @@ add_library(rocprofiler-sdk SHARED
     tool_context.cpp tracing.cpp worker.cpp)
 target_sources(rocprofiler-sdk PRIVATE
     counter_configs.cpp counter_records.cpp counters.cpp device_counting.cpp device_run.cpp
-    dispatch_counting.cpp kernel_replay.cpp refusals.cpp tool_counting.cpp)
+    dispatch_counting.cpp kernel_replay.cpp pc_sampling.cpp refusals.cpp thread_trace.cpp
+    tool_counting.cpp)
 target_link_libraries(rocprofiler-sdk
     PUBLIC warpwave_public_headers PRIVATE warpwave-runtime warpwave_sdk_tables warpwave_common)
 if(WARPWAVE_HAS_AMD)

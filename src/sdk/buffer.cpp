@@ -10,6 +10,7 @@
 #include "sdk/life_cycle.hpp"
 #include "sdk/threads.hpp"
 #include "sdk/tool_context.hpp"
+#include "services/pc_sampling/session.hpp"
 
 namespace warpwave::sdk {
 namespace {
@@ -88,9 +89,10 @@ void Buffer::deliver() {
             std::ranges::transform(headers_, header_pointers_.begin(),
                                    [](auto& at) { return &at; });
             client_.deliveries.pass([this] {
-                settings_.callback(settings_.context, id_, header_pointers_.data(), headers_.size(),
-                                   settings_.callback_data,
-                                   settings_.is_lossless ? 0 : store_.refusal_count());
+                settings_.callback(
+                    settings_.context, id_, header_pointers_.data(), headers_.size(),
+                    settings_.callback_data,
+                    early_drop_count_ + (settings_.is_lossless ? 0 : store_.refusal_count()));
             });
         }
     });
@@ -107,6 +109,7 @@ bool Buffer::flush() {
     bool has_all_work = true;
     if (!is_callback_thread() && !is_completion_thread()) {
         for (runtime::Backend* backend : runtime::backends()) backend->collect();
+        if (takes_samples_) sampling::Session::flush_all();
         has_all_work = catch_up_with_completions();
     }
     thread.post([this] { deliver(); });

@@ -50,6 +50,12 @@ class Buffer {
         add(record.kind, [&] { return record; });
     }
 
+    // From now on, a flush asks the samplers for what they have.
+    void expect_samples() { takes_samples_ = true; }
+
+    // For records that were lost before they got here.
+    void count_drops(std::uint64_t count) { early_drop_count_ += count; }
+
     // False if it gave up a wait that might never end.
     bool flush();
 
@@ -70,6 +76,8 @@ class Buffer {
     RecordStore store_;
 
     std::atomic<Worker*> thread_;
+    std::atomic<bool> takes_samples_{false};
+    std::atomic<std::uint64_t> early_drop_count_{0};
     std::atomic<bool> is_requested_{false};
     std::atomic<bool> is_delivering_{false};
     std::vector<rocprofiler_record_header_t> headers_;

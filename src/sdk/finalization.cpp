@@ -7,6 +7,7 @@
 #include "sdk/life_cycle.hpp"
 #include "sdk/threads.hpp"
 #include "sdk/tool_context.hpp"
+#include "services/pc_sampling/session.hpp"
 
 namespace warpwave::sdk {
 namespace {
@@ -30,16 +31,19 @@ struct AtWork {
 
 // Stops their contexts, and gives them all that they are owed.
 void settle_up(const std::vector<Client*>& leaving, bool is_at_exit) {
-    std::vector<runtime::Observer*> observers;
+    std::vector<ToolContext*> stopped;
     for (const Client* client : leaving) {
         for (ToolContext* context : contexts_of(*client)) {
             context->stop();
-            observers.push_back(context);
+            stopped.push_back(context);
         }
     }
     leave_completions_to_another_thread();
     for (runtime::Backend* backend : runtime::backends()) backend->await_work(is_at_exit);
+    sampling::Session::flush_all();
     catch_up_with_completions();
+    for (ToolContext* context : stopped) context->counting().hand_over_traces();
+    const std::vector<runtime::Observer*> observers(stopped.begin(), stopped.end());
     runtime::report_remaining_unloads(observers);
     // Calls still in progress get no record from here on, so none follows its id's retirement.
     for (Client* client : leaving) client->callbacks.close();

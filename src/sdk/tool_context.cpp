@@ -81,7 +81,10 @@ extern "C" Status rocprofiler_stop_context(rocprofiler_context_id_t context_id) 
         ToolContext* const context = contexts.find(context_id.handle);
         if (context == nullptr) return ROCPROFILER_STATUS_ERROR_CONTEXT_NOT_FOUND;
         const bool was_active = context->stop();
-        if (was_active) context->counting().drain();
+        if (was_active) {
+            context->counting().drain();
+            context->counting().hand_over_traces();
+        }
         const bool succeeds = was_active || finalization() == Progress::done;
         return succeeds ? ROCPROFILER_STATUS_SUCCESS : ROCPROFILER_STATUS_ERROR_CONTEXT_NOT_FOUND;
     });

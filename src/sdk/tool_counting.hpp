@@ -7,13 +7,19 @@
 
 #include "sdk/device_counting.hpp"
 #include "sdk/dispatch_counting.hpp"
+#include "sdk/thread_trace.hpp"
+
+namespace warpwave::sampling {
+class Session;
+}
 
 namespace warpwave::sdk {
 
 class DeviceRun;
 using DeviceRuns = std::vector<std::shared_ptr<DeviceRun>>;
 
-// The counting services of one context, which start and stop as one.
+// The services of one context that count, sample or follow instructions. They start and stop as
+// one.
 class ToolCounting {
   public:
     using Kind = counters::Client::Kind;
@@ -27,6 +33,14 @@ class ToolCounting {
     Status add_dispatch_service(Kind kind, const DispatchCounting::Subscriber& subscriber);
     Status add_device_service(const DeviceService& service);
     void add_replay_service(counters::Client& client);
+
+    Status check_sampling(AgentId agent);
+    void add_sampling(sampling::Session& session);
+    bool samples_code();
+
+    // The two modes do not mix.
+    bool can_trace(bool is_for_device);
+    Status add_thread_trace(const ThreadTrace::Service& service);
 
     DispatchCounting* dispatch_service(Kind kind);
     bool follows_kernels();
@@ -42,10 +56,15 @@ class ToolCounting {
     // Waits for the results of all that came before the stop, unless this thread delivers them.
     void drain();
 
+    // Runs the tool's code, with the thread traces of whole devices that have been stopped.
+    void hand_over_traces();
+
     void on_runtime_started();
     void forget_work_in_child();
 
   private:
+    bool counts_dispatches() const;
+    void follow_kernels();
     Status start_device(const DeviceService& service);
 
     ToolContext& context_;
@@ -54,6 +73,8 @@ class ToolCounting {
     bool is_active_ = false;
     std::map<Kind, counters::Client*> clients_;
     std::vector<DeviceService> device_services_;
+    std::vector<sampling::Session*> sessions_;
+    std::vector<ThreadTrace*> thread_traces_;
     DeviceRuns runs_;
     std::vector<std::weak_ptr<const void>> run_leases_;
 };

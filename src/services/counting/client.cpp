@@ -90,6 +90,7 @@ bool Client::set_agents(std::set<AgentId> agents) {
 }
 
 bool Client::conflicts_with(const Client& other) const {
+    if (kind_ == Kind::thread_trace) return false;  // one run gives each its trace
     if (&other == this || other.kind_ != kind_ || other.period_ == nullptr) return false;
     return agents_.empty() ||
            std::ranges::any_of(agents_, [&](AgentId agent) { return other.covers(agent); });
@@ -118,9 +119,10 @@ void Client::drain() {
     const auto periods = past_periods_;
     lock.unlock();
     if (wait_for_results(periods)) return;
-    runtime::warn(
-        "counting was stopped, and kernels that it counts did not finish within the stall limit; "
-        "their results will come later");
+    runtime::warn(std::string(kind_ == Kind::thread_trace
+                                  ? "a thread trace was stopped, and its kernels"
+                                  : "counting was stopped, and kernels that it counts") +
+                  " did not finish within the stall limit; their results will come later");
 }
 
 std::vector<Client::Admitted> Client::admit(AgentId agent) {

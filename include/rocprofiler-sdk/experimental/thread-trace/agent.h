@@ -1,4 +1,4 @@
-// Thread trace of a whole device. In this version the function returns NOT_IMPLEMENTED.
+// Thread trace of a whole device.
 #pragma once
 
 #include <rocprofiler-sdk/experimental/thread-trace/core.h>

@@ -1,4 +1,4 @@
-// Thread trace of single dispatches. In this version the function returns NOT_IMPLEMENTED.
+// Thread trace of single dispatches.
 #pragma once
 
 #include <rocprofiler-sdk/experimental/thread-trace/core.h>

@@ -3,7 +3,8 @@ add_compile_options(-O0 -g0)  # optimising them takes longer than running
 
 # The cases that every runtime must pass. They are compiled once, and linked with each runtime's
 # workload.
-add_library(tool_api_support STATIC listener.cpp payloads.cpp tool.cpp counting/counting.cpp)
+add_library(tool_api_support STATIC
+    listener.cpp payloads.cpp tool.cpp waits.cpp counting/counting.cpp sampling/sampling.cpp)
 target_link_libraries(tool_api_support PUBLIC
     rocprofiler-sdk warpwave_public_headers GTest::gtest_main)
 
@@ -19,6 +20,9 @@ add_library(counting_cases OBJECT
     counting/catalogue_test.cpp)
 target_link_libraries(counting_cases PUBLIC tool_api_support)
 
+add_library(sampling_cases OBJECT sampling/sampling_test.cpp)
+target_link_libraries(sampling_cases PUBLIC tool_api_support)
+
 add_executable(tool_api_tests
     opencl/workload.cpp opencl/calls_test.cpp opencl/commands_test.cpp opencl/programs_test.cpp)
 target_link_libraries(tool_api_tests PRIVATE tool_api_cases opencl_headers OpenCL::OpenCL)
@@ -28,3 +32,7 @@ add_executable(opencl_counting_tests
     opencl/replay_test.cpp)
 target_link_libraries(opencl_counting_tests PRIVATE
     counting_cases opencl_headers OpenCL::OpenCL ${CMAKE_DL_LIBS})
+
+add_executable(oclgrind_tests
+    opencl/workload.cpp oclgrind/thread_trace_test.cpp oclgrind/tracing.cpp)
+target_link_libraries(oclgrind_tests PRIVATE tool_api_support opencl_headers OpenCL::OpenCL)

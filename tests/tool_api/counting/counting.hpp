@@ -5,9 +5,8 @@
 #include <map>
 
 #include "tool_api/counting/counted_workload.hpp"
+#include "tool_api/waits.hpp"
 
-#define SKIP_UNLESS(condition, reason) \
-    if (!(condition)) GTEST_SKIP() << (reason)
 #define NEEDS_COUNTERS() \
     SKIP_UNLESS(!known_counters().dispatch.empty(), "this device has no counters")
 #define NEEDS_WAITING_KERNELS()                             \
@@ -16,8 +15,6 @@
                 "a counted kernel holds up later launches " \
                 "here")
 #define NEEDS_STREAMS() SKIP_UNLESS(!known_counters().stream.empty(), "this device cannot stream")
-#define NEEDS_SHORT_STALL_LIMIT() \
-    SKIP_UNLESS(std::getenv("WARPWAVE_MAX_STALL") != nullptr, "cases.py sets the stall limit")
 
 using ConfigId = rocprofiler_counter_config_id_t;
 using CounterIds = std::vector<rocprofiler_counter_id_t>;
@@ -36,12 +33,6 @@ Values instances_in(const CounterRecords& records);
 
 // Over the instances of the first counter.
 double first_sum(const CounterRecords& records);
-
-// For what gives no event to wait on. The first fails the test if it takes for ever.
-void wait_until(const std::function<bool()>& is_true);
-bool stays_false(const std::function<bool()>& is_true);
-
-bool is_active(rocprofiler_context_id_t context);
 
 // One call of a record callback, or one header with its values.
 struct Result {

@@ -6,7 +6,8 @@ add_compile_options(-fno-semantic-interposition -ffunction-sections)
 add_library(warpwave_common STATIC
     base/clock.cpp base/file.cpp base/kernel_names.cpp base/process.cpp base/spelling.cpp
     base/yaml.cpp
-    records/definitions.cpp records/events.cpp records/hooks.cpp
+    records/definitions.cpp records/events.cpp records/hooks.cpp records/thread_trace.cpp
+    records/thread_trace_writer.cpp
     stream/consumer.cpp stream/producer.cpp)
 target_include_directories(warpwave_common PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(warpwave_common PUBLIC Threads::Threads ${CMAKE_DL_LIBS}

@@ -58,7 +58,8 @@ target_link_libraries(warpwave_offline PUBLIC warpwave_common fmt::fmt-header-on
                       PRIVATE ${ZSTD_LIBRARY})
 
 add_executable(warpwave
-    cli/counted_runs.cpp cli/counter_options.cpp cli/list.cpp cli/main.cpp cli/options.cpp
+    cli/counted_runs.cpp cli/counter_options.cpp cli/device_check.cpp cli/inspection_options.cpp
+    cli/list.cpp cli/main.cpp cli/missing_results.cpp cli/options.cpp
     cli/outputs.cpp cli/profile.cpp cli/summary.cpp cli/switches.cpp cli/tool_library.cpp)
 target_link_libraries(warpwave PRIVATE warpwave_offline CLI11::CLI11)
 target_link_options(warpwave PRIVATE -static-libstdc++)

@@ -4,13 +4,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
+#include <array>
 #include <map>
 
 #include "base/file.hpp"
 #include "base/kernel_names.hpp"
-#include "base/process.hpp"
 #include "base/yaml.hpp"
+#include "cli/flag_values.hpp"
 #include "cli/options.hpp"
 
 namespace warpwave::cli {
@@ -19,29 +19,6 @@ namespace {
 using records::Counting;
 using Unit = records::SampleInterval::Unit;
 using Words = std::vector<std::string>;
-
-std::string lower_case(std::string text) {
-    for (char& letter : text) letter = static_cast<char>(tolower(letter));
-    return text;
-}
-
-// Blanks separate too.
-Words pieces_of(const Words& words, std::string_view separators) {
-    std::string joined;
-    for (const std::string& word : words) joined += word + " ";
-    const auto separates = [&](char letter) {
-        return isspace(letter) != 0 || separators.find(letter) != std::string_view::npos;
-    };
-    std::ranges::replace_if(joined, separates, ' ');
-    return split(joined, ' ');
-}
-
-template <typename Number>
-std::optional<Number> as_number(std::string_view text) {
-    Number value = 0;
-    const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-    return error == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
-}
 
 records::CounterChoice parse_counter(const std::string& flag, const std::string& text) {
     constexpr std::size_t max_name_bytes = 256;
@@ -188,14 +165,19 @@ records::CounterRequest resolve_counters(const CounterFlags& flags) {
 records::ListRequest resolve_listing(const ListFlags& flags) {
     using Subject = records::ListRequest::Subject;
     const records::CounterRequest counters = resolve_counters(flags.counters);
-    const bool is_about_names = flags.details || !flags.patterns.empty();
-    if (counters.groups.size() + (flags.only_agents ? 1 : 0) + (is_about_names ? 1 : 0) > 1) {
-        throw UsageError("list takes one of: patterns and --details, --agents, a --pmc, an --spm");
+    const bool only_inspection = flags.only_inspection == true;
+    const bool is_about_names = (flags.details && !only_inspection) || !flags.patterns.empty();
+    const std::array subjects{is_about_names, flags.only_agents, only_inspection};
+    if (counters.groups.size() + std::ranges::count(subjects, true) > 1) {
+        throw UsageError(
+            "list takes one of: patterns and --details, --agents, --pc-sampling, a --pmc, an "
+            "--spm");
     }
     records::ListRequest request{.subject = flags.only_agents ? Subject::agents : Subject::counters,
                                  .patterns = flags.patterns,
                                  .extra = counters.extra};
     for (const std::string& pattern : flags.patterns) check_pattern("list", pattern);
+    if (only_inspection) request.subject = Subject::inspection;
     if (!counters.groups.empty()) {
         request.subject = flags.counters.spm ? Subject::stream_fit : Subject::dispatch_fit;
         request.group = counters.groups.front();

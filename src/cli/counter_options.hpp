@@ -28,6 +28,7 @@ struct ListFlags {
     CounterFlags counters;  // only pmc, spm and extra_file
     std::vector<std::string> patterns;
     std::optional<std::string> device;
+    std::optional<bool> only_inspection;
     bool only_agents = false;
     bool details = false;
 };

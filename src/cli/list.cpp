@@ -38,12 +38,31 @@ int print_fit(const std::vector<ListedAgent>& agents) {
     return has_problem ? 1 : 0;
 }
 
+void print_agent(const ListCommand& command, const ListedAgent& listed, bool is_first) {
+    if (command.prints_details) {
+        print_output(exports::counter_details(listed));
+        if (listed.inspection) print_output(exports::inspection_details(*listed.inspection));
+    } else {
+        print_output((is_first ? "" : "\n") + exports::counter_names(listed));
+        if (listed.inspection) print_output(exports::inspection_lines(*listed.inspection));
+    }
+}
+
+int print_inspection(const ListCommand& command, const std::vector<ListedAgent>& agents) {
+    bool can_sample = false;
+    for (const ListedAgent& listed : agents) {
+        print_agent(command, listed, &listed == &agents.front());
+        const std::string& refusal = listed.inspection->sampling_refusal;
+        if (!refusal.empty()) print_message(exports::printable(refusal));
+        can_sample = can_sample || refusal.empty();
+    }
+    return can_sample ? 0 : 1;
+}
+
 int print_counters(const ListCommand& command, const std::vector<ListedAgent>& agents) {
     bool has_counter = false;
     for (const ListedAgent& listed : agents) {
-        if (&listed != &agents.front() && !command.prints_details) print_output("\n");
-        print_output(command.prints_details ? exports::counter_details(listed)
-                                            : exports::counter_names(listed));
+        print_agent(command, listed, &listed == &agents.front());
         for (const std::string& problem : listed.problems) {
             print_message(fmt::format("device {}: {}", records::device_index(listed.agent.id),
                                       exports::printable(problem)));
@@ -73,6 +92,7 @@ int run(const ListCommand& command) {
     check_device(request.device, listing.device_count);
     for (const auto& choice : request.group) check_device(choice.device, listing.device_count);
     if (request.subject == Subject::counters) return print_counters(command, listing.agents);
+    if (request.subject == Subject::inspection) return print_inspection(command, listing.agents);
     if (request.subject != Subject::agents) return print_fit(listing.agents);
     for (const ListedAgent& listed : listing.agents) {
         print_output(exports::agent_heading(listed.agent));

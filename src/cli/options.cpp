@@ -8,6 +8,7 @@
 
 #include "base/process.hpp"
 #include "cli/counter_options.hpp"
+#include "cli/inspection_options.hpp"
 #include "cli/switches.hpp"
 #include "cli/tool_library.hpp"
 #include "records/openmp.hpp"
@@ -148,6 +149,58 @@ void add_counter_flags(CLI::App& app, CounterFlags& flags) {
     add_switch(app, "--spm-beta-enabled", flags.spm_beta, "Accepted; not needed");
 }
 
+// Scripts for rocprofv3 have them. They are in no group, which keeps them out of the help.
+void add_amd_trace_flags(CLI::App& app, InspectionFlags& flags) {
+    const auto add = [&](const std::string& name, int least_words, int most_words) {
+        app.add_option_function<Words>(
+               name, [&flags, name](const Words&) { flags.for_amd_only.insert(name); })
+            ->expected(least_words, most_words)
+            ->default_str("yes")
+            ->trigger_on_parse()
+            ->group("");
+    };
+    for (const char* name :
+         {"--att-target-cu", "--att-simd-select", "--att-shader-engine-mask", "--att-perfcounters",
+          "--att-perfcounter-ctrl", "--att-activity", "--att-resource-mode"}) {
+        add(name, 1, 1);
+    }
+    for (const char* name :
+         {"--att-no-intercept", "--att-no-detail", "--att-perfcounter-target-only"}) {
+        add(name, 0, 1);
+    }
+    add("--att-library-path", 0, CLI::detail::expected_max_vector_size);
+}
+
+void add_inspection_flags(CLI::App& app, InspectionFlags& flags) {
+    app.option_defaults()->group(
+        "Inside kernels (warpwave list --pc-sampling shows what each device offers)");
+    add_switch(app, "--pc-sampling", flags.sampling,
+               "Find the hot lines by sampling, in each device's best way");
+    add_text(app, "--pc-sampling-method", flags.method, "METHOD", "host_trap or stochastic");
+    add_text(app, "--pc-sampling-unit", flags.unit, "UNIT",
+             "time (in microseconds), cycles or instructions");
+    add_text(app, "--pc-sampling-interval", flags.interval, "N", "From one sample to the next");
+    add_text(app, "--pc-sampling-mode", flags.mode, "MODE",
+             "On CUDA: serialized gives dispatch ids (default with -f csv); continuous is faster");
+    add_switch(app, "--pc-sampling-beta-enabled", flags.sampling_beta, "Accepted; not needed");
+    add_switch(app, "--instruction-counts", flags.instruction_counts,
+               "Count exactly how often each instruction runs; takes the kernel filters");
+    add_switch(app, "--att,--advanced-thread-trace", flags.trace,
+               "Trace every instruction of each kernel's first launch; takes the kernel filters");
+    add_text(app, "--att-buffer-size", flags.buffer_size, "BYTES",
+             "The most for one kernel's trace (256 MiB)");
+    add_text(app, "--att-gpu-index", flags.devices, "N,...", "Trace only on these devices");
+    add_text(app, "--att-consecutive-kernels", flags.consecutive, "N",
+             "Trace N kernels in a row, from each that is chosen");
+    add_switch(app, "--att-serialize-all", flags.serialize_all,
+               "Run all kernels one at a time, not only those traced");
+    add_switch(app, "--source-lines", flags.source_lines,
+               "Build OpenCL programs with line tables; they build anew, and may run slower");
+    add_switch(app, "--device-check", flags.device_check,
+               "With no, start even if no device seems able to do these");
+    add_amd_trace_flags(app, flags);
+}
+
 void add_output_flags(CLI::App& app, Switches& switches, ProfileCommand& command, Words& formats) {
     app.option_defaults()->group("Output");
     app.add_option("-d,--output-directory", command.output_folder,
@@ -200,14 +253,38 @@ std::uint64_t checked_stall_ns(double seconds) {
     throw UsageError("--max-stall takes 0 to " + std::to_string(longest_s) + " seconds");
 }
 
+void apply_inspection(const InspectionFlags& flags, ProfileCommand& command) {
+    records::Settings& settings = command.settings;
+    command.inspection = resolve_inspection(flags, command.counters.filter, command.writes_csv);
+    refuse_clashes(command.inspection, settings.counting);
+    settings.probes_kernels = command.inspection.probes.has_value();
+    settings.inspects_kernels = settings.probes_kernels || command.inspection.sampling.has_value();
+    settings.adds_source_lines = flags.source_lines == true;
+    command.checks_devices = settings.inspects_kernels && flags.device_check != false;
+    command.remark = remark_on_ignored(flags);
+}
+
+void apply_switches(const Switches& switches, ProfileCommand& command) {
+    command.has_tracing_flag = resolve_tracing(switches, command.settings);
+    resolve_markers(switches, command.settings);
+    choose_injections(switches, command.settings, command.injections);
+    const bool wants_statistics = switches.statistics == true;
+    command.writes_statistics = command.writes_csv && wants_statistics;
+    command.prints_table = switches.table == true;
+    command.prints_summary =
+        !switches.table.has_value() &&
+        (!command.has_tracing_flag || (wants_statistics && !command.writes_csv));
+}
+
 Command parse_profile(const Words& words) {
     ProfileCommand command;
     Switches switches;
     CounterFlags counter_flags;
+    InspectionFlags inspection_flags;
     Words formats;
     double max_stall_s = static_cast<double>(command.settings.max_stall_ns) / 1e9;
 
-    CLI::App app("Traces an OpenCL, CUDA or HIP program, and reads counters for its kernels.",
+    CLI::App app("Traces an OpenCL, CUDA or HIP program, reads counters, and finds the hot lines.",
                  "warpwave");
     app.get_formatter()->label("OPTIONS", "flags] -- program [arguments");
     app.footer(
@@ -225,6 +302,7 @@ Command parse_profile(const Words& words) {
         ->allow_extra_args(false)
         ->option_text("LIBRARY");
     add_counter_flags(app, counter_flags);
+    add_inspection_flags(app, inspection_flags);
     add_output_flags(app, switches, command, formats);
 
     const auto separator = std::find(words.begin(), words.end(), "--");
@@ -254,17 +332,10 @@ Command parse_profile(const Words& words) {
     if (command.output_prefix.empty()) throw UsageError("-o needs a prefix that is not empty");
     for (std::string& tool : command.injections.tools) tool = checked_tool_library(tool);
 
-    command.has_tracing_flag = resolve_tracing(switches, command.settings);
-    resolve_markers(switches, command.settings);
-    choose_injections(switches, command.settings, command.injections);
-    const bool wants_statistics = switches.statistics == true;
     command.settings.ticks = choose_tick_source();
     command.writes_csv = !formats.empty();
-    command.writes_statistics = command.writes_csv && wants_statistics;
-    command.prints_table = switches.table == true;
-    command.prints_summary =
-        !switches.table.has_value() &&
-        (!command.has_tracing_flag || (wants_statistics && !command.writes_csv));
+    apply_inspection(inspection_flags, command);
+    apply_switches(switches, command);
     return command;
 }
 
@@ -280,12 +351,13 @@ Command parse_summary(const Words& words) {
 Command parse_list(const Words& words) {
     ListFlags flags;
     CounterFlags& counters = flags.counters;
-    CLI::App app("Prints the devices of this machine and their counters.", "warpwave list");
+    CLI::App app("Prints the devices of this machine and what they offer.", "warpwave list");
     app.add_option("PATTERN", flags.patterns,
                    "Only names with this regular expression, in any case")
         ->option_text("...");
     app.add_flag("--details", flags.details, "With descriptions, expressions and dimensions");
     app.add_flag("--agents", flags.only_agents, "Only the devices");
+    add_switch(app, "--pc-sampling", flags.only_inspection, "Only the ways to look inside kernels");
     add_text(app, "-d,--device", flags.device, "N", "Only this device");
     add_text(app, "-E,--extra-counters", counters.extra_file, "FILE", "Derived counters, in YAML");
     add_list(app, "--pmc", "NAME...", "Whether these fit one pass; the exit status tells",

@@ -22,10 +22,13 @@ struct ProfileCommand {
     std::vector<std::string> program;
     records::Settings settings;
     records::CounterRequest counters;
+    records::InspectionRequest inspection;
     collector::Injections injections;
     std::string output_folder;
     std::string output_prefix = "%hostname%/%pid%";
     std::optional<ListCommand> listing;  // to print first
+    std::string remark;                  // likewise
+    bool checks_devices = false;
     bool has_tracing_flag = false;
     bool writes_csv = false;
     bool writes_statistics = false;
@@ -62,5 +65,8 @@ int run(const PrintCommand& command);
 
 // Throws a UsageError if they do not load.
 void check_extra_counters(const records::ExtraCounters& extra);
+
+// Throws a UsageError if no device can look inside kernels as asked.
+void check_devices(const ProfileCommand& command);
 
 }  // namespace warpwave::cli

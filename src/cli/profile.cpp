@@ -58,7 +58,8 @@ class Runner {
     Run run(Pass& pass, bool is_last) {
         // First, so that it inherits none of the collector's files.
         const collector::SignalWitness witness;
-        collector::Collector collector(pass.command.settings, pass.command.counters, pass.outputs);
+        collector::Collector collector(pass.command.settings, pass.command.counters,
+                                       pass.command.inspection, pass.outputs);
         set_environment_variable(records::run_folder_variable, collector.run_folder());
         if (input_) input_->begin_run();
         collector::Program program(pass.command.program, signals_, witness);
@@ -117,6 +118,8 @@ bool merge(ProfileCommand command, const std::vector<Run>& runs, std::size_t pas
 int run(const ProfileCommand& command) {
     if (command.listing) run(*command.listing);
     if (command.counters.extra) check_extra_counters(*command.counters.extra);
+    if (!command.remark.empty()) print_message(command.remark);
+    if (command.checks_devices) check_devices(command);
     std::vector<Pass> passes = plan_passes(command);
     const std::vector<Run> runs = run_passes(command, passes);
 
@@ -127,7 +130,7 @@ int run(const ProfileCommand& command) {
         }
     }
     if (passes.size() > 1 && !merge(command, runs, passes.size())) has_failed = true;
-    if (!check_counting(command, runs)) has_failed = true;
+    if (!check_results(command, runs)) has_failed = true;
 
     const records::Ending& ending = runs.back().ending;
     const int code = static_cast<int>(ending.code);

@@ -32,8 +32,11 @@ Run publish(const ProfileCommand& command, const records::Ending& ending,
 // Makes the files and reports that come from a trace. False, after a message, if it could not.
 bool write_outputs(const ProfileCommand& command, const Published& trace);
 
-// Says which filters matched nothing. False, after a message, if counters were due and none came.
-bool check_counting(const ProfileCommand& command, const std::vector<Run>& runs);
+// Says which filters matched nothing. False, after a message, if counters, samples or the findings
+// of probes were due and none came.
+bool check_results(const ProfileCommand& command, const std::vector<Run>& runs);
+
+bool has_lost(const Published& trace, records::EventKind kind);
 
 // Makes one trace of each process's counters in all the runs.
 std::vector<Published> merge_runs(const std::vector<Run>& runs, collector::OutputPaths& outputs);

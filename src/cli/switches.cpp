@@ -25,10 +25,11 @@ bool resolve_tracing(const Switches& given, records::Settings& settings) {
                                        given.kokkos,       given.openmp_operations != 0});
     // With nothing switched on, a "no" takes something away from the default.
     const bool is_default = !has_chosen && !given.runtime.has_value() &&
-                            settings.counting == records::Counting::nothing;
+                            settings.counting == records::Counting::nothing &&
+                            !settings.inspects_kernels;
     const bool is_system = given.system == true;
     const bool all = is_system || given.runtime == true || is_default;
-    settings.kernels = given.kernels.value_or(all);
+    settings.kernels = given.kernels.value_or(all || settings.inspects_kernels);
     settings.copies = given.copies.value_or(all);
     settings.allocations = given.allocations.value_or(all);
     settings.scratch_memory = given.scratch.value_or(all);

@@ -21,7 +21,8 @@ struct Switches {
     std::uint32_t openmp_operations = 0;
 };
 
-// Returns whether the user chose what to trace. With counters, nothing is traced by default.
+// Returns whether the user chose what to trace. By default, nothing is traced with counters, and
+// only kernels if those are inspected.
 bool resolve_tracing(const Switches& given, records::Settings& settings);
 
 void resolve_markers(const Switches& given, records::Settings& settings);

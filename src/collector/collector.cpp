@@ -30,6 +30,10 @@ bool has_room_for_a_stream(const std::string& folder) {
     return statvfs(folder.c_str(), &space) == 0 && space.f_bavail * space.f_frsize >= wanted_bytes;
 }
 
+void write_request(const std::string& path, const auto& request) {
+    File(path, O_WRONLY | O_CREAT | O_EXCL, 0600).write(records::encode_fields(request));
+}
+
 }  // namespace
 
 RunFolder::RunFolder() {
@@ -50,15 +54,17 @@ RunFolder::~RunFolder() {
 }
 
 Collector::Collector(const records::Settings& settings, const records::CounterRequest& counters,
-                     OutputPaths& outputs)
+                     const records::InspectionRequest& inspection, OutputPaths& outputs)
     : settings_file_(records::settings_path(folder_.path()), O_WRONLY | O_CREAT | O_EXCL, 0600),
       tick_source_(settings.ticks),
       outputs_(outputs) {
     settings_file_.write(records::encode_fields(settings));
     settings_file_.lock();
     if (settings.counting != records::Counting::nothing) {
-        File(records::counters_path(folder_.path()), O_WRONLY | O_CREAT | O_EXCL, 0600)
-            .write(records::encode_fields(counters));
+        write_request(records::counters_path(folder_.path()), counters);
+    }
+    if (settings.inspects_kernels) {
+        write_request(records::inspection_path(folder_.path()), inspection);
     }
     ticks_.add(TickConverter::read_clocks(tick_source_));
 }

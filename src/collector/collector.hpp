@@ -7,6 +7,7 @@
 
 #include "collector/output_paths.hpp"
 #include "collector/process_trace.hpp"
+#include "records/inspection.hpp"
 #include "records/run_folder.hpp"
 
 namespace warpwave::collector {
@@ -34,7 +35,7 @@ struct Collected {
 class Collector {
   public:
     Collector(const records::Settings& settings, const records::CounterRequest& counters,
-              OutputPaths& outputs);
+              const records::InspectionRequest& inspection, OutputPaths& outputs);
 
     const std::string& run_folder() const { return folder_.path(); }
 

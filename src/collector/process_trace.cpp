@@ -135,6 +135,7 @@ void ProcessTrace::write_block(EventKind kind) {
     const std::size_t count = events.size() / records::schema_of(kind).record_bytes;
     (written ? recording_.events_written : unwritten_[number(kind)]) += count;
     if (kind == EventKind::counter_value) recording_.has_counter_values = true;
+    if (kind == EventKind::probed_dispatch) recording_.has_probed_dispatches = true;
 }
 
 void ProcessTrace::flush() {

@@ -23,6 +23,7 @@ struct Recording {
     std::uint64_t events_written = 0;
     std::array<std::uint64_t, records::tally_count> tallies{};
     bool has_counter_values = false;
+    bool has_probed_dispatches = false;
     bool uses_markers_or_openmp = false;
     bool write_failed = false;
 };

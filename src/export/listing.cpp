@@ -60,6 +60,17 @@ std::string field(std::string_view label, std::string_view value) {
     return value.empty() ? "" : fmt::format("{:<20}:\t{}\n", label, printable(one_line));
 }
 
+std::string describe(const records::ListedSampling& offer) {
+    const bool is_time = offer.unit == records::SamplingUnit::microseconds;
+    return fmt::format("{} by {}, every {} to {} {}{}, and {} by default",
+                       records::name_of(offer.method), records::name_of(offer.unit),
+                       offer.min_interval, offer.max_interval,
+                       is_time ? "microseconds" : records::name_of(offer.unit),
+                       offer.needs_power_of_two ? " (a power of two)" : "", offer.usual_interval);
+}
+
+std::string_view yes_or_no(bool is_so) { return is_so ? "yes" : "no"; }
+
 }  // namespace
 
 std::string agent_heading(const records::Agent& agent) {
@@ -103,6 +114,29 @@ std::string counter_details(const records::ListedAgent& listed) {
         text += "\n";
     }
     return text;
+}
+
+std::string inspection_lines(const records::InspectionOffers& offers) {
+    std::string text = offers.samplings.empty() ? "PC sampling: no\n" : "";
+    for (const auto& offer : offers.samplings) text += "PC sampling: " + describe(offer) + "\n";
+    return text + fmt::format("Thread trace: {}\nInstruction counts: {}\n",
+                              yes_or_no(offers.has_thread_trace),
+                              yes_or_no(offers.has_instruction_counts));
+}
+
+std::string inspection_details(const records::InspectionOffers& offers) {
+    std::string text = field("Thread_Trace", yes_or_no(offers.has_thread_trace)) +
+                       field("Instruction_Counts", yes_or_no(offers.has_instruction_counts));
+    if (!offers.samplings.empty()) text += fmt::format("{:<20}:\n", "configs");
+    for (const records::ListedSampling& offer : offers.samplings) {
+        text += field("Method", records::name_of(offer.method)) +
+                field("Unit", records::name_of(offer.unit)) +
+                field("Min_Interval", std::to_string(offer.min_interval)) +
+                field("Max_Interval", std::to_string(offer.max_interval)) +
+                field("Default_Interval", std::to_string(offer.usual_interval)) +
+                field("Flags", offer.needs_power_of_two ? "interval pow2" : "none") + "\n";
+    }
+    return offers.samplings.empty() ? text + "\n" : text;
 }
 
 }  // namespace warpwave::exports

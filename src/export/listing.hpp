@@ -15,4 +15,10 @@ std::string counter_names(const records::ListedAgent& listed);
 // In the form of rocprofv3's --list-avail.
 std::string counter_details(const records::ListedAgent& listed);
 
+// The ways to look inside kernels, as lines to follow the heading or the names.
+std::string inspection_lines(const records::InspectionOffers& offers);
+
+// Likewise to follow the details, in the form of rocprofv3-avail's `info --pc-sampling`.
+std::string inspection_details(const records::InspectionOffers& offers);
+
 }  // namespace warpwave::exports

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "records/counting.hpp"
+#include "records/inspection.hpp"
 
 // What the command and its lister tell each other. The lister is a program of the injected half,
 // which reads a ListRequest from standard input and writes a Listing to standard output.
@@ -16,6 +16,8 @@ struct ListRequest {
         counters,
         dispatch_fit,  // whether the group fits one pass
         stream_fit,
+        inspection,      // the ways to look inside kernels
+        inspection_fit,  // whether those asked for work
     };
 
     Subject subject{};
@@ -23,9 +25,10 @@ struct ListRequest {
     std::vector<std::string> patterns;  // none means all counters
     CounterGroup group;
     std::optional<ExtraCounters> extra;
+    InspectionRequest inspection;
 
     static void fields(auto& self, auto& visit) {
-        visit(self.subject, self.device, self.patterns, self.group, self.extra);
+        visit(self.subject, self.device, self.patterns, self.group, self.extra, self.inspection);
     }
 };
 
@@ -39,6 +42,32 @@ struct ListedCounter {
     }
 };
 
+struct ListedSampling {
+    SamplingMethod method{};
+    SamplingUnit unit{};
+    std::uint64_t min_interval = 0;
+    std::uint64_t usual_interval = 0;
+    std::uint64_t max_interval = 0;
+    bool needs_power_of_two = false;
+
+    static void fields(auto& self, auto& visit) {
+        visit(self.method, self.unit, self.min_interval, self.usual_interval, self.max_interval,
+              self.needs_power_of_two);
+    }
+};
+
+struct InspectionOffers {
+    std::vector<ListedSampling> samplings;  // the best first
+    std::string sampling_refusal;           // if there are none
+    bool has_thread_trace = false;
+    bool has_instruction_counts = false;
+
+    static void fields(auto& self, auto& visit) {
+        visit(self.samplings, self.sampling_refusal, self.has_thread_trace,
+              self.has_instruction_counts);
+    }
+};
+
 struct ListedAgent {
     Agent agent;
     std::vector<ListedCounter> counters;  // of a fit, those that do
@@ -46,10 +75,11 @@ struct ListedAgent {
     std::uint64_t shortest_sample_ns = 0;  // all three are 0 if it cannot stream
     std::uint64_t usual_sample_ns = 0;
     std::uint64_t longest_sample_ns = 0;
+    std::optional<InspectionOffers> inspection;
 
     static void fields(auto& self, auto& visit) {
         visit(self.agent, self.counters, self.problems, self.shortest_sample_ns,
-              self.usual_sample_ns, self.longest_sample_ns);
+              self.usual_sample_ns, self.longest_sample_ns, self.inspection);
     }
 };
 

@@ -84,6 +84,7 @@ void replay_definitions(Subscriber& subscriber) {
     for (const records::Agent& agent : agents()) subscriber.on_definition(agent);
     for (const auto& operation : registry().operations) subscriber.on_definition(operation);
     for (const records::Counter& counter : registry().counters) subscriber.on_definition(counter);
+    for (const records::Sampling& plan : registry().samplings) subscriber.on_definition(plan);
     for (const auto& [key, id] : registry().kernels) {
         records::Kernel kernel = key;
         kernel.id = id;
@@ -136,7 +137,7 @@ KernelId define_kernel(records::Kernel kernel) {
     kernel.id = static_cast<KernelId>(++registry().last_kernel_id);
     registry().kernels.emplace(std::move(key), kernel.id);
     publish(kernel);
-    if (registry().counting != nullptr) registry().counting->on_kernel(kernel);
+    for (CommandService* service : registry().services) service->on_kernel(kernel);
     return kernel.id;
 }
 

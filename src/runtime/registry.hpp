@@ -10,8 +10,8 @@
 
 #include "base/immortal.hpp"
 #include "records/definitions.hpp"
+#include "runtime/command_service.hpp"
 #include "runtime/context.hpp"
-#include "runtime/counting.hpp"
 
 namespace warpwave::runtime {
 
@@ -37,7 +37,8 @@ struct Registry {
     std::set<std::string> notices;
     std::vector<records::Counter> counters;
     std::set<CodeObjectId> stored_code;
-    CommandCounting* counting = nullptr;  // set as the runtime starts, and read without the mutex
+    std::vector<records::Sampling> samplings;
+    std::vector<CommandService*> services;  // set as the runtime starts, and read without the mutex
 };
 
 inline Registry& registry() { return immortal<Registry>(); }

@@ -87,22 +87,43 @@ void read_stall_limit() {
 
 // Not under the registry's mutex, as a fork takes the clients' first. Another thread may pause or
 // resume meanwhile, so whoever is last looks again.
-void let_counting_follow_recorder() {
-    CommandCounting* const counting = registry().counting;
-    if (counting == nullptr) return;
+void let_services_follow_recorder() {
+    if (registry().services.empty()) return;
     bool is_recording = false;
     do {
         is_recording = recorder_context->is_active();
-        is_recording ? counting->resume() : counting->pause();
+        for (CommandService* service : registry().services) {
+            is_recording ? service->resume() : service->pause();
+        }
     } while (is_recording != recorder_context->is_active());
 }
 
+template <typename Request>
+Request read_request(const std::string& path) {
+    const auto stored = read_small_file(path);
+    if (!stored) throw Error("the request in '" + path + "' cannot be read");
+    return records::decode_fields<Request>(*stored);
+}
+
 void set_up_counting(const std::string& run_folder) {
-    const auto stored = read_small_file(records::counters_path(run_folder));
-    if (!stored) throw Error("the list of counters cannot be read");
-    registry().counting =
-        &create_command_counting(records::decode_fields<records::CounterRequest>(*stored));
-    let_counting_follow_recorder();
+    try {
+        registry().services.push_back(&create_command_counting(
+            read_request<records::CounterRequest>(records::counters_path(run_folder))));
+    } catch (const Error& error) {
+        notify(records::Notice::Level::error, std::string("nothing is counted: ") + error.what());
+    }
+}
+
+void set_up_inspection(const std::string& run_folder) {
+    try {
+        const auto [sampling, probes] =
+            read_request<records::InspectionRequest>(records::inspection_path(run_folder));
+        if (sampling) registry().services.push_back(&create_command_sampling(*sampling));
+        if (probes) registry().services.push_back(&create_command_probing(*probes));
+    } catch (const Error& error) {
+        notify(records::Notice::Level::error,
+               std::string("no kernel is looked into: ") + error.what());
+    }
 }
 
 void start() {
@@ -125,12 +146,9 @@ void start() {
     recorder_context = new Context(start_recorder(run_folder));
     subscribe(*recorder_context, run_settings);
     if (!run_settings.starts_paused) recorder_context->start();
-    if (run_settings.counting == records::Counting::nothing) return;
-    try {
-        set_up_counting(run_folder);
-    } catch (const Error& error) {
-        notify(records::Notice::Level::error, std::string("nothing is counted: ") + error.what());
-    }
+    if (run_settings.counting != records::Counting::nothing) set_up_counting(run_folder);
+    if (run_settings.inspects_kernels) set_up_inspection(run_folder);
+    let_services_follow_recorder();
 }
 
 }  // namespace
@@ -144,7 +162,7 @@ void pause_recording() {
     if (open_resumes > 0) --open_resumes;
     if (recorder_context != nullptr && open_resumes == 0) recorder_context->stop();
     lock.unlock();
-    let_counting_follow_recorder();
+    let_services_follow_recorder();
 }
 
 void resume_recording() {
@@ -152,7 +170,7 @@ void resume_recording() {
     if (run_settings.counts_resumes) ++open_resumes;
     if (recorder_context != nullptr) recorder_context->start();
     lock.unlock();
-    let_counting_follow_recorder();
+    let_services_follow_recorder();
 }
 
 // Resolved once, as the library starts: the loader may know it by a relative path.

@@ -1,7 +1,7 @@
 target_sources(warpwave_runtime_objects PRIVATE
-    client.cpp passes.cpp results.cpp selection.cpp)
+    client.cpp passes.cpp probe_results.cpp probing.cpp results.cpp sampling.cpp selection.cpp)
 
-add_executable(warpwave-lister lister.cpp)
+add_executable(warpwave-lister inspection_listing.cpp lister.cpp)
 target_link_libraries(warpwave-lister PRIVATE warpwave-runtime warpwave_common)
 target_link_options(warpwave-lister PRIVATE -static-libstdc++ LINKER:--exclude-libs,ALL)
 set_target_properties(warpwave-lister PROPERTIES

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <map>
 
-#include "runtime/counting.hpp"
+#include "runtime/command_service.hpp"
 #include "runtime/definitions.hpp"
 #include "runtime/recorder.hpp"
 #include "runtime/registry.hpp"
@@ -19,7 +19,6 @@ namespace warpwave::counters::command {
 namespace {
 
 using records::LossCause;
-using records::Tally;
 using runtime::registry;
 
 void lose(std::size_t result_count, LossCause cause) {
@@ -47,7 +46,7 @@ class OnePassForEachGroup final : public ReplayPlan {
     std::shared_ptr<LaterPasses> later_passes_;
 };
 
-class CommandClient final : public Client, public runtime::CommandCounting {
+class CommandClient final : public Client, public runtime::CommandService {
   public:
     explicit CommandClient(const records::CounterRequest& request)
         : Client(Kind::command, nullptr), request_(request), selection_(request.filter) {}
@@ -105,10 +104,7 @@ class CommandClient final : public Client, public runtime::CommandCounting {
         std::unique_lock lock(registry().mutex);
         const Selection::Verdict verdict = selection_.next_launch(kernel.kernel, kernel.agent);
         lock.unlock();
-        runtime::tally(Tally::launched);
-        if (verdict.is_included) runtime::tally(Tally::included);
-        if (verdict.is_excluded) runtime::tally(Tally::excluded);
-        if (verdict.is_selected) runtime::tally(Tally::in_range);
+        tally(verdict);
         return verdict.is_selected ? verdict.iteration : 0;
     }
 
@@ -150,7 +146,7 @@ CommandClient* client = nullptr;
 
 namespace warpwave::runtime {
 
-CommandCounting& create_command_counting(const records::CounterRequest& request) {
+CommandService& create_command_counting(const records::CounterRequest& request) {
     using counters::command::client;
     if (request.extra) {
         counters::load_definitions({request.extra->path, request.extra->yaml},

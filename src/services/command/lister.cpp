@@ -14,6 +14,7 @@
 #include "runtime/definitions.hpp"
 #include "runtime/runtime.hpp"
 #include "runtime/tools.hpp"
+#include "services/command/inspection_listing.hpp"
 #include "services/command/passes.hpp"
 
 namespace warpwave::counters::command {
@@ -97,6 +98,19 @@ void check_fit(const ListRequest& request, ListedAgent& listed) {
     }
 }
 
+void fill_in(const ListRequest& request, ListedAgent& listed) {
+    const AgentId agent = listed.agent.id;
+    const bool lists_all = request.subject == Subject::counters && request.patterns.empty();
+    if (lists_all || request.subject == Subject::inspection) {
+        listed.inspection = inspection_offers(agent);
+    }
+    if (request.subject == Subject::counters) list_counters(request, listed);
+    if (!request.group.empty()) check_fit(request, listed);
+    if (auto refusal = lasting_refusal(agent, request.inspection)) {
+        listed.problems.push_back(std::move(*refusal));
+    }
+}
+
 std::vector<records::Agent> find_agents() {
     records::add_hooks_to_environment(runtime::library_folder());
     runtime::load_backends();
@@ -118,8 +132,7 @@ records::Listing answer(const ListRequest& request) {
         if (request.device && *request.device != records::device_index(agent.id)) continue;
         ListedAgent& listed = listing.agents.emplace_back(ListedAgent{agent});
         try {
-            if (request.subject == Subject::counters) list_counters(request, listed);
-            if (!request.group.empty()) check_fit(request, listed);
+            fill_in(request, listed);
         } catch (const Refusal& refusal) {
             listed.problems.emplace_back(refusal.what());
         }

@@ -59,14 +59,10 @@ class RecordingReceiver final : public Receiver {
     }
 
     void on_result(const Dispatch& dispatch, std::vector<Value> values) override {
-        records::CountedDispatch counted{.launch = dispatch.kernel(),
-                                         .iteration = dispatch.note,
-                                         .pass = static_cast<std::uint32_t>(dispatch.pass)};
-        records::DeviceWork& work = counted.launch.work;
-        if (work.correlation == CorrelationId::none) work.correlation = dispatch.origin.correlation;
-        if (work.thread == ThreadId::none) work.thread = dispatch.origin.thread;
-        if (work.queue == QueueId::none) work.queue = dispatch.what.queue;
-        record(counted, values);
+        record(records::CountedDispatch{.launch = launch_of(dispatch),
+                                        .iteration = dispatch.note,
+                                        .pass = static_cast<std::uint32_t>(dispatch.pass)},
+               values);
         owed_.settle(1);
     }
 
@@ -75,27 +71,36 @@ class RecordingReceiver final : public Receiver {
     }
 
   private:
-    Owed owed_{1};
+    Owed owed_{EventKind::counted_dispatch, 1};
     std::shared_ptr<LaterPasses> later_passes_;
 };
 
 }  // namespace
 
-Owed::Owed(std::size_t count) : count_(count), owner_(getpid()) {
-    runtime::count_loss(EventKind::counted_dispatch, LossCause::unfinished, std::int64_t(count));
+Owed::Owed(EventKind kind, std::size_t count) : kind_(kind), count_(count), owner_(getpid()) {
+    runtime::count_loss(kind_, LossCause::unfinished, std::int64_t(count));
 }
 
 void Owed::settle(std::size_t count) {
     count = std::min(count, count_);
     count_ -= count;
     if (count == 0 || owner_ != getpid()) return;
-    runtime::count_loss(EventKind::counted_dispatch, LossCause::unfinished, -std::int64_t(count));
+    runtime::count_loss(kind_, LossCause::unfinished, -std::int64_t(count));
 }
 
 void Owed::lose_the_rest(LossCause cause) {
     if (owner_ != getpid()) return;
-    runtime::count_loss(EventKind::counted_dispatch, cause, std::int64_t(count_));
+    runtime::count_loss(kind_, cause, std::int64_t(count_));
     settle(count_);
+}
+
+records::KernelDispatch launch_of(const Dispatch& dispatch) {
+    records::KernelDispatch launch = dispatch.kernel();
+    records::DeviceWork& work = launch.work;
+    if (work.correlation == CorrelationId::none) work.correlation = dispatch.origin.correlation;
+    if (work.thread == ThreadId::none) work.thread = dispatch.origin.thread;
+    if (work.queue == QueueId::none) work.queue = dispatch.what.queue;
+    return launch;
 }
 
 std::unique_ptr<Receiver> new_recording_receiver(std::shared_ptr<LaterPasses> later_passes) {

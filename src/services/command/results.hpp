@@ -13,7 +13,7 @@ namespace warpwave::counters::command {
 // right however the program ends.
 class Owed {
   public:
-    explicit Owed(std::size_t count);
+    Owed(records::EventKind kind, std::size_t count);
     Owed(const Owed&) = delete;
     Owed& operator=(const Owed&) = delete;
     ~Owed() { settle(count_); }
@@ -25,17 +25,21 @@ class Owed {
     std::size_t count() const { return count_; }
 
   private:
+    records::EventKind kind_;
     std::size_t count_;
     pid_t owner_;  // a forked child owes nothing of its parent's
 };
 
 // The results of a replay's passes after the first, each until it begins. The rest are lost.
 struct LaterPasses {
-    explicit LaterPasses(std::size_t count) : owed(count) {}
+    explicit LaterPasses(std::size_t count) : owed(records::CountedDispatch::kind, count) {}
     ~LaterPasses() { owed.lose_the_rest(records::LossCause::not_replayed); }
 
     Owed owed;
 };
+
+// As it is recorded with its results.
+records::KernelDispatch launch_of(const Dispatch& dispatch);
 
 // Appends what it receives to the recorder's stream. A Dispatch's note is its iteration. If the
 // runtime refuses the kernel, nothing is owed of `later_passes` either, which may be null.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/recorder.hpp"
+
 namespace warpwave::counters::command {
 
 Selection::Selection(const records::KernelFilter& filter) : iterations_(filter.iterations) {
@@ -31,6 +33,14 @@ Selection::Verdict Selection::next_launch(KernelId kernel, AgentId agent) {
     };
     verdict.is_selected = iterations_.empty() || std::ranges::any_of(iterations_, holds_it);
     return verdict;
+}
+
+void tally(const Selection::Verdict& verdict) {
+    using records::Tally;
+    runtime::tally(Tally::launched);
+    if (verdict.is_included) runtime::tally(Tally::included);
+    if (verdict.is_excluded) runtime::tally(Tally::excluded);
+    if (verdict.is_selected) runtime::tally(Tally::in_range);
 }
 
 }  // namespace warpwave::counters::command

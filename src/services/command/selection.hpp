@@ -44,4 +44,7 @@ class Selection {
     std::map<std::pair<AgentId, std::size_t>, std::uint64_t> launches_;
 };
 
+// Tells the command, which explains filters that match nothing.
+void tally(const Selection::Verdict& verdict);
+
 }  // namespace warpwave::counters::command

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+
+#include "records/inspection.hpp"
+#include "records/run_folder.hpp"
+
+// What the flags mean that look inside kernels. Functions throw a UsageError.
+namespace warpwave::cli {
+
+// As the user wrote them.
+struct InspectionFlags {
+    std::optional<bool> sampling, sampling_beta;
+    std::optional<std::string> method, unit, interval, mode;
+
+    std::optional<bool> trace, serialize_all;
+    std::optional<std::string> buffer_size, devices, consecutive;
+    std::set<std::string> for_amd_only;  // the names of those that were given
+
+    std::optional<bool> instruction_counts, source_lines, device_check;
+};
+
+records::InspectionRequest resolve_inspection(const InspectionFlags& flags,
+                                              const records::KernelFilter& filter, bool writes_csv);
+
+void refuse_clashes(const records::InspectionRequest& request, records::Counting counting);
+
+// For the user to read; empty if all the flags apply.
+std::string remark_on_ignored(const InspectionFlags& flags);
+
+}  // namespace warpwave::cli

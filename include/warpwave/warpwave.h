@@ -6,4 +6,5 @@
 #include <warpwave/cuda_api_id.h>
 #include <warpwave/opencl_api_id.h>
 #include <warpwave/sampling.h>
+#include <warpwave/thread_trace.h>
 #include <warpwave/tracing.h>

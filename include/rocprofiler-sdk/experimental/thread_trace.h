@@ -1,4 +1,4 @@
-// Thread trace: a hardware record of each instruction that chosen waves execute.
+// Thread trace: a record of each instruction that a kernel executes.
 #pragma once
 
 #include <rocprofiler-sdk/experimental/thread-trace/agent.h>

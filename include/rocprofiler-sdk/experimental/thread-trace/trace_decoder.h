@@ -1,5 +1,5 @@
-// Decodes a raw thread trace. In this version every function that returns a status returns
-// NOT_IMPLEMENTED.
+// Decodes a raw thread trace. These functions work at any time, also in a process with no tool.
+// <warpwave/thread_trace.h> reads what these records have no place for.
 #pragma once
 
 #include <rocprofiler-sdk/experimental/thread-trace/trace_decoder_types.h>
@@ -11,7 +11,8 @@ typedef struct rocprofiler_thread_trace_decoder_id_t {
     uint64_t handle;
 } rocprofiler_thread_trace_decoder_id_t;
 
-// `path` is the folder that holds the vendor's decoder library.
+// `path` must be empty or name a folder, or the status is NOT_AVAILABLE. The decoder is built in,
+// so the folder need not hold AMD's.
 ROCPROFILER_API rocprofiler_status_t rocprofiler_thread_trace_decoder_create(
     rocprofiler_thread_trace_decoder_id_t* handle, const char* path);
 
@@ -23,7 +24,8 @@ typedef void (*rocprofiler_thread_trace_decoder_callback_t)(
     rocprofiler_thread_trace_decoder_record_type_t record_type_id, void* trace_events,
     uint64_t trace_size, void* userdata);
 
-// Gives the decoder the image of a code object that the trace refers to.
+// Gives the decoder the image of a code object that the trace refers to. `load_id` is its
+// code_object_id.
 ROCPROFILER_API rocprofiler_status_t rocprofiler_thread_trace_decoder_codeobj_load(
     rocprofiler_thread_trace_decoder_id_t handle, uint64_t load_id, uint64_t load_addr,
     uint64_t load_size, const void* data, uint64_t size);

@@ -1,4 +1,5 @@
-// The records that a thread trace decodes to. Times are in shader clock cycles.
+// The records that a thread trace decodes to. On Oclgrind a wave is one work-item, and times count
+// instructions: there are no clock cycles.
 #pragma once
 
 #include <stddef.h>

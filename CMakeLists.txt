@@ -9,6 +9,7 @@ project(warpwave VERSION 0.1.0 LANGUAGES CXX)
 
 option(WARPWAVE_CUDA "Build the CUDA back end if the CUDA toolkit is found" ON)
 option(WARPWAVE_AMD "Build the AMD back end if HSA's headers are found" ON)
+option(WARPWAVE_OCLGRIND "Build the plug-in for Oclgrind if its headers are found" ON)
 option(WARPWAVE_TESTS "Build the tests and benchmarks" ON)
 option(WARPWAVE_WERROR "Treat compiler warnings as errors" OFF)
 
@@ -30,6 +31,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LES
 endif()
 
 include(cmake/dependencies.cmake)
+include(cmake/oclgrind.cmake)
 include(cmake/injected_library.cmake)
 include(cmake/api_tables.cmake)
 

@@ -22,7 +22,8 @@ ALLOWED = {
     "services/command": SERVICES,
     "sdk": SERVICES,
     "roctracer": {"base", "records", "runtime"},
-    "backends/opencl": SERVICES,
+    "backends/opencl": SERVICES | {"backends/oclgrind"},
+    "backends/oclgrind": {"base", "records"},
     "backends/cuda": SERVICES,
     "backends/amd": SERVICES,
     "backends/markers": {"base", "records", "runtime"},
@@ -39,6 +40,7 @@ VENDOR_HEADERS = {
     "cuda": "backends/cuda",
     "cupti": "backends/cuda",
     "hsa/": "backends/amd",
+    "oclgrind/": "backends/oclgrind",
 }
 
 

@@ -4,6 +4,11 @@ add_library(warpwave-opencl MODULE
     memory.cpp pmu.cpp polled_stream.cpp programs.cpp queue.cpp queue_hooks.cpp replay_hazards.cpp
     replayer.cpp runs.cpp snapshot.cpp stragglers.cpp thread_context.cpp transfers.cpp
     unified_memory.cpp waits.cpp worker_meter.cpp workers.cpp)
+target_sources(warpwave-opencl PRIVATE simulator.cpp simulator_calls.cpp simulator_counters.cpp)
+set_source_files_properties(simulator.cpp PROPERTIES
+    COMPILE_DEFINITIONS OCLGRIND_SONAME="${OCLGRIND_SONAME}")
+# It has a wrapper for every function, and a simulator is slow anyway.
+set_source_files_properties(simulator_calls.cpp PROPERTIES COMPILE_OPTIONS -Os)
 target_link_libraries(warpwave-opencl PRIVATE
     warpwave-runtime warpwave_common warpwave_generated_sources opencl_headers)
 link_as_injected(warpwave-opencl exports.map)

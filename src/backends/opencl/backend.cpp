@@ -6,6 +6,7 @@
 #include <cstdio>
 
 #include "backends/opencl/queue.hpp"
+#include "backends/opencl/simulator_calls.hpp"
 #include "backends/opencl/stragglers.hpp"
 #include "runtime/runtime.hpp"
 #include "runtime/tools.hpp"
@@ -81,7 +82,9 @@ class Backend final : public runtime::Backend {
 
     void poll() override { collect_stragglers(Queue::Effort::opportunistic); }
     void collect() override { collect_stragglers(Queue::Effort::complete); }
-    bool needs_this_thread() override { return runtime_needs_this_thread(); }
+    bool needs_this_thread() override {
+        return runtime_needs_this_thread() || simulator_needs_this_thread();
+    }
     void begin_exit() override { wait_at_exit(); }
     void await_work(bool is_at_exit) override { await_stragglers(is_at_exit); }
 };

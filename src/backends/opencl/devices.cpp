@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "backends/opencl/cpu_source.hpp"
+#include "backends/opencl/simulator.hpp"
 #include "base/immortal.hpp"
 #include "runtime/definitions.hpp"
 
@@ -99,6 +100,8 @@ std::vector<cl_device_id> platform_devices(cl_device_id member) {
 
 void define(Device& device, cl_device_id handle, std::size_t position) {
     device.agent = runtime::define_agent(describe(handle, position));
+    device.is_simulated = is_oclgrind(handle);
+    if (device.is_simulated) return add_simulator(device.agent);
     if ((property<cl_device_type>(handle, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) == 0) return;
     device.cpu_source = new CpuSource(handle);
     counters::add_source(device.agent, *device.cpu_source);

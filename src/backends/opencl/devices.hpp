@@ -11,6 +11,7 @@ class CpuSource;
 struct Device {
     AgentId agent{};
     CpuSource* cpu_source = nullptr;  // if it is a CPU
+    bool is_simulated = false;        // by Oclgrind
     DeviceClock clock;
 };
 

@@ -13,6 +13,8 @@ namespace warpwave::opencl {
 // The functions below this layer. Calls that we make ourselves go here and are never traced.
 inline cl_icd_dispatch next{};
 
+inline cl_icd_dispatch hooks{};
+
 // Each replaces the entries of `table` that its file handles.
 void install_argument_hooks(cl_icd_dispatch& table);
 void install_copy_hooks(cl_icd_dispatch& table);

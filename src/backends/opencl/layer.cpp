@@ -10,6 +10,7 @@
 #include "backends/opencl/dispatch.hpp"
 #include "backends/opencl/gate.hpp"
 #include "backends/opencl/queue.hpp"
+#include "backends/opencl/simulator_calls.hpp"
 #include "backends/opencl/stragglers.hpp"
 #include "backends/opencl/thread_context.hpp"
 #include "base/process.hpp"
@@ -20,7 +21,6 @@
 namespace warpwave::opencl {
 namespace {
 
-cl_icd_dispatch hooks{};
 cl_icd_dispatch layer{};
 
 // The functions that take no handle, or may be given a null one.
@@ -86,6 +86,7 @@ void restore_layer_list() {
 
 void start_afresh_in_child() {
     forget_queues_in_child();
+    forget_simulator_calls_in_child();
     forget_stragglers_in_child();
     Gate::forget_all_in_child();
 }

@@ -98,7 +98,8 @@ std::vector<std::shared_ptr<const runtime::CodeObject>> define_objects(cl_progra
 }
 
 void add_program(cl_program program) {
-    if (runtime::expects_tools() && programs().find(program) == nullptr) {
+    const bool needs_code = runtime::expects_tools() || runtime::settings().probes_kernels;
+    if (needs_code && programs().find(program) == nullptr) {
         programs().insert(program, std::make_shared<Program>());
     }
 }

@@ -19,7 +19,8 @@ struct LoadedCode {
     SymbolId symbol(AgentId agent, const std::string& name) const;
 };
 
-// Reports the load if that has not been done. Null if no tool is expected or nothing is built.
+// Reports the load if that has not been done. Null if nothing is built, or if no tool or probe is
+// expected.
 std::shared_ptr<LoadedCode> load_code(cl_program program);
 
 // One for each device. Asking makes PoCL compile every kernel.

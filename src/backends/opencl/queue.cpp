@@ -7,6 +7,7 @@
 
 #include "backends/opencl/gate.hpp"
 #include "backends/opencl/handle_table.hpp"
+#include "backends/opencl/simulator_calls.hpp"
 #include "backends/opencl/thread_context.hpp"
 #include "base/clock.hpp"
 #include "base/immortal.hpp"
@@ -70,7 +71,7 @@ void Queue::take_in_new_commands() {
 }
 
 void Queue::collect(Effort effort) {
-    if (early_callback_depth > 0) return;
+    if (early_callback_depth > 0 || (is_simulated() && !thread_may_use_simulator())) return;
     std::unique_lock lock(collect_mutex_, std::defer_lock);
     if (effort == Effort::after_wait || effort == Effort::complete) {
         lock.lock();
@@ -183,6 +184,7 @@ bool Queue::any_command(const std::function<bool(const Command&)>& test) {
 }
 
 bool Queue::can_hold_kernels() const {
+    if (is_simulated()) return false;
     return cpu_source() == nullptr || cpu_source()->has_own_workers();
 }
 
@@ -201,6 +203,7 @@ void Queue::flush() const {
 std::shared_ptr<Queue> add_queue(cl_command_queue handle) {
     auto queue = queues().by_handle.insert(handle, std::make_shared<Queue>(handle));
     const std::lock_guard lock(queues().mutex);
+    if (queue->is_simulated()) watch_calls_for_simulator();
     std::erase_if(queues().all,
                   [](const auto& old) { return old.use_count() == 1 && old->is_idle(); });
     return queues().all.emplace_back(std::move(queue));

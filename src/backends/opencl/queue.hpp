@@ -69,9 +69,11 @@ class Queue {
     AgentId agent() const { return device_.agent; }
     DeviceClock& clock() const { return device_.clock; }
     CpuSource* cpu_source() const { return device_.cpu_source; }
+    bool is_simulated() const { return device_.is_simulated; }
     bool is_in_order() const { return in_order_; }
     bool is_released() const { return handle_ == nullptr; }
     bool is_idle() const { return command_count_ == 0; }
+    std::size_t command_count() const { return command_count_; }
 
     void add(Command command);
     // Records and releases finished commands. It never waits for the device.

@@ -90,6 +90,7 @@ void Replayer::await_earlier_work(const std::function<void()>& while_waiting) co
 
 bool Replayer::await_run() {
     cl_event event = latest_.event.get();
+    if (queue_.is_simulated()) queue_.flush();
     if (!wait_briskly([event] { return has_ended(event); })) return false;
     const cl_int status = status_of(event);
     if (status != CL_COMPLETE) job_->fail("they ended in an error");

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "backends/opencl/gatekeeper.hpp"
+#include "backends/opencl/simulator.hpp"
 #include "base/clock.hpp"
 #include "runtime/runtime.hpp"
 
@@ -36,6 +37,7 @@ bool is_read_late(const counters::Job& job, const Queue& queue) {
 }  // namespace
 
 Run start_run(const LaunchCall& call, Queue& queue, const std::shared_ptr<counters::Job>& job) {
+    if (queue.is_simulated()) return start_simulated_run(call, queue, job);
     Run run;
     std::vector<cl_event> events;
     WaitList wait_list = call.wait_list;

@@ -12,12 +12,14 @@
 #include "backends/opencl/extensions.hpp"
 #include "backends/opencl/gate.hpp"
 #include "backends/opencl/queue.hpp"
+#include "backends/opencl/simulator_calls.hpp"
 #include "backends/opencl/thread_context.hpp"
 #include "base/clock.hpp"
 #include "base/process.hpp"
 #include "base/thread.hpp"
 #include "runtime/runtime.hpp"
 #include "runtime/tools.hpp"
+#include "services/counting/client.hpp"
 
 namespace warpwave::opencl {
 namespace {
@@ -61,6 +63,10 @@ bool may_write_to_lost_memory(const Command& command) {
            !is_mapped(address, copy->size_bytes);
 }
 
+std::size_t slowed_command_count() {
+    return Gate::closed_count() + (counters::Client::any_exists() ? simulated_command_count() : 0);
+}
+
 void wait_for_commands() {
     constexpr std::uint64_t patience_behind_user_event_ns = 500 * ns_per_ms;
     std::uint64_t patience_ns = runtime::settings().max_stall_ns;
@@ -73,14 +79,17 @@ void wait_for_commands() {
 
     collect_everywhere(Queue::Effort::exhaustive);
     if (has_waited_at_exit && any_command_in_flight(may_write_to_lost_memory)) return;
-    for (const auto& queue : busy_queues()) queue->flush();
+    for (const auto& queue : busy_queues()) {
+        if (!queue->is_simulated()) queue->flush();
+    }
     std::uint64_t deadline_ns = exit_ns + patience_ns;
-    std::size_t fewest_held = Gate::closed_count();
+    std::size_t fewest_held = slowed_command_count();
     while (any_command_in_flight(is_from_before) && boottime_ns() < deadline_ns) {
+        run_simulated_commands();
         sleep_ns(ns_per_ms);
         collect_everywhere(Queue::Effort::exhaustive);
         // A backlog that is of our own making gets all the time that it needs.
-        if (const std::size_t held = Gate::closed_count(); held < fewest_held) {
+        if (const std::size_t held = slowed_command_count(); held < fewest_held) {
             fewest_held = held;
             deadline_ns = boottime_ns() + patience_ns;
         }
@@ -145,7 +154,9 @@ void watch_released_queues() {
 }
 
 void collect_stragglers(Queue::Effort effort) {
-    if (!is_exiting) collect_everywhere(effort);
+    if (is_exiting) return;
+    if (counters::is_waiting_for_results()) run_simulated_commands();
+    collect_everywhere(effort);
 }
 
 void await_stragglers(bool is_at_exit) {

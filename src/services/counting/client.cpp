@@ -25,6 +25,14 @@ struct Clients {
 Clients& clients() { return immortal<Clients>(); }
 
 constinit thread_local int submitting_depth = 0;
+constinit thread_local bool is_collecting = false;
+
+void collect_results() {
+    const bool was_collecting = std::exchange(is_collecting, true);
+    runtime::guarded(
+        [] { std::ranges::for_each(runtime::backends(), &runtime::Backend::collect); });
+    is_collecting = was_collecting;
+}
 
 Lease new_period() { return std::make_shared<char>(); }
 
@@ -45,6 +53,8 @@ Submitting::Submitting() { ++submitting_depth; }
 Submitting::~Submitting() { --submitting_depth; }
 bool Submitting::is_nested() { return submitting_depth > 1; }
 
+bool is_waiting_for_results() { return is_collecting; }
+
 bool wait_for_results(const std::vector<std::weak_ptr<const void>>& leases) {
     const auto count_owed = [&] {
         long count = 0;
@@ -53,7 +63,7 @@ bool wait_for_results(const std::vector<std::weak_ptr<const void>>& leases) {
     };
     for (long owed = count_owed(); owed > 0; owed = std::min(owed, count_owed())) {
         const bool has_progressed = runtime::wait_until([&] {
-            std::ranges::for_each(runtime::backends(), &runtime::Backend::collect);
+            collect_results();
             return count_owed() < owed;
         });
         if (!has_progressed) return false;

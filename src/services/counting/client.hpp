@@ -23,6 +23,9 @@ using Lease = std::shared_ptr<const void>;
 // Collects finished work until these are gone. False if none has gone for the stall limit.
 bool wait_for_results(const std::vector<std::weak_ptr<const void>>& leases);
 
+// Whether this thread is in there, so that a runtime which works only on demand must be set going.
+bool is_waiting_for_results();
+
 // Marks a thread that is in the middle of submitting a kernel, which it therefore cannot wait for.
 class Submitting {
   public:

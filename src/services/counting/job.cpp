@@ -47,6 +47,7 @@ Job::Job(AgentId agent, std::vector<Asked> asked, std::optional<Turn::Need> need
     : hold_(std::move(hold)) {
     for (Asked& one : asked) {
         Order& order = orders_.emplace_back(std::move(one));
+        dispatch_ = order.dispatch.kernel().dispatch;
         if (order.request.probe) {
             trace_bytes_ = std::max(trace_bytes_, order.request.trace_bytes);
             wants_instruction_counts_ |= order.request.probe == Probe::instruction_counts;

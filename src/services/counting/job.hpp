@@ -47,6 +47,8 @@ class Job {
     // If so, on_start() and on_end() may take milliseconds: call them with no lock held.
     bool has_streams() const { return has_streams_; }
 
+    DispatchId dispatch() const { return dispatch_; }  // none unless something is asked
+
     bool has_probes() const { return trace_bytes_ > 0 || wants_instruction_counts_; }
     std::size_t trace_bytes() const { return trace_bytes_; }  // 0 if no thread trace is wanted
     bool wants_instruction_counts() const { return wants_instruction_counts_; }
@@ -95,6 +97,7 @@ class Job {
     void deliver(Order& order, const Outcome& outcome) const;
 
     std::shared_ptr<const Program> program_;
+    DispatchId dispatch_{};
     bool has_streams_ = false;
     std::size_t trace_bytes_ = 0;
     bool wants_instruction_counts_ = false;

@@ -6,6 +6,10 @@ find_package(OpenCL REQUIRED)
 # Static, so that a copied build runs on a machine with no packages.
 find_library(ZSTD_LIBRARY libzstd.a REQUIRED)
 find_library(YAML_LIBRARY libyaml.a REQUIRED)
+find_library(MD_LIBRARY libmd.a REQUIRED)
+
+# Only its headers: the library is loaded on demand.
+find_path(LIBDW_INCLUDE_DIR elfutils/libdw.h REQUIRED)
 
 add_library(opencl_headers INTERFACE)
 target_include_directories(opencl_headers SYSTEM INTERFACE ${OpenCL_INCLUDE_DIRS})

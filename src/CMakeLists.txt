@@ -48,17 +48,25 @@ endif()
 
 # The offline half.
 add_library(warpwave_offline STATIC
-    trace/catalog.cpp trace/columns.cpp trace/reader.cpp trace/readings.cpp trace/writer.cpp
-    collector/collector.cpp collector/environment.cpp collector/lister.cpp
+    trace/blocks.cpp trace/catalog.cpp trace/columns.cpp trace/instructions.cpp trace/reader.cpp
+    trace/readings.cpp trace/stored_files.cpp trace/writer.cpp
+    symbols/child.cpp symbols/disassembler.cpp symbols/dwarf_lines.cpp symbols/image.cpp
+    symbols/nvdisasm.cpp symbols/object_resolver.cpp symbols/position.cpp symbols/resolve.cpp
+    symbols/source_files.cpp
+    collector/code_resolver.cpp collector/collector.cpp collector/environment.cpp
+    collector/lister.cpp
     collector/output_paths.cpp collector/process_trace.cpp collector/program.cpp
     collector/repeated_input.cpp collector/signal_witness.cpp collector/tick_converter.cpp
-    analysis/counters.cpp analysis/merge.cpp analysis/merged_trace.cpp analysis/names.cpp
-    analysis/profile.cpp
+    analysis/counters.cpp analysis/inspection.cpp analysis/merge.cpp analysis/merged_trace.cpp
+    analysis/names.cpp analysis/profile.cpp
+    export/annotated_source.cpp export/hot_tables.cpp export/inspection_csv.cpp
+    export/inspection_summary.cpp export/thread_traces.cpp
     export/agent_csv.cpp export/counter_csv.cpp export/counter_summary.cpp export/csv.cpp
     export/csv_file.cpp export/listing.cpp export/statistics_csv.cpp
     export/summary.cpp export/summary_table.cpp export/text.cpp)
 target_link_libraries(warpwave_offline PUBLIC warpwave_common fmt::fmt-header-only
-                      PRIVATE ${ZSTD_LIBRARY})
+                      PRIVATE ${MD_LIBRARY} ${ZSTD_LIBRARY})
+target_include_directories(warpwave_offline SYSTEM PRIVATE ${LIBDW_INCLUDE_DIR})
 
 add_executable(warpwave
     cli/counted_runs.cpp cli/counter_options.cpp cli/device_check.cpp cli/inspection_options.cpp

@@ -30,8 +30,9 @@ ALLOWED = {
     "backends/openmp": {"base", "records", "runtime"},
     # The offline half.
     "trace": {"base", "records"},
-    "collector": SHARED | {"trace"},
-    "analysis": {"base", "records", "trace"},
+    "symbols": {"base", "records", "trace"},
+    "collector": SHARED | {"trace", "symbols"},
+    "analysis": {"base", "records", "trace", "symbols"},
     "export": {"base", "records", "trace", "analysis"},
     "cli": {"base", "records", "trace", "analysis", "export", "collector"},
 }

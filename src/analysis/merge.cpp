@@ -27,6 +27,10 @@ class PassReader {
             if constexpr (std::is_same_v<Event, records::CountedDispatch>) {
                 last_dispatch_ = std::max(last_dispatch_, event.launch.dispatch);
             }
+            if (Event::kind == records::PcSample::kind ||
+                Event::kind == records::ProbedDispatch::kind) {
+                looks_inside_kernels_ = true;
+            }
         });
         catalog_ = survey.catalog();
         for (const auto& [id, counter] : catalog_.counters) agents_.insert(counter.agent);
@@ -36,6 +40,7 @@ class PassReader {
     const trace::Catalog& catalog() const { return catalog_; }
     DispatchId last_dispatch() const { return last_dispatch_; }
     bool counts_on(AgentId agent) const { return agents_.contains(agent); }
+    bool looks_inside_kernels() const { return looks_inside_kernels_; }
 
     std::optional<PassResult> next() {
         while (ready_.empty()) {
@@ -66,6 +71,7 @@ class PassReader {
     trace::Catalog catalog_;
     std::set<AgentId> agents_;
     DispatchId last_dispatch_{};
+    bool looks_inside_kernels_ = false;
     trace::ReadingJoiner joiner_;
     std::deque<PassResult> ready_;
 };
@@ -205,6 +211,11 @@ Merged merge_passes(const std::vector<PassTrace>& passes,
     for (const records::Notice& notice : notices) merged.define(notice);
     if (const auto difference = matcher.difference()) {
         merged.define(records::Notice{Level::warning, *difference});
+    }
+    if (std::ranges::any_of(readers, &PassReader::looks_inside_kernels)) {
+        merged.define(records::Notice{Level::note,
+                                      "only counters are merged: thread traces, instruction counts "
+                                      "and PC samples are in the traces of the passes"});
     }
     carry_over_gaps(readers, merged);
     merged.close();

@@ -27,6 +27,7 @@ class Profiler {
         add_work(is_renamed ? renamed_kernels_[dispatch.label] : kernels_[dispatch.kernel],
                  dispatch.work);
         profile_.agents_used.insert(dispatch.agent);
+        inspection_.add(dispatch);
     }
 
     void operator()(const records::MemoryCopy& copy) {
@@ -54,11 +55,14 @@ class Profiler {
         if (const auto reading = readings_.add(event)) counters_.add(*reading);
     }
 
-    void operator()(const records::PcSample& /*sample*/) {}
-    void operator()(const records::ProbedDispatch& /*dispatch*/) {}
-    void operator()(const records::InstructionCount& /*count*/) {}
+    void operator()(const records::PcSample& sample) { inspection_.add(sample); }
+    void operator()(const records::ProbedDispatch& dispatch) { inspection_.add(dispatch); }
+    void operator()(const records::InstructionCount& count) { inspection_.add(count); }
 
-    Profile finish(const trace::Catalog& catalog) {
+    Profile finish(trace::Reader& reader) {
+        profile_.inspection = inspection_.finish(reader);
+        for (const auto& [id, agent] : profile_.inspection.agents) profile_.agents_used.insert(id);
+        const trace::Catalog& catalog = reader.catalog();
         for (const auto& [key, row] : calls_) {
             const auto api = static_cast<records::Api>(key >> 16);
             name(row, domain_of(api), catalog.operation_name(api, static_cast<std::uint16_t>(key)));
@@ -113,6 +117,7 @@ class Profiler {
     std::map<std::pair<Domain, std::string>, Row> named_;
     trace::ReadingJoiner readings_;
     CounterProfiler counters_;
+    InspectionProfiler inspection_;
     Profile profile_;
 };
 
@@ -143,7 +148,7 @@ Profile profile_trace(const std::string& path) {
     trace::Reader reader(path);
     Profiler profiler;
     reader.for_each_event(profiler);
-    return profiler.finish(reader.catalog());
+    return profiler.finish(reader);
 }
 
 }  // namespace warpwave::analysis

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "analysis/counters.hpp"
+#include "analysis/inspection.hpp"
 #include "analysis/names.hpp"
 #include "analysis/statistics.hpp"
 #include "trace/catalog.hpp"
@@ -32,6 +33,7 @@ struct Profile {
     std::array<std::vector<Row>, domain_count> rows;  // sorted
     CounterProfile counters;
     std::uint64_t counter_events = 0;
+    InspectionProfile inspection;
     std::set<AgentId> agents_used;
     std::array<std::uint64_t, 4> work_by_timing{};  // indexed by records::Timing
 

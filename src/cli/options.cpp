@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "base/process.hpp"
+#include "base/spelling.hpp"
 #include "cli/counter_options.hpp"
 #include "cli/inspection_options.hpp"
 #include "cli/switches.hpp"
@@ -342,9 +343,28 @@ Command parse_profile(const Words& words) {
 Command parse_summary(const Words& words) {
     SummaryCommand command;
     CLI::App app("Prints where the time of stored traces went.", "warpwave summary");
-    app.add_option("TRACE", command.traces, "A .wwt file")->required()->option_text("...");
-    app.add_flag("-S,--summary", command.prints_table, "Print rocprofv3's table of every name");
+    std::string pattern;
+    app.add_option("TRACE", command.traces, "A .wwt file")->option_text("...");
+    CLI::Option* const table =
+        app.add_flag("-S,--summary", command.prints_table, "Print rocprofv3's table of every name");
+    const CLI::Option* const annotate =
+        app.add_option("--annotate", pattern,
+                       "Print whole functions with their sampled or counted instructions: all, or "
+                       "those with this regular expression")
+            ->expected(0, 1)
+            ->excludes(table)
+            ->option_text("[REGEX]");
     if (auto print = parse(app, words)) return *print;
+    if (pattern.ends_with(".wwt") || (command.traces.empty() && !pattern.empty())) {
+        command.traces.insert(command.traces.begin(), std::exchange(pattern, ""));
+    }
+    if (command.traces.empty()) throw UsageError("TRACE is required");
+    try {
+        if (annotate->count() > 0) command.annotated.emplace(pattern);
+    } catch (const Error& error) {
+        throw UsageError("--annotate " + in_quotes(pattern) +
+                         " is not a regular expression: " + error.what());
+    }
     return command;
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/error.hpp"
+#include "base/kernel_names.hpp"
 #include "collector/environment.hpp"
 #include "records/listing.hpp"
 #include "records/run_folder.hpp"
@@ -39,6 +40,7 @@ struct ProfileCommand {
 // warpwave summary TRACE...
 struct SummaryCommand {
     std::vector<std::string> traces;
+    std::optional<NamePattern> annotated;  // the functions to show in full
     bool prints_table = false;
 };
 

@@ -9,8 +9,10 @@
 #include "cli/run.hpp"
 #include "cli/streams.hpp"
 #include "export/csv.hpp"
+#include "export/inspection_summary.hpp"
 #include "export/summary.hpp"
 #include "export/text.hpp"
+#include "export/thread_traces.hpp"
 
 namespace warpwave::cli {
 namespace {
@@ -64,20 +66,35 @@ void print_outcome(const Recording& recording, const std::string& trace_path) {
     for (const std::string& note : exports::notes(recording.catalog)) print_message(note);
 }
 
+void print_missing_findings(const analysis::Profile& profile) {
+    for (const std::string& text : exports::inspection_warnings(profile)) print_message(text);
+    for (const std::string& text : exports::inspection_notes(profile)) print_message(text);
+}
+
+void write_thread_traces(const std::string& trace_path, const std::string& prefix) {
+    const std::vector<std::string> paths = exports::write_thread_traces(trace_path, prefix);
+    if (paths.size() == 1) print_message("wrote " + paths.front());
+    if (paths.size() <= 1) return;
+    print_message(fmt::format("wrote {} thread traces, {}_dispatch_*.att", paths.size(), prefix));
+}
+
 void make_outputs(const ProfileCommand& command, const Recording& recording,
                   const std::string& prefix) {
     const std::string trace_path = prefix + collector::trace_suffix;
     // Only the collector knows what a file that could not be written lacks.
     const bool prints_summary = command.prints_summary && !recording.write_failed;
     if (!prints_summary) print_outcome(recording, trace_path);
-    if (prints_summary || command.prints_table || command.writes_statistics) {
+    const bool is_inspected = command.settings.inspects_kernels && !recording.write_failed;
+    if (prints_summary || command.prints_table || command.writes_statistics || is_inspected) {
         const analysis::Profile profile = analysis::profile_trace(trace_path);
+        if (!prints_summary) print_missing_findings(profile);
         if (prints_summary) {
             print_report(fmt::format("\n{}Trace: {}\n", exports::summary(profile), trace_path));
         }
         if (command.prints_table) print_report(exports::summary_table(profile));
         if (command.writes_statistics) exports::write_statistics_csv(profile, prefix);
     }
+    if (recording.has_probed_dispatches) write_thread_traces(trace_path, prefix);
     if (command.writes_csv) exports::write_trace_csv(trace_path, prefix);
 }
 

@@ -16,7 +16,7 @@ int run(const SummaryCommand& command) {
                 print_output(exports::summary_table(profile));
                 for (const std::string& gap : exports::gaps(profile.catalog)) print_message(gap);
             } else {
-                print_output(separator + exports::summary(profile));
+                print_output(separator + exports::summary(profile, command.annotated));
                 separator = "\n";
             }
         } catch (const Error& error) {

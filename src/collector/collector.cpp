@@ -110,6 +110,7 @@ void Collector::tidy(std::uint32_t launched_pid) {
         collected_.recordings.push_back(trace.finish({now_ns, Reason::ended}));
         return true;
     });
+    resolver_.poll();
     if (now_ns < next_flush_ns_) return;
     next_flush_ns_ = now_ns + flush_interval_ns;
     for (ProcessTrace& trace : traces_) trace.flush();
@@ -136,6 +137,7 @@ Collected Collector::finish(std::uint32_t launched_pid, const records::Ending& l
         collected_.recordings.push_back(trace.finish(ending));
     }
     traces_.clear();
+    resolver_.finish();
     std::stable_partition(collected_.recordings.begin(), collected_.recordings.end(),
                           [&](const Recording& made) { return made.pid == launched_pid; });
     return std::move(collected_);

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "collector/code_resolver.hpp"
 #include "collector/output_paths.hpp"
 #include "collector/process_trace.hpp"
 #include "records/inspection.hpp"
@@ -56,6 +57,7 @@ class Collector {
     TickConverter ticks_;
     std::list<ProcessTrace> traces_;
     Collected collected_;
+    CodeResolver resolver_{collected_.recordings};
     std::uint64_t next_tidy_ns_ = 0;
     std::uint64_t next_flush_ns_ = 0;
 };

@@ -94,7 +94,8 @@ void ProcessTrace::define(records::Definition definition) {
     }
     const bool is_name = operation != nullptr ||
                          std::holds_alternative<records::Kernel>(definition) ||
-                         std::holds_alternative<records::Text>(definition);
+                         std::holds_alternative<records::Text>(definition) ||
+                         std::holds_alternative<records::Instruction>(definition);
     if (!is_name) recording_.catalog.add(std::move(definition));
 }
 
@@ -176,7 +177,7 @@ Recording ProcessTrace::finish(const records::Ending& ending) {
         recording_.tallies[index] =
             stream_.counter(records::tally_counter(static_cast<records::Tally>(index)));
     }
-    define(ending);
+    recording_.catalog.codes.empty() ? define(ending) : recording_.catalog.add(ending);
     try_to_write([&] { writer_->close(); });
     return std::move(recording_);
 }

@@ -19,7 +19,7 @@ namespace warpwave::collector {
 struct Recording {
     std::uint32_t pid = 0;
     std::string path;
-    trace::Catalog catalog;  // without texts, or the names of kernels and operations
+    trace::Catalog catalog;  // without texts, instructions, or the names of kernels and operations
     std::uint64_t events_written = 0;
     std::array<std::uint64_t, records::tally_count> tallies{};
     bool has_counter_values = false;
@@ -46,6 +46,7 @@ class ProcessTrace {
     // Writes the events that have not filled a block yet.
     void flush();
 
+    // A trace that has code objects gets its ending from the CodeResolver.
     Recording finish(const records::Ending& ending);
 
   private:

@@ -7,6 +7,7 @@
 
 #include "export/counter_csv.hpp"
 #include "export/csv_file.hpp"
+#include "export/inspection_csv.hpp"
 #include "trace/reader.hpp"
 
 namespace warpwave::exports {
@@ -17,8 +18,8 @@ using analysis::name_of;
 
 class TraceFiles {
   public:
-    TraceFiles(const trace::Catalog& catalog, std::string prefix)
-        : catalog_(catalog), prefix_(std::move(prefix)) {}
+    TraceFiles(const trace::Catalog& catalog, const std::string& trace_path, std::string prefix)
+        : catalog_(catalog), prefix_(std::move(prefix)), inspection_files_(trace_path, prefix_) {}
 
     void operator()(const records::ApiCall& call) {
         write_call(call, catalog_.operation_name(call.api, call.operation));
@@ -77,11 +78,12 @@ class TraceFiles {
         if (const auto reading = readings_.add(event)) counter_files_.write(*reading);
     }
 
-    void operator()(const records::PcSample& /*sample*/) {}
-    void operator()(const records::ProbedDispatch& /*dispatch*/) {}
-    void operator()(const records::InstructionCount& /*count*/) {}
+    void operator()(const records::PcSample& sample) { inspection_files_.write(sample); }
+    void operator()(const records::InstructionCount& count) { inspection_files_.write(count); }
+    void operator()(const records::ProbedDispatch& /*in the kernel file too*/) {}
 
     void close() {
+        inspection_files_.close();
         counter_files_.close();
         for (std::optional<CsvFile>& file : files_) {
             if (file) file->close();
@@ -111,13 +113,14 @@ class TraceFiles {
     KernelNames kernel_names_{catalog_};
     trace::ReadingJoiner readings_;
     CounterFiles counter_files_{catalog_, kernel_names_, prefix_};
+    InspectionFiles inspection_files_;
 };
 
 }  // namespace
 
 void write_trace_csv(const std::string& trace_path, const std::string& prefix) {
     trace::Reader reader(trace_path);
-    TraceFiles files(reader.catalog(), prefix);
+    TraceFiles files(reader.catalog(), trace_path, prefix);
     reader.for_each_event(files);
     files.close();
     write_agent_csv(reader.catalog(), prefix);

@@ -8,7 +8,7 @@
 // rocprofv3's CSV files. Each is named <prefix>_<name>.csv, and a domain without records has none.
 namespace warpwave::exports {
 
-// The *_trace.csv files, those of counters, and agent_info.csv.
+// The *_trace.csv files, those of counters, samples and instruction counts, and agent_info.csv.
 void write_trace_csv(const std::string& trace_path, const std::string& prefix);
 
 void write_agent_csv(const trace::Catalog& catalog, const std::string& prefix);

@@ -21,9 +21,15 @@ void CsvFile::cell(std::string_view text) {
     buffer_.append(text).append("\",");
 }
 
-void CsvFile::end_row() {
-    constexpr std::size_t write_size_bytes = 256 << 10;
+void CsvFile::end_row(std::uint64_t times) {
     buffer_.back() = '\n';
+    const std::string row = times > 1 ? buffer_.substr(row_start_) : "";
+    for (write_if_full(); times > 1; --times, write_if_full()) buffer_ += row;
+    row_start_ = buffer_.size();
+}
+
+void CsvFile::write_if_full() {
+    constexpr std::size_t write_size_bytes = 256 << 10;
     if (buffer_.size() < write_size_bytes) return;
     file_.write(buffer_);
     buffer_.clear();

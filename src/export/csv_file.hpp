@@ -2,6 +2,7 @@
 
 #include <charconv>
 #include <concepts>
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -21,10 +22,12 @@ class CsvFile {
     // `columns` are separated by commas. An existing file is replaced.
     CsvFile(const std::string& path, std::string_view columns);
 
-    void row(const auto&... cells) {
-        (cell(cells), ...);
+    void row(const auto&... values) {
+        cells(values...);
         end_row();
     }
+
+    void cells(const auto&... values) { (cell(values), ...); }
 
     void cell(std::string_view text);
     void cell(const Formatted& value) { buffer_.append(value.digits).push_back(','); }
@@ -34,12 +37,16 @@ class CsvFile {
         buffer_.append(digits, std::to_chars(digits, std::end(digits), value).ptr).push_back(',');
     }
 
-    void end_row();
+    // The row is written that many times, and at least once.
+    void end_row(std::uint64_t times = 1);
     void close();
 
   private:
+    void write_if_full();
+
     File file_;
     std::string buffer_;
+    std::size_t row_start_ = 0;
 };
 
 }  // namespace warpwave::exports

@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "export/inspection_summary.hpp"
 #include "export/text.hpp"
 
 namespace warpwave::exports {
@@ -20,6 +21,7 @@ constexpr std::size_t name_width = 44;
 std::string_view explain(const records::Loss& loss) {
     const bool is_range =
         loss.kind == records::EventKind::marker || loss.kind == records::EventKind::api_call;
+    const bool is_probe = loss.kind == records::EventKind::probed_dispatch;
     switch (loss.cause) {
         case records::LossCause::collector_stalled:
             return "warpwave kept the program waiting for longer than --max-stall";
@@ -27,15 +29,20 @@ std::string_view explain(const records::Loss& loss) {
             return is_range ? "still open when the thread or process ended"
                             : "the process ended before the device had reported back";
         case records::LossCause::dropped_by_runtime:
-            return "the runtime gave no record";
+            return loss.kind == records::EventKind::pc_sample
+                       ? "the device or its runtime dropped them; try a longer "
+                         "--pc-sampling-interval"
+                       : "the runtime gave no record";
         case records::LossCause::write_failed:
             return "the trace could not be written";
         case records::LossCause::not_counted:
-            return "the kernel ran, but could not be counted";
+            return is_probe ? "the kernel ran, but its instructions could not be followed"
+                            : "the kernel ran, but could not be counted";
         case records::LossCause::not_replayed:
             return "the kernel could not be replayed; --replay-mode application needs no replay";
         case records::LossCause::in_graph:
-            return "the kernels of a graph or command buffer cannot be counted";
+            return is_probe ? "the instructions of a graph or command buffer cannot be followed"
+                            : "the kernels of a graph or command buffer cannot be counted";
     }
     return "cause unknown to this version";
 }
@@ -162,7 +169,7 @@ std::vector<std::string> notes(const trace::Catalog& catalog) {
     return notices(catalog, Level::note);
 }
 
-std::string summary(const analysis::Profile& profile) {
+std::string summary(const analysis::Profile& profile, const std::optional<NamePattern>& annotated) {
     std::string text = heading(profile);
     text += section("Kernels", profile.rows_of(Domain::kernel_dispatch), 10);
     text += counter_summary(profile.counters);
@@ -178,18 +185,23 @@ std::string summary(const analysis::Profile& profile) {
     text += section("rocJPEG calls", profile.rows_of(Domain::rocjpeg_api), 6);
     text += section("Markers", profile.rows_of(Domain::marker_api), 10);
     text += section("OpenMP", profile.rows_of(Domain::openmp), 6);
+    text += inspection_summary(profile, annotated);
 
     const std::vector<std::string> problems = gaps(profile.catalog);
     const std::size_t error_count = errors(profile.catalog).size();
-    const std::uint64_t count =
-        analysis::total_of(profile.all_rows()).count() + profile.counter_events;
+    const std::uint64_t count = analysis::total_of(profile.all_rows()).count() +
+                                profile.counter_events + profile.inspection.event_count;
     text += fmt::format("\n{} records{}.\n", with_separators(count),
                         problems.empty() ? ", none lost" : "");
     for (std::size_t index = 0; index < problems.size(); ++index) {
         text += (index < error_count ? "Error: " : "Warning: ") + problems[index];
         text += problems[index].ends_with('?') ? "\n" : ".\n";
     }
+    for (const std::string& warning : inspection_warnings(profile)) {
+        text += "Warning: " + warning + ".\n";
+    }
     for (const std::string& note : notes(profile.catalog)) text += "Note: " + note + ".\n";
+    for (const std::string& note : inspection_notes(profile)) text += "Note: " + note + ".\n";
     return text + untimed_work(profile);
 }
 

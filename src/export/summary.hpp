@@ -4,11 +4,13 @@
 #include <vector>
 
 #include "analysis/profile.hpp"
+#include "base/kernel_names.hpp"
 
 namespace warpwave::exports {
 
-// One screen that says where the time went.
-std::string summary(const analysis::Profile& profile);
+// One screen that says where the time went, and then the functions that have the pattern in full.
+std::string summary(const analysis::Profile& profile,
+                    const std::optional<NamePattern>& annotated = std::nullopt);
 
 // The summary's table of counters by kernel. Empty if nothing was counted.
 std::string counter_summary(const analysis::CounterProfile& profile);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <initializer_list>
 
 namespace warpwave::exports {
@@ -14,6 +15,28 @@ std::string scaled(double value, double step, std::initializer_list<std::string_
     for (; value >= step - 0.5 && unit + 1 != units.end(); ++unit) value /= step;
     const bool is_whole = unit == units.begin() || value >= 99.95;
     return fmt::format("{:.{}f} {}", value, is_whole ? 0 : value >= 9.995 ? 1 : 2, *unit);
+}
+
+bool is_continuation(char byte) { return (byte & 0xc0) == 0x80; }
+
+// The bytes of the first character, or 0 if it is malformed or would command a terminal.
+std::size_t printable_length(std::string_view text) {
+    const auto first = static_cast<unsigned char>(text.front());
+    const std::size_t length = std::countl_one(first);
+    if (length == 0) return first >= 0x20 && first != 0x7f ? 1 : 0;
+    if (length == 1 || length > std::min<std::size_t>(text.size(), 4)) return 0;
+    std::uint32_t code = first & (0x7f >> length);
+    for (const char byte : text.substr(1, length - 1)) {
+        if (!is_continuation(byte)) return 0;
+        code = code << 6 | (byte & 0x3f);
+    }
+    const auto is_between = [&](std::uint32_t low, std::uint32_t high) {
+        return code >= low && code <= high;
+    };
+    const bool is_shortest_form = code >= (length == 2 ? 0xa0 : length == 3 ? 0x800 : 0x10000);
+    const bool steers_text = is_between(0x2028, 0x202e) || is_between(0x2066, 0x2069);
+    const bool is_character = code <= 0x10ffff && !is_between(0xd800, 0xdfff);
+    return is_shortest_form && is_character && !steers_text ? length : 0;
 }
 
 }  // namespace
@@ -33,17 +56,40 @@ std::string size_text(std::uint64_t size_bytes) {
 }
 
 std::string printable(std::string_view text) {
-    std::string result(text);
-    const auto is_control = [](unsigned char byte) { return byte < 0x20 || byte == 0x7f; };
-    std::replace_if(result.begin(), result.end(), is_control, '?');
+    std::string result;
+    while (!text.empty()) {
+        const std::size_t length = printable_length(text);
+        result += length > 0 ? text.substr(0, length) : "?";
+        text.remove_prefix(std::max<std::size_t>(length, 1));
+    }
     return result;
+}
+
+std::string printable_source(std::string_view line) {
+    constexpr std::size_t tab_width = 4;
+    std::string result;
+    for (auto tab = line.find('\t'); tab != std::string_view::npos; tab = line.find('\t')) {
+        const std::string piece = printable(line.substr(0, tab));
+        result.append(piece).append(tab_width - width_of(piece) % tab_width, ' ');
+        line.remove_prefix(tab + 1);
+    }
+    return result + printable(line);
+}
+
+std::size_t width_of(std::string_view text) {
+    return text.size() - std::ranges::count_if(text, is_continuation);
+}
+
+std::string without_trailing_blanks(std::string text) {
+    text.erase(text.find_last_not_of(' ') + 1);
+    return text;
 }
 
 std::string shortened(std::string_view text, std::size_t width) {
     constexpr std::string_view mark = "...";
     if (text.size() <= width) return std::string(text);
     std::size_t kept = width - mark.size();
-    while (kept > 0 && (text[kept] & 0xc0) == 0x80) --kept;  // inside a UTF-8 sequence
+    while (kept > 0 && is_continuation(text[kept])) --kept;
     return std::string(text.substr(0, kept)).append(mark);
 }
 

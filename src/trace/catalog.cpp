@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/overloaded.hpp"
+#include "records/fields.hpp"
 
 namespace warpwave::trace {
 
@@ -22,7 +23,14 @@ void Catalog::add(records::Definition definition) {
                    [&](Counter& added) {
                        counters[{added.agent, added.id}] = added;
                    },
-                   [](const auto& /*about code*/) {},
+                   [&](Sampling& added) { samplings[added.agent] = added; },
+                   [&](Code& added) { codes[added.id] = added; },
+                   [&](Instruction& added) { instructions.add(added); },
+                   [&](Attachment& added) {
+                       if (added.kind != Attachment::Kind::disassembly) return;
+                       resolutions[CodeObjectId{added.owner}] =
+                           decode_fields<Resolution>(added.bytes);
+                   },
                },
                definition);
 }

@@ -8,10 +8,11 @@
 #include <vector>
 
 #include "records/definitions.hpp"
+#include "trace/instructions.hpp"
 
 namespace warpwave::trace {
 
-// The definitions of a trace, by id.
+// The definitions of a trace, by id. Attached files are left in the trace.
 struct Catalog {
     void add(records::Definition definition);
 
@@ -29,6 +30,10 @@ struct Catalog {
     std::map<std::pair<records::Api, std::uint16_t>, std::string> operation_names;
     std::unordered_map<TextId, std::string> texts;
     std::map<std::pair<AgentId, CounterId>, records::Counter> counters;
+    std::map<AgentId, records::Sampling> samplings;
+    std::map<CodeObjectId, records::Code> codes;
+    std::map<CodeObjectId, Resolution> resolutions;
+    InstructionTable instructions;
     std::vector<records::Notice> notices;
     std::vector<records::Loss> losses;
     std::optional<records::Ending> ending;

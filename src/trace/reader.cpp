@@ -2,23 +2,14 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <zstd.h>
 
 #include "base/varint.hpp"
+#include "trace/blocks.hpp"
 #include "trace/columns.hpp"
 #include "trace/format.hpp"
 
 namespace warpwave::trace {
 namespace {
-
-void decompress(std::string_view compressed, std::string& contents) {
-    const auto size = ZSTD_getFrameContentSize(compressed.data(), compressed.size());
-    if (size > max_block_bytes) throw Error("its size is unreadable or over 16 MiB");
-    contents.resize(size);
-    const std::size_t result =
-        ZSTD_decompress(contents.data(), contents.size(), compressed.data(), compressed.size());
-    if (ZSTD_isError(result) != 0) throw Error(ZSTD_getErrorName(result));
-}
 
 // Gives nothing for a kind from a later version.
 template <std::size_t index = 0>
@@ -53,6 +44,7 @@ Reader::Reader(const std::string& path) : file_(path, O_RDONLY) {
                         "use a newer warpwave",
                         path, version, format_version));
     }
+    next_position_ = magic.size() + sizeof version;
 }
 
 std::optional<Events> Reader::next_events() {
@@ -70,18 +62,25 @@ std::optional<Events> Reader::next_events() {
 bool Reader::read_block() {
     std::uint32_t length = 0;
     if (file_.read(&length, sizeof length) < sizeof length) return false;
-    if (length == 0 || length > ZSTD_compressBound(max_block_bytes)) return false;
+    if (!is_block_length(length)) return false;
+    block_position_ = std::exchange(next_position_, next_position_ + sizeof length + length);
     compressed_.resize(length);
     return file_.read(compressed_.data(), length) == length;
 }
 
 std::optional<Events> Reader::decode_block() {
-    decompress(compressed_, contents_);
+    decompress_block(compressed_, contents_);
     std::string_view in = contents_;
     const std::uint64_t type = take_varint(in);
     if (type != definitions_block) return decode_events(type - first_event_block, in);
     while (!in.empty()) {
-        if (auto definition = records::decode(take_sized(in))) catalog_.add(std::move(*definition));
+        const auto position = static_cast<std::uint32_t>(contents_.size() - in.size());
+        std::optional<records::Definition> definition = records::decode(take_sized(in));
+        if (!definition) continue;
+        if (const auto* attachment = std::get_if<records::Attachment>(&*definition)) {
+            files_.add(*attachment, {block_position_, position});
+        }
+        catalog_.add(std::move(*definition));
     }
     return std::nullopt;
 }

@@ -8,6 +8,7 @@
 #include "base/file.hpp"
 #include "records/events.hpp"
 #include "trace/catalog.hpp"
+#include "trace/stored_files.hpp"
 
 namespace warpwave::trace {
 
@@ -29,9 +30,17 @@ class Reader {
   public:
     // Throws an Error unless the file is a trace of a version that we can read.
     explicit Reader(const std::string& path);
+    Reader(const Reader&) = delete;
+    Reader& operator=(const Reader&) = delete;
 
     // Has the definitions of every event read so far, and is complete at the end of the file.
     const Catalog& catalog() const { return catalog_; }
+
+    // Likewise.
+    StoredFiles& files() { return files_; }
+
+    // Adds to the catalog what the trace does not say.
+    void supplement(records::Definition definition) { catalog_.add(std::move(definition)); }
 
     // Gives nothing at the end of the file.
     std::optional<Events> next_events();
@@ -54,6 +63,9 @@ class Reader {
 
     File file_;
     Catalog catalog_;
+    StoredFiles files_{file_};
+    std::uint64_t block_position_ = 0;
+    std::uint64_t next_position_ = 0;
     std::string compressed_;
     std::string contents_;
     std::size_t damaged_blocks_ = 0;

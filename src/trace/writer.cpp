@@ -12,8 +12,9 @@
 
 namespace warpwave::trace {
 
-Writer::Writer(const std::string& path)
-    : file_(path, O_WRONLY | O_CREAT | O_EXCL), compressor_(ZSTD_createCCtx(), ZSTD_freeCCtx) {
+Writer::Writer(const std::string& path, Start start)
+    : file_(path, O_WRONLY | (start == Start::in_new_file ? O_CREAT | O_EXCL : O_APPEND)),
+      compressor_(ZSTD_createCCtx(), ZSTD_freeCCtx) {
     // The collector must keep up with the program, and higher levels gain little on columns.
     ZSTD_CCtx_setParameter(compressor_.get(), ZSTD_c_compressionLevel, 1);
     // Durations are noise in a narrow range: short matches in them are slow and save nothing.
@@ -21,6 +22,7 @@ Writer::Writer(const std::string& path)
     ZSTD_CCtx_setParameter(compressor_.get(), ZSTD_c_targetLength, 32);
     ZSTD_CCtx_setParameter(compressor_.get(), ZSTD_c_literalCompressionMode, ZSTD_ps_enable);
     ZSTD_CCtx_setParameter(compressor_.get(), ZSTD_c_checksumFlag, 1);
+    if (start == Start::after_last_block) return;
     std::string header(magic);
     header.append(reinterpret_cast<const char*>(&format_version), sizeof format_version);
     file_.write(header);

@@ -15,8 +15,10 @@ namespace warpwave::trace {
 // Writes a .wwt file. Failures throw an Error; what was written until then stays readable.
 class Writer {
   public:
-    // The file must not exist yet.
-    explicit Writer(const std::string& path);
+    enum class Start : bool { in_new_file, after_last_block };
+
+    // A new file must not exist yet.
+    explicit Writer(const std::string& path, Start start = Start::in_new_file);
 
     // Definitions are held back until the next events or flush, to share a block.
     void define(const records::Definition& definition);

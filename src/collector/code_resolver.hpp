@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "collector/process_trace.hpp"
+#include "symbols/child.hpp"
+
+namespace warpwave::collector {
+
+// Completes the traces that have code objects: it adds their instructions and sources, and then the
+// ending. The slow part runs in another process, so that the streams are drained meanwhile.
+class CodeResolver {
+  public:
+    explicit CodeResolver(std::vector<Recording>& recordings) : recordings_(recordings) {}
+
+    // Goes on with the recordings that have come since the last call. It does not wait.
+    void poll();
+
+    // Waits for all. After Ctrl-C, the rest is left to whoever reads the traces.
+    void finish();
+
+  private:
+    void start(Recording& recording);
+    void complete(Recording& recording);
+
+    std::vector<Recording>& recordings_;
+    std::size_t next_ = 0;  // those before it are complete
+    std::optional<symbols::Child> child_;
+    bool is_interrupted_ = false;
+};
+
+}  // namespace warpwave::collector

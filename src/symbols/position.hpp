@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace warpwave::symbols {
+
+struct Position {
+    std::string file;
+    std::uint32_t line = 0;  // 0 if it is not known
+};
+
+// Of an instruction's own position and those of the calls that it was inlined at, innermost first:
+// the first that is not in the headers of a runtime or a compiler, if there is one.
+Position users_position(const std::vector<Position>& positions);
+
+}  // namespace warpwave::symbols

@@ -31,6 +31,17 @@ target_compile_definitions(counter_command_tests PRIVATE
     TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 add_test(NAME unit_counter_command COMMAND counter_command_tests)
 
+# They compile their own code objects. Those for a compiler that is missing are skipped.
+find_program(TEST_CLANG NAMES clang clang-15 clang-14)
+add_executable(symbols_tests unit/hot_spots_test.cpp unit/symbols_test.cpp)
+target_link_libraries(symbols_tests PRIVATE
+    warpwave_offline warpwave_runtime_objects GTest::gmock_main)
+target_compile_options(symbols_tests PRIVATE -O0 -g0)
+target_compile_definitions(symbols_tests PRIVATE
+    TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data" HOST_COMPILER="${CMAKE_CXX_COMPILER}"
+    CLANG="${TEST_CLANG}" NVCC="$<IF:$<BOOL:${WARPWAVE_HAS_CUDA}>,${CUDAToolkit_NVCC_EXECUTABLE},false>")
+add_test(NAME unit_symbols COMMAND symbols_tests)
+
 add_executable(api_table_tests unit/api_arguments_test.cpp unit/api_names_test.cpp)
 target_link_libraries(api_table_tests PRIVATE
     warpwave_sdk_tables warpwave_generated_sources GTest::gmock_main)

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <memory>
-#include <ranges>
 
 #include "symbols/bytes.hpp"
 #include "symbols/library.hpp"
@@ -97,7 +96,11 @@ class Search {
         for (Dwarf_Off offset = 0; dw_.dwarf_next_lines(dwarf, offset, &next, &unit, nullptr,
                                                         nullptr, &lines, &count) == 0;
              offset = next) {
-            for (std::size_t index = 0; index + 1 < count; ++index) in_row(lines, index);
+            std::vector<Dwarf_Line*> rows(count);
+            for (std::size_t index = 0; index < count; ++index) {
+                rows[index] = dw_.dwarf_onesrcline(lines, index);
+            }
+            in_line_table(lines, rows);
         }
     }
 
@@ -186,26 +189,39 @@ class Search {
         return position(dw_.dwarf_filesrc(files, file, nullptr, nullptr), line);
     }
 
-    void in_row(Dwarf_Lines* lines, std::size_t row_index) {
-        constexpr std::size_t deepest_inlining = 256;
-        Dwarf_Line* const row = dw_.dwarf_onesrcline(lines, row_index);
-        Dwarf_Addr start = 0;
-        Dwarf_Addr end = 0;
-        bool is_end = true;
-        dw_.dwarf_lineaddr(row, &start);
-        dw_.dwarf_lineaddr(dw_.dwarf_onesrcline(lines, row_index + 1), &end);
-        dw_.dwarf_lineendsequence(row, &is_end);
-        if (is_end) return;
-        for_each_between(start, end, [&](std::size_t index) {
-            // The compiler's own functions have no rows, and follow those that do.
-            if (image_.function_at(addresses_[index]) != image_.function_at(start)) return;
-            std::vector<Position>& stack = stacks_[index];
-            stack.clear();
-            for (Dwarf_Line* call = row; call != nullptr && stack.size() < deepest_inlining;
-                 call = dw_.dwarf_linecontext ? dw_.dwarf_linecontext(lines, call) : nullptr) {
-                stack.insert(stack.begin(), position_of(call));
+    void in_line_table(Dwarf_Lines* lines, const std::vector<Dwarf_Line*>& rows) {
+        std::size_t sequence_start = 0;
+        // NVIDIA counts rows from the start of their sequence, and libdw from that of the table.
+        const auto caller_of = [&](Dwarf_Line* row) -> Dwarf_Line* {
+            if (dw_.dwarf_linecontext == nullptr) return nullptr;
+            Dwarf_Line* const counted = dw_.dwarf_linecontext(lines, row);
+            if (counted == nullptr) return nullptr;
+            const std::size_t index =
+                sequence_start + (std::ranges::lower_bound(rows, counted) - rows.begin());
+            return index < rows.size() && rows[index] < row ? rows[index] : nullptr;
+        };
+        for (std::size_t row = 0; row + 1 < rows.size(); ++row) {
+            bool is_end = true;
+            dw_.dwarf_lineendsequence(rows[row], &is_end);
+            if (is_end) {
+                sequence_start = row + 1;
+                continue;
             }
-        });
+            const std::uint64_t start = address_of(rows[row]);
+            for_each_between(start, address_of(rows[row + 1]), [&](std::size_t index) {
+                // The compiler's own functions have no rows, and follow those that do.
+                if (image_.function_at(addresses_[index]) != image_.function_at(start)) return;
+                for (Dwarf_Line* call = rows[row]; call != nullptr; call = caller_of(call)) {
+                    stacks_[index].insert(stacks_[index].begin(), position_of(call));
+                }
+            });
+        }
+    }
+
+    std::uint64_t address_of(Dwarf_Line* row) const {
+        Dwarf_Addr address = 0;
+        dw_.dwarf_lineaddr(row, &address);
+        return address;
     }
 
     const Libdw& dw_ = libdw();

@@ -9,6 +9,9 @@ set_source_files_properties(simulator.cpp PROPERTIES
     COMPILE_DEFINITIONS OCLGRIND_SONAME="${OCLGRIND_SONAME}")
 # It has a wrapper for every function, and a simulator is slow anyway.
 set_source_files_properties(simulator_calls.cpp PROPERTIES COMPILE_OPTIONS -Os)
+target_sources(warpwave-opencl PRIVATE
+    images.cpp perf_tap.cpp sample_delivery.cpp sample_ledger.cpp sampled_pool.cpp sampling.cpp
+    source_lines.cpp timer_tap.cpp)
 target_link_libraries(warpwave-opencl PRIVATE
     warpwave-runtime warpwave_common warpwave_generated_sources opencl_headers)
 link_as_injected(warpwave-opencl exports.map)

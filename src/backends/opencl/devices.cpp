@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "backends/opencl/cpu_source.hpp"
+#include "backends/opencl/sampling.hpp"
 #include "backends/opencl/simulator.hpp"
 #include "base/immortal.hpp"
 #include "runtime/definitions.hpp"
@@ -105,6 +106,7 @@ void define(Device& device, cl_device_id handle, std::size_t position) {
     if ((property<cl_device_type>(handle, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) == 0) return;
     device.cpu_source = new CpuSource(handle);
     counters::add_source(device.agent, *device.cpu_source);
+    device.sampled_pool = add_sampling_source(device.agent, handle, *device.cpu_source);
 }
 
 }  // namespace

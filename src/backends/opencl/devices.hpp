@@ -7,11 +7,13 @@
 namespace warpwave::opencl {
 
 class CpuSource;
+class SampledPool;
 
 struct Device {
     AgentId agent{};
-    CpuSource* cpu_source = nullptr;  // if it is a CPU
-    bool is_simulated = false;        // by Oclgrind
+    CpuSource* cpu_source = nullptr;      // if it is a CPU
+    SampledPool* sampled_pool = nullptr;  // if it can be sampled
+    bool is_simulated = false;            // by Oclgrind
     DeviceClock clock;
 };
 

@@ -23,6 +23,7 @@ void install_kernel_hooks(cl_icd_dispatch& table);
 void install_memory_hooks(cl_icd_dispatch& table);
 void install_program_hooks(cl_icd_dispatch& table);
 void install_queue_hooks(cl_icd_dispatch& table);
+void install_source_line_hooks(cl_icd_dispatch& table);
 void install_wait_hooks(cl_icd_dispatch& table);
 
 // The answer of a clGet*Info function, or zero if it fails.

@@ -1,6 +1,7 @@
 #include "backends/opencl/kernels.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "backends/opencl/handle_table.hpp"
 #include "backends/opencl/kernel_arguments.hpp"
@@ -22,7 +23,19 @@ struct KernelOnAgent {
 struct KernelObject {
     std::vector<KernelOnAgent> on_agents;
     std::shared_ptr<LoadedCode> code;
+    std::string_view name;
 };
+
+// Commands outlive their kernel objects.
+std::string_view lasting_copy(const std::string& name) {
+    struct Names {
+        std::mutex mutex;
+        std::set<std::string> all;
+    };
+    auto& names = immortal<Names>();
+    const std::lock_guard lock(names.mutex);
+    return *names.all.insert(name).first;
+}
 
 HandleTable<KernelObject>& kernels() { return immortal<HandleTable<KernelObject>>(); }
 
@@ -37,6 +50,7 @@ std::shared_ptr<KernelObject> add_kernel(cl_kernel kernel) {
     auto object = std::make_shared<KernelObject>();
     if (program == nullptr) return object;  // it is no kernel
     object->code = load_code(program);
+    object->name = lasting_copy(name);
     for (cl_device_id device :
          query_list<cl_device_id>(next.clGetProgramInfo, program, CL_PROGRAM_DEVICES)) {
         const AgentId agent = device_of(device).agent;
@@ -162,7 +176,7 @@ Node describe_launch(const Queue& queue, cl_kernel kernel, const NDRange& range)
         dispatch.private_bytes = code.private_bytes;
         symbol = code.symbol;
     }
-    return {{dispatch, symbol}, object->code};
+    return {{dispatch, symbol}, object->code, object->name};
 }
 
 void install_kernel_hooks(cl_icd_dispatch& table) {

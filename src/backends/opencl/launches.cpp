@@ -1,6 +1,7 @@
 #include "backends/opencl/launches.hpp"
 
 #include "backends/opencl/replayer.hpp"
+#include "backends/opencl/sampling.hpp"
 #include "backends/opencl/transfers.hpp"
 #include "services/counting/launch.hpp"
 
@@ -57,6 +58,7 @@ cl_int launch_for_clients(Work work, const LaunchCall& call, cl_event* program_e
     std::unique_ptr<runtime::Enqueuing> enqueuing;
     runtime::Submission submission(
         work, [&] { return what; }, enqueuing);
+    const auto sampled = SampledCommand::begin(submission, *queue, *contents, call.kernel);
     Run run = run_as_asked(submission, call, *queue, !what);
     enqueuing.reset();
     if (run.status != CL_SUCCESS) return run.status;
@@ -65,8 +67,11 @@ cl_int launch_for_clients(Work work, const LaunchCall& call, cl_event* program_e
     afterwards([&] {
         if (!run.event) return submission.close_as_lost(records::LossCause::dropped_by_runtime);
         if (program_event != nullptr) next.clRetainEvent(run.event.get());
+        if (sampled != nullptr && run.first_pass_ns) sampled->give_up_samples();
         queue->add({std::move(submission), run.event.release(), run.after_call_ns,
-                    std::move(*contents), std::move(run.gate), nullptr, run.first_pass_ns});
+                    std::move(*contents), std::move(run.gate), nullptr, run.first_pass_ns,
+                    sampled});
+        if (sampled != nullptr) sampled->end_submission();
         arm_exit_drain();
     });
     return CL_SUCCESS;

@@ -10,6 +10,7 @@
 #include "backends/opencl/dispatch.hpp"
 #include "backends/opencl/gate.hpp"
 #include "backends/opencl/queue.hpp"
+#include "backends/opencl/sampling.hpp"
 #include "backends/opencl/simulator_calls.hpp"
 #include "backends/opencl/stragglers.hpp"
 #include "backends/opencl/thread_context.hpp"
@@ -70,6 +71,7 @@ void build_tables() {
     install_memory_hooks(hooks);
     install_program_hooks(hooks);
     install_queue_hooks(hooks);
+    install_source_line_hooks(hooks);
     install_wait_hooks(hooks);
 #define CORE(id, name, ...) trace<id, &cl_icd_dispatch::name>();
 #define EXTENSION(id, name)
@@ -87,6 +89,7 @@ void restore_layer_list() {
 void start_afresh_in_child() {
     forget_queues_in_child();
     forget_simulator_calls_in_child();
+    forget_samples_in_child();
     forget_stragglers_in_child();
     Gate::forget_all_in_child();
 }

@@ -19,6 +19,7 @@ using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Releaser<release>>;
 using OwnedContext = Owned<cl_context, &cl_icd_dispatch::clReleaseContext>;
 using OwnedEvent = Owned<cl_event, &cl_icd_dispatch::clReleaseEvent>;
 using OwnedMemory = Owned<cl_mem, &cl_icd_dispatch::clReleaseMemObject>;
+using OwnedProgram = Owned<cl_program, &cl_icd_dispatch::clReleaseProgram>;
 using OwnedQueue = Owned<cl_command_queue, &cl_icd_dispatch::clReleaseCommandQueue>;
 
 }  // namespace warpwave::opencl

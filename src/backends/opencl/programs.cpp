@@ -7,6 +7,8 @@
 
 #include "backends/opencl/enqueue.hpp"
 #include "backends/opencl/handle_table.hpp"
+#include "backends/opencl/sampling.hpp"
+#include "backends/opencl/source_lines.hpp"
 #include "base/immortal.hpp"
 #include "runtime/code_objects.hpp"
 #include "runtime/tools.hpp"
@@ -17,6 +19,7 @@ namespace {
 struct Program {
     std::recursive_mutex mutex;  // held while the load is reported, which dispatches must follow
     std::shared_ptr<LoadedCode> code;
+    std::string linked_source;  // if it is linked from just one program
 };
 
 HandleTable<Program>& programs() { return immortal<HandleTable<Program>>(); }
@@ -49,10 +52,14 @@ thread_local LoadedCode* released_code = nullptr;
 
 void release_later(LoadedCode* code) { code->next_released = std::exchange(released_code, code); }
 
+std::string source_of(cl_program program) {
+    return query_text(next.clGetProgramInfo, program, CL_PROGRAM_SOURCE);
+}
+
 // The source if there is one: asking PoCL for a binary makes it compile every kernel.
 std::string contents_of(cl_program program, std::size_t device_index) {
-    std::string source = query_text(next.clGetProgramInfo, program, CL_PROGRAM_SOURCE);
-    if (!source.empty()) return source;
+    std::string source = source_of(program);
+    if (!source.empty() || !runtime::expects_tools()) return source;
     const auto language = query_list<char>(next.clGetProgramInfo, program, CL_PROGRAM_IL);
     if (!language.empty()) return {language.begin(), language.end()};
 
@@ -98,8 +105,8 @@ std::vector<std::shared_ptr<const runtime::CodeObject>> define_objects(cl_progra
 }
 
 void add_program(cl_program program) {
-    const bool needs_code = runtime::expects_tools() || runtime::settings().probes_kernels;
-    if (needs_code && programs().find(program) == nullptr) {
+    const bool is_wanted = runtime::expects_tools() || runtime::settings().inspects_kernels;
+    if (is_wanted && programs().find(program) == nullptr) {
         programs().insert(program, std::make_shared<Program>());
     }
 }
@@ -112,15 +119,37 @@ cl_program create(Arguments... arguments) {
 }
 
 // These two give a program that has code already.
-template <auto entry, typename... Arguments>
-cl_program create_built(Arguments... arguments) {
-    cl_program program = (next.*entry)(arguments...);
-    if (program != nullptr)
-        afterwards([&] {
-            add_program(program);
-            load_code(program);
-        });
+cl_program create_built_in(cl_context context, cl_uint device_count, const cl_device_id* devices,
+                           const char* names, cl_int* status_out) {
+    cl_program program =
+        next.clCreateProgramWithBuiltInKernels(context, device_count, devices, names, status_out);
+    if (program == nullptr) return nullptr;
+    afterwards([&] {
+        add_program(program);
+        load_code(program);
+    });
     return program;
+}
+
+cl_program link(cl_context context, cl_uint device_count, const cl_device_id* devices,
+                const char* options, cl_uint input_count, const cl_program* inputs,
+                void (*notify)(cl_program, void*), void* user_data, cl_int* status_out) {
+    std::string source;  // the callback may release the inputs
+    if (runtime::settings().inspects_kernels && input_count == 1 && inputs != nullptr) {
+        runtime::guarded([&] { source = source_of(inputs[0]); });
+    }
+    cl_program handle = next.clLinkProgram(context, device_count, devices, options, input_count,
+                                           inputs, notify, user_data, status_out);
+    if (handle == nullptr) return nullptr;
+    afterwards([&] {
+        add_program(handle);
+        if (const auto program = programs().find(handle)) {
+            const std::lock_guard lock(program->mutex);
+            program->linked_source = std::move(source);
+        }
+        load_code(handle);
+    });
+    return handle;
 }
 
 // A program that has kernels cannot be built again, and keeps its code.
@@ -128,6 +157,7 @@ void unload_before_rebuild(cl_program handle) {
     const auto program = programs().find(handle);
     if (program == nullptr) return;
     collect_everywhere(Queue::Effort::opportunistic);
+    flush_samples();
     {
         const std::lock_guard lock(program->mutex);
         if (program->code.use_count() == 1) program->code.reset();
@@ -138,8 +168,8 @@ void unload_before_rebuild(cl_program handle) {
 cl_int build(cl_program program, cl_uint device_count, const cl_device_id* devices,
              const char* options, void (*notify)(cl_program, void*), void* user_data) {
     runtime::guarded([&] { unload_before_rebuild(program); });
-    const cl_int status =
-        next.clBuildProgram(program, device_count, devices, options, notify, user_data);
+    const cl_int status = next.clBuildProgram(
+        program, device_count, devices, BuildOptions(program, options).text(), notify, user_data);
     // A build that goes on in the background is loaded with its first kernel.
     if (status == CL_SUCCESS) afterwards([&] { load_code(program); });
     return status;
@@ -184,7 +214,10 @@ std::shared_ptr<LoadedCode> load_code(cl_program handle) {
     if (program->code != nullptr) return program->code;
     const auto objects = define_objects(handle);
     if (objects.empty()) return nullptr;
-    program->code = std::shared_ptr<LoadedCode>(new LoadedCode{objects}, release_later);
+    std::string source = runtime::settings().inspects_kernels ? source_of(handle) : "";
+    if (source.empty()) source = program->linked_source;
+    program->code =
+        std::shared_ptr<LoadedCode>(new LoadedCode{objects, std::move(source)}, release_later);
     for (const auto& object : objects) runtime::report_load(object);
     return program->code;
 }
@@ -208,6 +241,7 @@ void unload_released_code() {
     while (released_code != nullptr) {
         const std::unique_ptr<LoadedCode> code(released_code);
         released_code = code->next_released;
+        for (const auto& [file, id] : code->machine_code) runtime::report_unload(id);
         for (const auto& object : code->objects) runtime::report_unload(object->id);
     }
 }
@@ -217,9 +251,8 @@ void install_program_hooks(cl_icd_dispatch& table) {
     table.clCreateProgramWithSource = create<&Table::clCreateProgramWithSource>;
     table.clCreateProgramWithBinary = create<&Table::clCreateProgramWithBinary>;
     table.clCreateProgramWithIL = create<&Table::clCreateProgramWithIL>;
-    table.clCreateProgramWithBuiltInKernels =
-        create_built<&Table::clCreateProgramWithBuiltInKernels>;
-    table.clLinkProgram = create_built<&Table::clLinkProgram>;
+    table.clCreateProgramWithBuiltInKernels = create_built_in;
+    table.clLinkProgram = link;
     table.clBuildProgram = build;
     table.clRetainProgram = retain;
     table.clReleaseProgram = release;

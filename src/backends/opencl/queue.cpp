@@ -7,6 +7,7 @@
 
 #include "backends/opencl/gate.hpp"
 #include "backends/opencl/handle_table.hpp"
+#include "backends/opencl/sampling.hpp"
 #include "backends/opencl/simulator_calls.hpp"
 #include "backends/opencl/thread_context.hpp"
 #include "base/clock.hpp"
@@ -86,6 +87,7 @@ void Queue::collect(Effort effort) {
                                  : looks_at_all ? commands_.size()
                                                 : 16 * commands_between_polls;
     std::vector<cl_event> finished;
+    std::vector<std::shared_ptr<SampledCommand>> sampled;
     auto seen_end = commands_.begin();
     for (std::size_t unfinished = 0; seen_end != commands_.end() && unfinished < patience;) {
         Command& command = *seen_end++;
@@ -94,6 +96,7 @@ void Queue::collect(Effort effort) {
         } else {
             record(command, status);
             finished.push_back(std::exchange(command.event, nullptr));
+            if (command.sampled != nullptr) sampled.push_back(std::move(command.sampled));
         }
     }
     const auto is_recorded = [](const Command& command) { return command.event == nullptr; };
@@ -103,6 +106,7 @@ void Queue::collect(Effort effort) {
     count_at_next_poll_ = (in_order_ ? left : 2 * left) + commands_between_polls;
     // A release can run the program's destructor callbacks, which may call anything.
     lock.unlock();
+    sampled.clear();
     unload_released_code();
     for (cl_event event : finished) release(event);
 }
@@ -135,6 +139,7 @@ records::DeviceWork Queue::read_times(const Command& command, cl_int status) {
     std::int64_t offset =
         device_.clock.offset_for(queued != 0 ? queued : start, submitted_ns, command.enqueued_ns);
     if (command.gate != nullptr) offset = command.gate->tighten(offset, start, end);
+    if (command.sampled != nullptr) offset = command.sampled->propose_offset(offset);
     // A change of the offset must not make commands overlap that did not.
     if (in_order_ && start >= last_device_end_ns_ && start + offset < last_end_ns_) {
         offset = static_cast<std::int64_t>(last_end_ns_ - start);
@@ -147,6 +152,7 @@ records::DeviceWork Queue::read_times(const Command& command, cl_int status) {
         work.timing = Timing::batch;
         work.start_ns = std::min(std::max(submitted_ns, in_order_ ? last_end_ns_ : 0), work.end_ns);
     }
+    if (command.sampled != nullptr) command.sampled->set_times(work, offset);
     last_device_end_ns_ = end;
     last_end_ns_ = work.end_ns;
     if (command.first_pass_ns) std::tie(work.start_ns, work.end_ns) = *command.first_pass_ns;
@@ -174,6 +180,7 @@ void Queue::record(Command& command, cl_int status) {
     } else {
         deliver(std::get<Node>(command.contents));
     }
+    if (command.sampled != nullptr) command.sampled->conclude(noticed_ns_);
     command.submission.close();
 }
 
@@ -249,6 +256,7 @@ bool any_command_in_flight(const std::function<bool(const Command&)>& test) {
 
 void collect_everywhere(Queue::Effort effort) {
     for (const auto& queue : busy_queues()) queue->collect(effort);
+    if (effort == Queue::Effort::after_wait) deliver_samples_after_wait();
 }
 
 bool runtime_needs_this_thread() {

@@ -6,6 +6,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <string_view>
 #include <utility>
 #include <variant>
 #include <vector>
@@ -25,13 +26,16 @@ namespace warpwave::opencl {
 struct Node {
     runtime::Description what;
     std::shared_ptr<LoadedCode> code;
+    std::string_view name;  // of a kernel that is not native
 };
 using Batch = std::shared_ptr<const std::vector<Node>>;
+using Contents = std::variant<Node, Batch>;
 
 // For a command that is followed though it leads to no record.
 Batch no_records();
 
 class Gate;
+class SampledCommand;
 
 // A start and an end, on the host's clock.
 using Times = std::pair<std::uint64_t, std::uint64_t>;
@@ -41,10 +45,11 @@ struct Command {
     runtime::Submission submission;
     cl_event event;
     std::uint64_t enqueued_ns;  // when the enqueue call had returned
-    std::variant<Node, Batch> contents;
+    Contents contents;
     std::shared_ptr<Gate> gate;          // if it is held for its turn
     std::shared_ptr<counters::Job> job;  // a transfer's, which has its turn
     std::optional<Times> first_pass_ns;  // of a replayed kernel, whose event is the last pass's
+    std::shared_ptr<SampledCommand> sampled;
 };
 
 // Follows the commands of one queue until they finish.
@@ -70,6 +75,7 @@ class Queue {
     DeviceClock& clock() const { return device_.clock; }
     CpuSource* cpu_source() const { return device_.cpu_source; }
     bool is_simulated() const { return device_.is_simulated; }
+    SampledPool* sampled_pool() const { return device_.sampled_pool; }
     bool is_in_order() const { return in_order_; }
     bool is_released() const { return handle_ == nullptr; }
     bool is_idle() const { return command_count_ == 0; }

@@ -6,6 +6,7 @@
 #include "backends/opencl/cpu_source.hpp"
 #include "backends/opencl/enqueue.hpp"
 #include "backends/opencl/extensions.hpp"
+#include "backends/opencl/sampling.hpp"
 #include "base/immortal.hpp"
 
 namespace warpwave::opencl {
@@ -48,7 +49,9 @@ cl_command_queue created(cl_command_queue queue, std::optional<PropertyList> for
     if (queue == nullptr) return nullptr;
     afterwards([&] {
         immortal<ForcedQueues>().set(queue, std::move(forced_from));
-        CpuSource* const cpu = add_queue(queue)->cpu_source();
+        const auto added = add_queue(queue);
+        prepare_sampling(*added);
+        CpuSource* const cpu = added->cpu_source();
         if (cpu != nullptr && counters::Client::any_exists()) cpu->look_for_workers();
     });
     return queue;

@@ -12,6 +12,7 @@
 #include "backends/opencl/extensions.hpp"
 #include "backends/opencl/gate.hpp"
 #include "backends/opencl/queue.hpp"
+#include "backends/opencl/sampling.hpp"
 #include "backends/opencl/simulator_calls.hpp"
 #include "backends/opencl/thread_context.hpp"
 #include "base/clock.hpp"
@@ -109,6 +110,7 @@ void collect_at_exit() {
     for (int pause = 0; has_watcher && pause < most_pauses; ++pause) sleep_ns(ns_per_ms);
     if (!may_call_runtime_at_exit()) return;
     runtime::guarded([] { collect_everywhere(Queue::Effort::exhaustive); });
+    runtime::guarded(finish_sampling);
 }
 
 bool released_queue_is_busy() {
@@ -146,6 +148,7 @@ void wait_at_exit() {
     const NoCancellation no_cancellation;
     if (has_waited_at_exit.exchange(true) || !may_call_runtime_at_exit()) return;
     runtime::guarded(wait_for_commands);
+    runtime::guarded(flush_samples);
 }
 
 void watch_released_queues() {
@@ -163,6 +166,12 @@ void await_stragglers(bool is_at_exit) {
     if (is_exiting || early_callback_depth > 0) return;
     if (!is_at_exit && !has_waited_at_exit) wait_for_commands();
     if (!is_at_exit || may_call_runtime_at_exit()) collect_everywhere(Queue::Effort::complete);
+}
+
+bool runtime_may_be_gone() { return is_exiting; }
+
+bool may_ask_runtime() {
+    return has_waited_at_exit ? may_call_runtime_at_exit() : early_callback_depth == 0;
 }
 
 void count_unset_user_events(int change) { unset_user_events += change; }

@@ -20,6 +20,12 @@ void watch_released_queues();
 void collect_stragglers(Queue::Effort effort);
 void await_stragglers(bool is_at_exit);
 
+// Whether the runtime's own exit handlers may have run.
+bool runtime_may_be_gone();
+
+// Whether this thread may ask about events: it is not inside the runtime, holding their locks.
+bool may_ask_runtime();
+
 // Counts the user events that the program has yet to set. Commands behind one may never finish.
 void count_unset_user_events(int change);
 bool has_unset_user_events();

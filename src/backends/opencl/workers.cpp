@@ -24,6 +24,7 @@ thread_local bool has_run_callback = false;
 Worker describe_this_thread() {
     Worker worker{gettid()};
     pthread_getcpuclockid(pthread_self(), &worker.cpu_clock);
+    pthread_sigmask(SIG_BLOCK, nullptr, &worker.blocked_signals);
     std::array<char, 64> link{};
     if (readlink("/proc/thread-self", link.data(), link.size() - 1) > 0) {
         worker.folder = std::string("/proc/") + link.data();
@@ -34,7 +35,8 @@ Worker describe_this_thread() {
 // Never destroyed: a native kernel may come too late.
 class Roll {
   public:
-    explicit Roll(std::size_t count) : count_(count) {}
+    Roll(std::size_t count, std::function<void()> errand)
+        : count_(count), errand_(std::move(errand)) {}
 
     static void answer(void* address_of_roll) {
         runtime::guarded([&] { (*static_cast<Roll**>(address_of_roll))->wait_for_the_others(); });
@@ -53,6 +55,7 @@ class Roll {
     void wait_for_the_others() {
         std::unique_lock lock(mutex_);
         if (is_over_ || gettid() == caller_) return;
+        if (errand_) errand_();
         present_.all.push_back(describe_this_thread());
         present_.run_callbacks = present_.run_callbacks || has_run_callback;
         is_over_ = present_.all.size() == count_;
@@ -61,6 +64,7 @@ class Roll {
     }
 
     const std::size_t count_;
+    const std::function<void()> errand_;
     const pid_t caller_ = gettid();
     std::mutex mutex_;
     std::condition_variable changed_;
@@ -97,9 +101,9 @@ bool enqueue_answers(cl_device_id device, Roll* roll, std::size_t count) {
 
 bool this_thread_runs_callbacks() { return has_run_callback; }
 
-Workers call_the_roll(cl_device_id device, std::size_t count) {
+Workers call_the_roll(cl_device_id device, std::size_t count, std::function<void()> errand) {
     const NoCancellation no_cancellation;
-    auto* const roll = new Roll(count);
+    auto* const roll = new Roll(count, std::move(errand));
     const bool is_called = enqueue_answers(device, roll, count);
     const std::uint64_t patience_ns = std::max(runtime::settings().max_stall_ns, 5000 * ns_per_ms);
     Workers workers = roll->close(is_called ? patience_ns : 0);
@@ -112,8 +116,8 @@ Workers call_the_roll(cl_device_id device, std::size_t count) {
         throw Refusal(Refusal::Cause::busy,
                       "only " + std::to_string(workers.all.size()) + " of the OpenCL device's " +
                           std::to_string(count) +
-                          " worker threads could be found; choose the counters before long kernels "
-                          "run, and use a PoCL that is built without OpenMP");
+                          " worker threads could be found; set up counting or sampling before long "
+                          "kernels run, and use a PoCL that is built without OpenMP");
     }
     std::ranges::sort(workers.all, {}, &Worker::thread);
     return workers;

@@ -1,0 +1,103 @@
+#include "backends/opencl/source_lines.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "backends/opencl/devices.hpp"
+#include "backends/opencl/enqueue.hpp"
+#include "runtime/definitions.hpp"
+
+namespace warpwave::opencl {
+namespace {
+
+constexpr std::string_view with_lines = " -g";
+constexpr std::string_view without_optimization = " -g -cl-opt-disable";
+
+// What gives lines to the program, if it has source. Empty unless it is for a device that can be
+// sampled.
+std::string_view additions_for(cl_program program) {
+    // Before that version, the optimised code has no line table.
+    constexpr long first_with_optimized_lines = 7;
+    for (cl_device_id device :
+         query_list<cl_device_id>(next.clGetProgramInfo, program, CL_PROGRAM_DEVICES)) {
+        if (device_of(device).sampled_pool == nullptr) continue;
+        const std::string version = query_text(next.clGetDeviceInfo, device, CL_DRIVER_VERSION);
+        return std::atol(version.c_str()) >= first_with_optimized_lines ? with_lines
+                                                                        : without_optimization;
+    }
+    return {};
+}
+
+bool has_source(cl_program program) {
+    std::size_t size = 0;
+    next.clGetProgramInfo(program, CL_PROGRAM_SOURCE, 0, nullptr, &size);
+    return size > 1;
+}
+
+cl_int compile(cl_program program, cl_uint device_count, const cl_device_id* devices,
+               const char* options, cl_uint header_count, const cl_program* headers,
+               const char** header_names, void (*notify)(cl_program, void*), void* user_data) {
+    return next.clCompileProgram(program, device_count, devices,
+                                 BuildOptions(program, options).text(), header_count, headers,
+                                 header_names, notify, user_data);
+}
+
+cl_int get_build_info(cl_program program, cl_device_id device, cl_program_build_info name,
+                      size_t room, void* out, size_t* size_out) {
+    std::optional<std::string> asked_for;
+    runtime::guarded([&] {
+        if (name != CL_PROGRAM_BUILD_OPTIONS || !has_source(program)) return;
+        const std::string real = query_text(next.clGetProgramBuildInfo, program, device, name);
+        const std::string_view added = additions_for(program);
+        if (real.ends_with(added) && !added.empty()) {
+            asked_for = real.substr(0, real.size() - added.size());
+        }
+    });
+    if (asked_for) return answer(asked_for->c_str(), asked_for->size() + 1, room, out, size_out);
+    return next.clGetProgramBuildInfo(program, device, name, room, out, size_out);
+}
+
+cl_int get_info(cl_program program, cl_program_info name, size_t room, void* out,
+                size_t* size_out) {
+    const cl_int status = next.clGetProgramInfo(program, name, room, out, size_out);
+    if (status != CL_SUCCESS || name != CL_PROGRAM_BINARIES || out == nullptr) return status;
+    afterwards([&] {
+        if (additions_for(program) != without_optimization) return;
+        runtime::warn(
+            "the program took a binary that --source-lines left unoptimised. If it keeps a cache "
+            "of binaries, clear that, or its kernels will stay slow");
+    });
+    return status;
+}
+
+}  // namespace
+
+BuildOptions::BuildOptions(cl_program program, const char* asked_for) noexcept
+    : asked_for_(asked_for) {
+    if (!runtime::settings().adds_source_lines) return;
+    runtime::guarded([&] {
+        const std::string_view added = additions_for(program);
+        if (added.empty()) return;
+        if (!has_source(program)) {
+            return runtime::warn(
+                "--source-lines cannot add lines to an OpenCL program that is loaded from a binary "
+                "or from SPIR-V. If the binary is from a cache of the program's, turn that off");
+        }
+        extended_ = std::string(asked_for != nullptr ? asked_for : "").append(added);
+        runtime::notify(records::Notice::Level::note,
+                        added == with_lines
+                            ? "--source-lines builds OpenCL programs with -g, which leaves their "
+                              "speed as it is"
+                            : "--source-lines builds OpenCL programs with -g -cl-opt-disable, so "
+                              "kernels run several times slower; PoCL 7 needs only -g");
+    });
+}
+
+void install_source_line_hooks(cl_icd_dispatch& table) {
+    if (!runtime::settings().adds_source_lines) return;
+    table.clCompileProgram = compile;
+    table.clGetProgramBuildInfo = get_build_info;
+    table.clGetProgramInfo = get_info;
+}
+
+}  // namespace warpwave::opencl

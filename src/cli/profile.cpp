@@ -52,6 +52,8 @@ class Runner {
   public:
     Runner(const ProfileCommand& command, std::size_t pass_count) {
         collector::set_up_environment(command.injections, command.program.front());
+        // Its cache would supply binaries without lines, and keep those that are not optimised.
+        if (command.settings.adds_source_lines) set_environment_variable("PYOPENCL_NO_CACHE", "1");
         if (pass_count > 1) input_.emplace();
     }
 

@@ -253,7 +253,7 @@ void SampledPool::deliver_if_cheap() {
 
 void SampledPool::warn_if_too_short() {
     constexpr std::uint64_t enough_intervals = 10;
-    if (!is_sampled() || delivered_count_ > 0) return;
+    if (!is_sampled() || delivered_count_ > 0 || runtime::settings().inspects_kernels) return;
     const std::lock_guard lock(mutex_);
     if (tap_ == nullptr || sampled_work_ns_ == 0) return;
     if (sampled_work_ns_ > enough_intervals * interval_ns_) return;

@@ -37,6 +37,7 @@ class SampledPool {
     void deliver(std::uint64_t patience_ns);
     void deliver_if_cheap();
 
+    // For tools: the command sees that in the trace.
     void warn_if_too_short();
 
     // The workers are the parent's.

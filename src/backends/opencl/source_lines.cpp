@@ -10,8 +10,10 @@
 namespace warpwave::opencl {
 namespace {
 
-constexpr std::string_view with_lines = " -g";
-constexpr std::string_view without_optimization = " -g -cl-opt-disable";
+// PoCL reports options in words of its own, so ours stand between two of these.
+constexpr std::string_view mark = "-D_WARPWAVE_SOURCE_LINES";
+constexpr std::string_view with_lines = "-g";
+constexpr std::string_view without_optimization = "-g -cl-opt-disable";
 
 // What gives lines to the program, if it has source. Empty unless it is for a device that can be
 // sampled.
@@ -34,6 +36,17 @@ bool has_source(cl_program program) {
     return size > 1;
 }
 
+// Nothing if there are none.
+std::optional<std::string> without_ours(std::string options) {
+    std::size_t start = options.find(mark);
+    if (start == std::string::npos) return std::nullopt;
+    std::size_t end = options.rfind(mark) + mark.size();
+    start > 0 ? --start : ++end;  // one space goes too
+    return options.erase(start, end - start);
+}
+
+void note(const char* text) { runtime::notify(records::Notice::Level::note, text); }
+
 cl_int compile(cl_program program, cl_uint device_count, const cl_device_id* devices,
                const char* options, cl_uint header_count, const cl_program* headers,
                const char** header_names, void (*notify)(cl_program, void*), void* user_data) {
@@ -46,12 +59,8 @@ cl_int get_build_info(cl_program program, cl_device_id device, cl_program_build_
                       size_t room, void* out, size_t* size_out) {
     std::optional<std::string> asked_for;
     runtime::guarded([&] {
-        if (name != CL_PROGRAM_BUILD_OPTIONS || !has_source(program)) return;
-        const std::string real = query_text(next.clGetProgramBuildInfo, program, device, name);
-        const std::string_view added = additions_for(program);
-        if (real.ends_with(added) && !added.empty()) {
-            asked_for = real.substr(0, real.size() - added.size());
-        }
+        if (name != CL_PROGRAM_BUILD_OPTIONS) return;
+        asked_for = without_ours(query_text(next.clGetProgramBuildInfo, program, device, name));
     });
     if (asked_for) return answer(asked_for->c_str(), asked_for->size() + 1, room, out, size_out);
     return next.clGetProgramBuildInfo(program, device, name, room, out, size_out);
@@ -63,7 +72,7 @@ cl_int get_info(cl_program program, cl_program_info name, size_t room, void* out
     if (status != CL_SUCCESS || name != CL_PROGRAM_BINARIES || out == nullptr) return status;
     afterwards([&] {
         if (additions_for(program) != without_optimization) return;
-        runtime::warn(
+        note(
             "the program took a binary that --source-lines left unoptimised. If it keeps a cache "
             "of binaries, clear that, or its kernels will stay slow");
     });
@@ -79,17 +88,19 @@ BuildOptions::BuildOptions(cl_program program, const char* asked_for) noexcept
         const std::string_view added = additions_for(program);
         if (added.empty()) return;
         if (!has_source(program)) {
-            return runtime::warn(
+            return note(
                 "--source-lines cannot add lines to an OpenCL program that is loaded from a binary "
                 "or from SPIR-V. If the binary is from a cache of the program's, turn that off");
         }
-        extended_ = std::string(asked_for != nullptr ? asked_for : "").append(added);
-        runtime::notify(records::Notice::Level::note,
-                        added == with_lines
-                            ? "--source-lines builds OpenCL programs with -g, which leaves their "
-                              "speed as it is"
-                            : "--source-lines builds OpenCL programs with -g -cl-opt-disable, so "
-                              "kernels run several times slower; PoCL 7 needs only -g");
+        extended_ = asked_for != nullptr ? asked_for : "";
+        for (const std::string_view option : {mark, added, mark}) {
+            extended_.append(extended_.empty() ? "" : " ").append(option);
+        }
+        note(added == with_lines
+                 ? "--source-lines builds OpenCL programs with -g, which leaves their "
+                   "speed as it is"
+                 : "--source-lines builds OpenCL programs with -g -cl-opt-disable, so "
+                   "kernels run several times slower; PoCL 7 needs only -g");
     });
 }
 

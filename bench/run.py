@@ -14,6 +14,8 @@ BUILD = Path(__file__).resolve().parent.parent / "build"
 ROUNDS = 15
 CALLS = 20_000_000
 LAUNCHES = 50_000
+KERNELS = 25
+MOST_SAMPLING_COST = 0.05
 MOST_FLOORS_PER_CALL = 2.5
 MOST_FLOORS_PER_BUFFERED_CALL = 70 / 24  # 70 ns where the floor is 24
 MOST_MEMORY_PER_BUFFER_BYTE = 1.5
@@ -45,8 +47,10 @@ class Configuration:
     pinned: bool = False
     threads: int = 1
     has_tool: bool = False
+    forbids_perf: bool = False
     each_ns: list[float] = field(default_factory=list)
     each_cpu_ns: list[float] = field(default_factory=list)
+    records: int = 0
     trace_bytes: int = 0
 
     def run_once(self, folder: Path) -> None:
@@ -58,12 +62,15 @@ class Configuration:
             command = ["taskset", "-c", str(min(os.sched_getaffinity(0))), *command]
         if self.flag:
             command = [str(BUILD / "bin/warpwave"), self.flag, "-o", "t", "--", *command]
+        if self.forbids_perf:
+            command = [str(BUILD / "tests/bin/without_perf"), *command]
         result = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True)
         self.add_round(result.stdout)
         if self.flag:
             whole = re.search(r"([\d,]+) records, none lost", result.stderr)
             if whole is None or int(whole[1].replace(",", "")) < self.count:
                 sys.exit(f"The trace is not whole, so nothing was measured:\n{result.stderr}")
+            self.records = int(whole[1].replace(",", ""))
             self.trace_bytes = (folder / "t_results.wwt").stat().st_size
 
     def add_round(self, output: str) -> None:
@@ -124,6 +131,29 @@ A launch on PoCL, {LAUNCHES:,} times, pinned to one core
     return True
 
 
+def sampled_kernels() -> bool:
+    bare = Configuration("kernels", KERNELS)
+    by_default = Configuration("kernels", KERNELS, "--pc-sampling")
+    by_timers = Configuration("kernels", KERNELS, "--pc-sampling", forbids_perf=True)
+    measure(bare, by_default, by_timers)
+    print(f"""
+A kernel that keeps all of PoCL's workers busy, {KERNELS} times, sampled at 1 kHz
+  {"bare":44} {bare.ns / 1e6:8.2f} ms""")
+    costs = []
+    for name, sampled in (("--pc-sampling", by_default), ("where perf is forbidden", by_timers)):
+        samples_per_ms = sampled.records / (sampled.each_ns[-1] * KERNELS / 1e6)
+        if samples_per_ms < 0.5:
+            sys.exit(f"There are too few samples ({name}), so nothing was measured")
+        # Each round is compared with its own bare run, as the machine's speed drifts.
+        pairs = zip(sampled.each_ns, bare.each_ns, strict=True)
+        costs.append(median(sampled_ns / bare_ns for sampled_ns, bare_ns in pairs) - 1)
+        print(
+            f"  {name:44} {sampled.ns / 1e6:8.2f} ms  {costs[-1]:+.1%} "
+            f"(limit {MOST_SAMPLING_COST:.0%}), {samples_per_ms:.1f} samples a millisecond"
+        )
+    return max(costs) <= MOST_SAMPLING_COST
+
+
 def buffered_calls(threads: int) -> bool:
     calls = CALLS // 2
     floor = Configuration("floor", calls)
@@ -167,6 +197,7 @@ def main() -> int:
     results = [
         recorded_calls(),
         recorded_launches(),
+        sampled_kernels(),
         buffered_calls(threads=1),
         buffered_calls(threads=2),
         buffer_memory(),

@@ -1,10 +1,10 @@
-// storm floor|calls|launches COUNT [THREADS]: does one small thing COUNT times on each thread, and
-// prints the wall time and the mean CPU time of those threads.
+// storm floor|calls|launches|kernels COUNT [THREADS]: does one thing COUNT times on each thread,
+// and prints the wall time and the mean CPU time of those threads.
 #include <atomic>
 #include <thread>
 
 #include "base/clock.hpp"
-#include "programs/opencl_device.hpp"
+#include "programs/hot_kernels.hpp"
 
 namespace {
 
@@ -77,9 +77,27 @@ void launches(const Numbers& numbers) {
     REQUIRE(device.first_number(counter) == numbers[0] + 1);
 }
 
+// Each keeps every worker busy for about 20 ms.
+void kernels(const Numbers& numbers) {
+    const Device device;
+    const auto workers = device.property<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS);
+    cl_kernel kernel = hot_kernel(device, device.new_program(hot_source), "split", 1'000'000);
+    const auto run = [&](long count) {
+        for (; count > 0; --count) {
+            launch_groups(device.queue, kernel, workers);
+            CHECK(clFinish(device.queue));
+        }
+    };
+    run(1);  // compiles it
+    print_time([&] { run(numbers[0]); });
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
     return run_scenario(argc, argv,
-                        {{"floor", floor_of_tracing}, {"calls", calls}, {"launches", launches}});
+                        {{"floor", floor_of_tracing},
+                         {"calls", calls},
+                         {"launches", launches},
+                         {"kernels", kernels}});
 }

@@ -47,7 +47,14 @@ target_link_libraries(api_table_tests PRIVATE
     warpwave_sdk_tables warpwave_generated_sources GTest::gmock_main)
 add_test(NAME unit_api_tables COMMAND api_table_tests)
 
-foreach(program opencl_life opencl_work)
+add_executable(ledger_tests
+    unit/sample_ledger_test.cpp ${PROJECT_SOURCE_DIR}/src/backends/opencl/sample_ledger.cpp)
+target_link_libraries(ledger_tests PRIVATE warpwave_common opencl_headers GTest::gtest_main)
+target_compile_options(ledger_tests PRIVATE -O0 -g0)
+add_test(NAME unit_sample_ledger COMMAND ledger_tests)
+
+add_executable(without_perf programs/without_perf.cpp)
+foreach(program opencl_hot opencl_life opencl_work)
     add_executable(${program} programs/${program}.cpp)
     target_link_libraries(${program} PRIVATE opencl_headers OpenCL::OpenCL Threads::Threads)
 endforeach()

@@ -33,6 +33,9 @@ add_executable(opencl_counting_tests
 target_link_libraries(opencl_counting_tests PRIVATE
     counting_cases opencl_headers OpenCL::OpenCL ${CMAKE_DL_LIBS})
 
+add_executable(opencl_sampling_tests opencl/workload.cpp opencl/sampling_test.cpp)
+target_link_libraries(opencl_sampling_tests PRIVATE sampling_cases opencl_headers OpenCL::OpenCL)
+
 add_executable(oclgrind_tests
     opencl/workload.cpp oclgrind/thread_trace_test.cpp oclgrind/tracing.cpp)
 target_link_libraries(oclgrind_tests PRIVATE tool_api_support opencl_headers OpenCL::OpenCL)

@@ -15,10 +15,10 @@ def cases(program):
             suite = name
 
 
-def run_case(program, case, env=None):
+def run_case(program, case, env=None, wrapper=()):
     if case.startswith("Stalls."):
         env = {**(env or {}), "WARPWAVE_MAX_STALL": "2"}
-    result = run(program, f"--gtest_filter={case}", env=env)
+    result = run(*wrapper, program, f"--gtest_filter={case}", env=env)
     assert result.returncode == 0, f"status {result.returncode}\n{result.stdout}{result.stderr}"
     if "[  SKIPPED ]" in result.stdout:
         pytest.skip(result.stdout.partition("Skipped\n")[2].splitlines()[0])

@@ -1,10 +1,7 @@
 // What the counters of a CPU device count, and where they can.
 #include <dlfcn.h>
-#include <linux/filter.h>
 #include <linux/perf_event.h>
-#include <linux/seccomp.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -12,6 +9,7 @@
 #include <cstring>
 #include <filesystem>
 
+#include "programs/perf_access.hpp"
 #include "tool_api/opencl/counted.hpp"
 
 namespace {
@@ -47,22 +45,6 @@ struct Pmu {
 };
 Pmu* pmu = nullptr;
 
-bool has_perf() {
-    perf_event_attr attributes{.type = PERF_TYPE_SOFTWARE, .size = sizeof attributes};
-    attributes.exclude_kernel = 1;
-    return close(static_cast<int>(syscall(SYS_perf_event_open, &attributes, 0, -1, -1, 0))) == 0;
-}
-
-void forbid_perf() {
-    std::array<sock_filter, 4> steps{{BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
-                                      BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_perf_event_open, 0, 1),
-                                      BPF_STMT(BPF_RET, SECCOMP_RET_ERRNO | EPERM),
-                                      BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW)}};
-    const sock_fprog filter{steps.size(), steps.data()};
-    CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
-    CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter));
-}
-
 char* fresh_pages() {
     const size_t size_bytes = page_count * getpagesize();
     void* pages =
@@ -91,13 +73,6 @@ rocprofiler_status_t define_as(const Workload& work, const std::string& expressi
     rocprofiler_counter_id_t id{};
     return rocprofiler_create_counter("mine", 4, expression.c_str(), expression.size(), nullptr, 0,
                                       work.agent().id, &id);
-}
-
-size_t perf_descriptors() {
-    return std::ranges::count_if(fs::directory_iterator("/proc/self/fd"), [](const auto& entry) {
-        std::error_code gone;
-        return fs::read_symlink(entry, gone) == "anon_inode:[perf_event]";
-    });
 }
 
 TEST_F(Workers, FreshPagesFaultOnceAndCompilingIsNotCharged) {

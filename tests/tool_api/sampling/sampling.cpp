@@ -16,7 +16,8 @@ Sample sample_in(const rocprofiler_record_header_t& header) {
             record.timestamp,
             record.dispatch_id,
             record.correlation_id.internal,
-            record.correlation_id.external.value};
+            record.correlation_id.external.value,
+            record.hw_id};
 }
 
 }  // namespace

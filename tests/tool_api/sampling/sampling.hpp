@@ -20,6 +20,7 @@ struct Sample {
     uint64_t dispatch_id = 0;
     uint64_t id = 0;
     uint64_t external = 0;
+    rocprofiler_pc_sampling_hw_id_v0_t hardware{};
     bool follows_retirement = false;  // of its id
 };
 using Samples = std::vector<Sample>;

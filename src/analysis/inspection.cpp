@@ -167,9 +167,9 @@ std::set<Format> formats_without_lines(const symbols::Hits& hits, const trace::C
     for (const auto& [id, code] : catalog.codes) {
         const auto hit = hits.objects.find(id);
         const auto resolution = catalog.resolutions.find(id);
-        const bool lacks_libdw =
-            resolution != catalog.resolutions.end() && resolution->second.lacks_lines;
-        if (hit == hits.objects.end() || lacks_libdw) continue;
+        if (hit == hits.objects.end() || resolution == catalog.resolutions.end()) continue;
+        // Then other build options would not have helped.
+        if (resolution->second.lacks_lines || resolution->second.function_offsets.empty()) continue;
         const bool has_lines = std::ranges::any_of(hit->second.offsets, [&](std::uint64_t offset) {
             return catalog.instructions.at(hit->first, offset).line != 0;
         });

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "base/error.hpp"
+#include "base/process.hpp"
 #include "symbols/resolve.hpp"
 
 namespace warpwave::collector {
@@ -27,7 +28,7 @@ void close_all_but(const File& kept) {
 bool is_interrupt_pending() {
     sigset_t pending;
     sigpending(&pending);
-    return sigismember(&pending, SIGINT) == 1;
+    return sigismember(&pending, SIGINT) == 1 || sigismember(&pending, SIGTERM) == 1;
 }
 
 }  // namespace
@@ -83,7 +84,12 @@ void CodeResolver::poll() {
 }
 
 void CodeResolver::finish() {
+    const std::uint64_t patience_end_ns = boottime_ns() + 3000 * ns_per_ms;
+    bool is_watched = isatty(STDERR_FILENO) == 1;
     for (poll(); next_ < recordings_.size(); poll()) {
+        if (boottime_ns() > patience_end_ns && std::exchange(is_watched, false)) {
+            print_message("looking up instructions and source lines");
+        }
         sleep_ns(ns_per_ms);
         is_interrupted_ = is_interrupt_pending();
     }

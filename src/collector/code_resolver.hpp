@@ -17,7 +17,7 @@ class CodeResolver {
     // Goes on with the recordings that have come since the last call. It does not wait.
     void poll();
 
-    // Waits for all. After Ctrl-C, the rest is left to whoever reads the traces.
+    // Waits for all. After SIGINT or SIGTERM, the rest is left to whoever reads the traces.
     void finish();
 
   private:

@@ -45,9 +45,9 @@ void ProcessTrace::start_writing(const std::string& path) {
 }
 
 std::size_t ProcessTrace::drain() {
-    drain_definitions();
-    return stream_.drain(stream::Lane::small,
-                         [this](const auto& run) { return accept_events(run); });
+    const std::size_t definition_bytes = drain_definitions();
+    return definition_bytes + stream_.drain(stream::Lane::small,
+                                            [this](const auto& run) { return accept_events(run); });
 }
 
 bool ProcessTrace::accept_events(const stream::Run& run) {
@@ -71,8 +71,8 @@ bool ProcessTrace::accept_events(const stream::Run& run) {
     return true;
 }
 
-void ProcessTrace::drain_definitions() {
-    stream_.drain(stream::Lane::large, [this](const stream::Run& run) {
+std::size_t ProcessTrace::drain_definitions() {
+    return stream_.drain(stream::Lane::large, [this](const stream::Run& run) {
         try {
             for (std::size_t index = 0; index < run.count; ++index) {
                 auto definition = records::decode({run.record(index), run.size_bytes});

@@ -56,7 +56,7 @@ class ProcessTrace {
     };
 
     bool accept_events(const stream::Run& run);
-    void drain_definitions();
+    std::size_t drain_definitions();
     void define(records::Definition definition);
     void write_block(records::EventKind kind);
     template <typename Event>

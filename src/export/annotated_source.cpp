@@ -58,7 +58,7 @@ class Page {
         stall_width_ = 0;
         for (const HotLine& line : function.lines) {
             for (const auto& [reason, count] : line.weight.stalls) {
-                stall_width_ = std::max(stall_width_, std::min<std::size_t>(reason.size() + 5, 32));
+                stall_width_ = std::max(stall_width_, std::min(reason.size() + 5, widest_stall));
             }
         }
         for (const Lines lines : by_file(function)) {
@@ -104,31 +104,37 @@ class Page {
         if (is_hot && style_.is_detailed) add_instructions(*hot);
     }
 
+    // They have no share, so that those of the lines stand out.
     void add_instructions(const HotLine& line) {
         for (const analysis::HotInstruction& instruction : line.instructions) {
-            add_row(&instruction.weight, "",
+            add_row("", &instruction.weight, "",
                     fmt::format("    | {:<7} {}", offset_text(instruction),
                                 printable(instruction.text)));
         }
     }
 
     void add_row(const Weight* weight, std::string_view number, std::string_view text) {
+        add_row(weight != nullptr ? share_text(weight->count, total_) : "", weight, number, text);
+    }
+
+    void add_row(std::string_view share, const Weight* weight, std::string_view number,
+                 std::string_view text) {
         const bool has_weight = weight != nullptr;
-        std::string row =
-            fmt::format("  {:>6}", has_weight ? share_text(weight->count, total_) : "");
+        std::string row = fmt::format("  {:>6}", share);
         if (style_.is_detailed) {
             row += fmt::format("  {:>{}}", has_weight ? with_separators(weight->count) : "",
                                count_width_);
-            if (stall_width_ > 0) {
-                row += fmt::format("  {:<{}}", has_weight ? stall_text(*weight, 32) : "",
-                                   stall_width_);
-            }
+        }
+        if (style_.is_detailed && stall_width_ > 0) {
+            row += fmt::format("  {:<{}}", has_weight ? stall_text(*weight, widest_stall) : "",
+                               stall_width_);
         }
         row += fmt::format(" {:>6}  {}", number, text);
-        text_ +=
-            without_trailing_blanks(style_.is_detailed ? row : shortened(row, hot_text_width)) +
-            "\n";
+        if (!style_.is_detailed) row = shortened(row, hot_text_width);
+        text_ += without_trailing_blanks(row) + "\n";
     }
+
+    static constexpr std::size_t widest_stall = 32;
 
     const std::uint64_t total_;
     const Style style_;

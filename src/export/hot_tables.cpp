@@ -23,8 +23,7 @@ constexpr std::size_t stall_width = 24;
 // "void ns::scale<float>(float*)" becomes "ns::scale", or "scale" if that is too long.
 std::string brief_name(const std::string& full) {
     std::string name = printable(full);
-    if (name.size() <= function_width || name.starts_with("(in "))
-        return shortened(name, function_width);
+    if (name.starts_with("(in ")) return shortened(name, function_width);
     std::string plain;
     int depth = 0;
     for (const char letter : name) {
@@ -49,17 +48,17 @@ std::string place_of(const HotLine& line) {
            number;
 }
 
-// Of a line or an instruction.
+// Of a function, a line or an instruction.
 struct Row {
     const Weight* weight;
     const HotFunction* function;
-    const HotLine* line;
+    const HotLine* line = nullptr;
     const HotInstruction* instruction = nullptr;
 };
 
 using Cells = std::array<std::string, 6>;  // share, count, two names, stall, text
 
-// Each column is as wide as it must be, and the last gets what is left.
+// Each column is as wide as it must be. The last gets what is left, or else a line of its own.
 std::string lay_out(const std::vector<Cells>& table) {
     std::array<std::size_t, 6> widths{};
     for (const Cells& cells : table) {
@@ -67,16 +66,21 @@ std::string lay_out(const std::vector<Cells>& table) {
             widths[index] = std::max(widths[index], width_of(cells[index]));
         }
     }
-    constexpr std::size_t least_text_width = 16;
+    constexpr std::size_t least_text_width = 30;
     std::string text;
     for (const Cells& cells : table) {
         std::string line = fmt::format("  {:>6} {:>{}}", cells[0], cells[1], widths[1] + 1);
+        const std::size_t indent = line.size() + 2;
         for (std::size_t index = 2; index < 5; ++index) {
             if (widths[index] == 0) continue;
             line += "  " + cells[index] + std::string(widths[index] - width_of(cells[index]), ' ');
         }
-        const std::size_t used = std::min(width_of(line) + 2, hot_text_width - least_text_width);
-        line += "  " + shortened(cells[5], hot_text_width - used);
+        if (width_of(line) + 2 + std::min(widths[5], least_text_width) > hot_text_width) {
+            text += without_trailing_blanks(line) + "\n";
+            if (cells[5].empty() || &cells == &table.front()) continue;
+            line.assign(indent, ' ');
+        }
+        line += "  " + shortened(cells[5], hot_text_width - width_of(line) - 2);
         text += without_trailing_blanks(line) + "\n";
     }
     return text;
@@ -85,6 +89,10 @@ std::string lay_out(const std::vector<Cells>& table) {
 Cells cells_of(const Row& row, std::uint64_t total) {
     Cells cells{share_text(row.weight->count, total), with_separators(row.weight->count)};
     cells[4] = stall_text(*row.weight, stall_width);
+    if (row.line == nullptr) {
+        cells[2] = brief_name(row.function->name);
+        return cells;
+    }
     if (row.instruction != nullptr) {
         cells[2] = brief_name(row.function->name);
         cells[3] = offset_text(*row.instruction);
@@ -148,10 +156,12 @@ std::string offset_text(const HotInstruction& instruction) {
 }
 
 std::string hot_tables(const HotSpots& spots) {
+    std::vector<Row> functions;
     std::vector<Row> lines;
     std::vector<Row> instructions;  // those without a line
     std::uint64_t with_lines = 0;
     for (const HotFunction& function : spots.functions) {
+        functions.push_back({&function.weight, &function});
         for (const HotLine& line : function.lines) {
             lines.push_back({&line.weight, &function, &line});
             if (line.source) with_lines += line.weight.count;
@@ -166,6 +176,9 @@ std::string hot_tables(const HotSpots& spots) {
     if (with_lines > 0) {
         text += table("Hot lines", {"Share", unit, "Line", "Function", "Main stall", "Source"},
                       std::move(lines), spots);
+    } else if (functions.size() > 1) {
+        text += table("Hot functions", {"Share", unit, "Function", "", "Main stall"},
+                      std::move(functions), spots);
     }
     if (with_lines < spots.total - with_lines) {
         text += table(with_lines > 0 ? "Hot instructions that have no line" : "Hot instructions",

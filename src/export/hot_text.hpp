@@ -9,7 +9,7 @@
 // The parts of a summary that show hot spots.
 namespace warpwave::exports {
 
-// The hottest lines, and the hottest instructions if most have no line.
+// The hottest lines, or else functions, and the hottest instructions if most have no line.
 std::string hot_tables(const analysis::HotSpots& spots);
 
 // The hottest lines of the hottest functions, among their neighbours.

@@ -131,7 +131,7 @@ std::string inspection_summary(const analysis::Profile& profile,
     const std::vector<analysis::HotSpots>& all = profile.inspection.hot_spots;
     bool has_annotation = false;
     for (const analysis::HotSpots& spots : all) {
-        if (all.size() > 1 && spots.sampling) {
+        if (spots.sampling && all.size() > 1 && all[1].sampling) {
             text += fmt::format("\n{}, and agents that are sampled like it:\n",
                                 agent_label(spots.sampling->agent));
         }

@@ -12,7 +12,7 @@ bool is_runtime_header(std::string_view path) {
         "/usr/include/", "/include/c++/", "/lib/clang/", "/lib/gcc/",      // compilers
         "/pocl/include/", "/lib/kernel/",                                  // PoCL
         "/opt/rocm", "/include/hip/", "/ocml/src/", "/ockl/src/",          // ROCm
-        "/usr/local/cuda", "/opt/cuda/", "-linux/include/", "/nvidia/cu",  // CUDA
+        "/usr/local/cuda", "/opt/cuda/", "-linux/include/", "-packages/nvidia/",  // CUDA
     });
     return std::ranges::any_of(
         marks, [&](std::string_view mark) { return path.find(mark) != std::string_view::npos; });

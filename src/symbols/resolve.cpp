@@ -29,12 +29,13 @@ bool can_disassemble(const Task& task) {
 }
 
 // The heaviest first, which matters if time or room runs out.
-std::vector<Task> tasks_for(const Hits& hits, const trace::Catalog& catalog) {
+std::vector<Task> tasks_for(const Hits& hits, trace::Reader& reader) {
     std::vector<Task> tasks;
     const std::string nvdisasm = hits.objects.empty() ? "" : find_nvdisasm();
-    for (const auto& [id, code] : catalog.codes) {
+    for (const auto& [id, code] : reader.catalog().codes) {
         const auto object = hits.objects.find(id);
-        if (object == hits.objects.end()) continue;
+        const bool has_image = reader.files().find(Attachment::Kind::image, number(id)) != nullptr;
+        if (object == hits.objects.end() || (!has_image && code.format != Format::listed)) continue;
         Task& task = tasks.emplace_back(Task{.code = code, .nvdisasm = nvdisasm});
         task.offsets.assign(object->second.offsets.begin(), object->second.offsets.end());
         std::ranges::sort(task.offsets);
@@ -185,7 +186,7 @@ void resolve_for_storing(const std::string& trace_path, const Define& define,
                          const TimeLimits& limits) {
     trace::Reader reader(trace_path);
     const Hits hits = read_hits(reader);
-    std::vector<Task> tasks = tasks_for(hits, reader.catalog());
+    std::vector<Task> tasks = tasks_for(hits, reader);
     for (Task& task : tasks) task.reads_sources = true;
     Batch(reader, define, limits).run(tasks);
 }
@@ -193,7 +194,7 @@ void resolve_for_storing(const std::string& trace_path, const Define& define,
 void resolve_what_is_missing(trace::Reader& reader, const Hits& hits) {
     const trace::Catalog& catalog = reader.catalog();
     std::vector<Task> tasks;
-    for (Task& task : tasks_for(hits, catalog)) {
+    for (Task& task : tasks_for(hits, reader)) {
         if (task.code.format == Format::listed) continue;
         const auto stored = catalog.resolutions.find(task.code.id);
         if (stored == catalog.resolutions.end() || can_add_to(stored->second, task)) {

@@ -109,10 +109,10 @@ first: 75.0%
   a.cl
                  1    step1();
    50.0%  2      2    step2();
-   50.0%  2             | #2      op "2"
+          2             | #2      op "2"
                  3    step3();
    25.0%  1         (no line)
-   25.0%  1             | #99     ret
+          1             | #99     ret
 )"));
     EXPECT_THAT(inspection_summary(read, NamePattern("third")), HasSubstr("Nothing to annotate"));
 }
@@ -236,6 +236,24 @@ TEST_F(HotSpotsTest, LostSamplesAndCountsAreSaid) {
     EXPECT_THAT(text, HasSubstr("2,000 PC samples were lost: the device or its runtime dropped"));
     EXPECT_THAT(text, HasSubstr("gave no PC samples: they were lost"));
     EXPECT_THAT(text, HasSubstr("the trace lacks 2 instruction counts"));
+}
+
+TEST(StoredTrace, CodeSamplesAndCountsOfFormatOneAreRead) {
+    const std::string path = TEST_DATA "/format_1_code.wwt";
+    EXPECT_EQ(summary(analysis::profile_trace(path)), contents_of(TEST_DATA "/format_1_code.txt"));
+
+    const testing::TemporaryFolder folder;
+    write_trace_csv(path, folder / "t");
+    EXPECT_EQ(split(contents_of(folder / "t_pc_sampling_stochastic.csv"), '\n').size(), 11);
+    EXPECT_THAT(
+        split(contents_of(folder / "t_instruction_counts.csv"), '\n'),
+        ElementsAre(R"("Dispatch_Id","Kernel_Name","Code_Object_Id","Code_Object_Offset",)"
+                    R"("Function","Instruction","Instruction_Comment","Executions",)"
+                    R"("Thread_Executions")",
+                    HasSubstr("LDG.E"),
+                    R"x(1,"scale(float*, int)",1,5952,"scale(float*, int)","FFMA R0, R0, R3, 1",)x"
+                    R"("/tmp/kernels/lines_sm_90.cu:3",9,288)"));
+    EXPECT_EQ(contents_of(write_thread_traces(path, folder / "t").at(0)), "raw bytes");
 }
 
 TEST_F(HotSpotsTest, AMergeSaysWhereTheRestIs) {

@@ -4,6 +4,7 @@
 #include <random>
 
 #include "analysis/profile.hpp"
+#include "collector/code_resolver.hpp"
 #include "export/inspection_summary.hpp"
 #include "export/summary.hpp"
 #include "symbols/child.hpp"
@@ -338,6 +339,26 @@ TEST_F(CubinTest, WhatWasMissingWhenCollectingIsLookedUpWhenReading) {
     const analysis::Profile profile = analysis::profile_trace(path);
     EXPECT_THAT(described(profile.catalog), ElementsAre(HasSubstr(".cu:8 LDG.E")));
     EXPECT_THAT(exports::inspection_notes(profile), IsEmpty());
+}
+
+TEST_F(CubinTest, TheCollectorGoesOnWhileNvdisasmRuns) {
+    ASSERT_EQ(mkfifo((folder / "gate").c_str(), 0600), 0);
+    const FakeNvdisasm fake(folder, "cat " + folder / "gate; " + print_listing);
+    offsets = {scale + 0x60};
+    is_cut_off = true;
+    collect(cubin, Format::cubin);
+    std::vector<collector::Recording> recordings{{.path = path, .catalog = stored()}};
+    recordings[0].catalog.ending = records::Ending{7};
+
+    collector::CodeResolver resolver(recordings);
+    resolver.poll();
+    File gate(folder / "gate", O_WRONLY);  // it opens once nvdisasm runs
+    resolver.poll();
+    EXPECT_FALSE(stored().ending);
+    gate.close();
+    resolver.finish();
+    EXPECT_THAT(described(stored()), ElementsAre(HasSubstr(".cu:8 LDG.E")));
+    EXPECT_EQ(stored().ending.value().end_ns, 7);
 }
 
 TEST_F(CubinTest, ASourceOfAnotherSizeHasChanged) {

@@ -40,6 +40,8 @@ Status status_of(const counters::Refusal& refusal) {
             return ROCPROFILER_STATUS_ERROR_CONTEXT_CONFLICT;
         case Cause::runtime_not_started:
             return ROCPROFILER_STATUS_ERROR_HSA_NOT_LOADED;
+        case Cause::old_driver:
+            return ROCPROFILER_STATUS_ERROR_INCOMPATIBLE_KERNEL;
         case Cause::failed:
             break;
     }

@@ -23,6 +23,7 @@ class Refusal : public Error {
         forbidden,  // a permission is missing
         busy,       // the hardware is counting something else
         runtime_not_started,
+        old_driver,
         failed,
     };
 

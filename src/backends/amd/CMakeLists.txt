@@ -7,7 +7,10 @@ add_library(warpwave-amd MODULE
     # Counters and replay.
     aqlprofile.cpp counter_packets.cpp counter_source.cpp device_memory.cpp held_runs.cpp
     host_buffer.cpp installation.cpp meter.cpp own_queue.cpp profiler_lock.cpp program_waits.cpp
-    replayer.cpp)
+    replayer.cpp
+    # PC sampling.
+    rocr_sampling.cpp sample_parser.cpp sample_sorter.cpp sampled_runs.cpp sampler.cpp
+    sampling_source.cpp)
 target_include_directories(warpwave-amd SYSTEM PRIVATE ${HSA_INCLUDE_DIR})
 target_link_libraries(warpwave-amd PRIVATE
     warpwave-runtime warpwave_common warpwave_public_headers warpwave_generated_sources)

@@ -1,5 +1,6 @@
 #include "backends/amd/agents.hpp"
 #include "backends/amd/device_memory.hpp"
+#include "backends/amd/sampler.hpp"
 #include "runtime/allocation.hpp"
 #include "runtime/runtime.hpp"
 #include "services/counting/replayer.hpp"
@@ -47,6 +48,7 @@ hsa_status_t release(Operation operation, std::uint64_t address, const auto& cal
 // Whether or not anyone replays yet: a tool may come later. Executable memory is a runtime's own.
 hsa_status_t allocate_memory(std::uint64_t pool, std::size_t size_bytes, std::uint32_t flags,
                              void** result, const auto& call) {
+    runtime::guarded([pool] { prepare_sampling_before_allocation(pool); });
     const hsa_status_t status = allocate(Operation::allocate, pool, size_bytes, result, call);
     if (status != HSA_STATUS_SUCCESS || (flags & executable_memory_flag) != 0) return status;
     runtime::guarded([&] {

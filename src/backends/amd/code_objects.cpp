@@ -4,13 +4,16 @@
 #include <map>
 #include <mutex>
 #include <unordered_map>
+#include <utility>
 
 #include "backends/amd/completions.hpp"
 #include "backends/amd/executable.hpp"
+#include "backends/amd/sampler.hpp"
 #include "base/immortal.hpp"
 #include "runtime/code_objects.hpp"
 #include "runtime/definitions.hpp"
 #include "runtime/runtime.hpp"
+#include "runtime/stored_code.hpp"
 #include "runtime/tools.hpp"
 #include "services/counting/replayer.hpp"
 
@@ -25,10 +28,16 @@ struct Kernel {
     KernelId id{};  // from its first dispatch: most kernels of a library never run
 };
 
+struct Code {
+    LoadedCode loaded;
+    std::optional<runtime::StoredCode> unstored;  // most objects are never sampled
+};
+
 struct Loaded {
     std::mutex mutex;
     std::map<std::uint64_t, Objects> executables;
-    std::unordered_map<std::uint64_t, Kernel> kernels;  // by descriptor
+    std::unordered_map<std::uint64_t, Kernel> kernels;   // by descriptor
+    std::map<std::uint64_t, Code, std::greater<>> code;  // by address
 };
 
 Loaded& loaded() { return immortal<Loaded>(); }
@@ -39,6 +48,19 @@ bool is_followed() {
            !is_called_by_opencl();
 }
 
+// Programs free an image once it is loaded, so the command needs a copy from now.
+void add_code(const runtime::CodeObject& object) {
+    const runtime::Placement& place = *object.placement;
+    Code code{{object.id, place.load_address, place.load_bytes}};
+    if (runtime::settings().inspects_kernels && sampling::Session::on(object.agent) != nullptr) {
+        code.unstored = {{object.id, object.agent, records::Code::Format::amd_elf, place.uri,
+                          place.load_address - place.load_delta},
+                         image_of(place)};
+    }
+    const std::lock_guard lock(loaded().mutex);
+    loaded().code.insert_or_assign(place.load_address, std::move(code));
+}
+
 void load(hsa_executable_t executable) {
     Objects objects;
     for (runtime::CodeObject& object : read_executable(executable)) {
@@ -46,6 +68,7 @@ void load(hsa_executable_t executable) {
             add_device_memory(object.agent, range);
         }
         objects.push_back(runtime::define_code_object(std::move(object)));
+        add_code(*objects.back());
     }
     {
         const std::lock_guard lock(loaded().mutex);
@@ -66,6 +89,10 @@ void unload(std::uint64_t executable) {
     if (!entry) return;
     lock.unlock();
     collect_finished_work();
+    settle_samples();
+    lock.lock();
+    for (const auto& object : entry.mapped()) loaded().code.erase(object->placement->load_address);
+    lock.unlock();
     for (const auto& object : entry.mapped()) runtime::report_unload(object->id);
     const counters::NoReplay no_replay;
     for (const auto& object : entry.mapped()) {
@@ -117,6 +144,17 @@ std::size_t argument_bytes_of(std::uint64_t descriptor) {
     return found != loaded().kernels.end() ? found->second.symbol->argument_bytes : 0;
 }
 
+std::optional<LoadedCode> sampled_code_at(std::uint64_t address) {
+    std::unique_lock lock(loaded().mutex);
+    const auto found = loaded().code.lower_bound(address);
+    if (found == loaded().code.end() || !found->second.loaded.holds(address)) return std::nullopt;
+    const LoadedCode code = found->second.loaded;
+    auto unstored = std::exchange(found->second.unstored, std::nullopt);
+    lock.unlock();
+    if (unstored) runtime::store_code(code.id, [&] { return std::move(*unstored); });
+    return code;
+}
+
 void report_all_unloads() {
     std::vector<CodeObjectId> ids;
     {
@@ -133,6 +171,7 @@ void report_all_unloads() {
 void forget_executables() {
     const std::lock_guard lock(loaded().mutex);
     loaded().kernels.clear();
+    loaded().code.clear();
     loaded().executables.clear();
 }
 

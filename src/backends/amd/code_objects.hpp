@@ -18,6 +18,17 @@ KernelIds kernel_at(std::uint64_t descriptor);
 // 0 if it is unknown.
 std::size_t argument_bytes_of(std::uint64_t descriptor);
 
+struct LoadedCode {
+    CodeObjectId id;
+    std::uint64_t address;
+    std::uint64_t size_bytes;
+
+    bool holds(std::uint64_t place) const { return place - address < size_bytes; }
+};
+
+// For the address of a PC sample. Under the command, the trace gets the object's image.
+std::optional<LoadedCode> sampled_code_at(std::uint64_t address);
+
 // Before HSA shuts down, and after.
 void report_all_unloads();
 void forget_executables();

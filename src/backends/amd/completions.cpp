@@ -10,6 +10,7 @@
 #include "backends/amd/meter.hpp"
 #include "backends/amd/queue.hpp"
 #include "backends/amd/replayer.hpp"
+#include "backends/amd/sampler.hpp"
 #include "base/clock.hpp"
 #include "runtime/runtime.hpp"
 #include "runtime/tools.hpp"
@@ -140,6 +141,8 @@ WorkLock::~WorkLock() {
     --locks_held;
 }
 
+bool WorkLock::is_any_held() { return locks_held > 0; }
+
 void wake_completion_thread() {
     const hsa_signal_t alarm{thread.alarm};
     if (alarm.handle != 0 && !is_our_thread) HSA_CORE(hsa_signal_store_screlease)(alarm, 0);
@@ -156,13 +159,13 @@ void collect_finished_work(Look look) noexcept {
 
 void await_work(bool is_at_exit) {
     if (locks_held > 0) return;
-    if (is_at_exit && has_waited_at_exit.exchange(true))
-        return collect_finished_work(Look::thorough);
+    const bool may_wait = !is_at_exit || !has_waited_at_exit.exchange(true);
     const std::uint64_t now_ns = boottime_ns();  // other threads may go on submitting
-    runtime::wait_until([now_ns] {
+    runtime::wait_until([=] {
         collect_finished_work(Look::thorough);
-        return !has_work_from_before(now_ns);
+        return !may_wait || !has_work_from_before(now_ns);
     });
+    settle_samples();
 }
 
 void pause_completions() {
@@ -197,6 +200,7 @@ void prepare_for_forks() {
         forget_meters_in_child();
         forget_replay_queues_in_child();
         forget_queues_in_child();
+        forget_sampling_in_child();
         forget_signals_in_child();
     };
     start_afresh();  // makes that state now, so that no fork finds a thread in the middle of it

@@ -31,6 +31,8 @@ class WorkLock {
     WorkLock& operator=(const WorkLock&) = delete;
     ~WorkLock();
 
+    static bool is_any_held();  // by this thread
+
   private:
     std::mutex& mutex_;
 };
@@ -43,7 +45,8 @@ enum class Look : bool { quick, thorough };
 
 void collect_finished_work(Look look = Look::quick) noexcept;
 
-// Waits, within the stall limit, for the work that is in flight now. At exit, only the first does.
+// Waits, within the stall limit, for the work that is in flight now, and delivers its PC samples.
+// At exit, only the first waits.
 void await_work(bool is_at_exit);
 
 // These go around a call that may shut HSA down. If it does, what has not finished is lost.

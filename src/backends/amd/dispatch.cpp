@@ -1,8 +1,12 @@
 #include "backends/amd/dispatch.hpp"
 
+#include <algorithm>
+
 #include "backends/amd/code_objects.hpp"
 #include "backends/amd/launching.hpp"
+#include "backends/amd/sampler.hpp"
 #include "base/clock.hpp"
+#include "runtime/runtime.hpp"
 
 namespace warpwave::amd {
 namespace {
@@ -52,6 +56,7 @@ std::optional<Dispatch> Dispatch::enter(const Packet& packet, Track& track, Orig
         origin.provenance ? Submission(std::move(*origin.provenance), describe_once, enqueuing)
                           : Submission(Submission::Work::kernel, describe_once, enqueuing);
     if (!submission.is_wanted()) return std::nullopt;
+    const std::optional<bool> is_sampled = origin.is_sampled;
     try {
         if (counters::Client::any_exists()) {
             if (counters::Client::may_replay()) note_kernel_arguments(packet.kernarg_address);
@@ -65,6 +70,9 @@ std::optional<Dispatch> Dispatch::enter(const Packet& packet, Track& track, Orig
             dispatch.append_held(kernel, track, *launching, packets);
         } else {
             packets.push_back(kernel);
+        }
+        if (sampling::Session::is_expected()) {
+            runtime::guarded([&] { dispatch.mark_for_sampling(track, is_sampled, packets); });
         }
         if (packet.completion_signal.handle != 0 && !dispatch.signal_.is_awaited()) {
             packets.push_back(barrier_packet(packet.completion_signal));
@@ -90,14 +98,31 @@ void Dispatch::append_held(const Packet& kernel, Track& track, Launching& launch
     packets.back().completion_signal = replay_barrier_->passed.handle();
 }
 
+// Its kernel is the last among the packets.
+void Dispatch::mark_for_sampling(const Track& track, std::optional<bool> is_sampled,
+                                 std::vector<Packet>& packets) {
+    const auto& [hsa_agent, agent, queue] = track.destination;
+    const auto kernel = follow_for_sampling(hsa_agent, agent, submission_,
+                                            is_sampled ? *is_sampled : is_sampling_wanted(agent));
+    if (!kernel) return;
+    sampled_run_ = kernel->run;
+    sampled_run_->queue = queue;
+    sampled_run_->barrier_count = track.barrier_count;
+    packets.insert(std::find_if(packets.rbegin(), packets.rend(), is_dispatch).base(),
+                   kernel->marker);
+}
+
 bool Dispatch::is_done() const {
     if (replay_barrier_ != nullptr) return replay_barrier_->passed.is_done();
     return signal_.is_done() && held_run_.expired();
 }
 
 void Dispatch::exit(const Destination& destination) {
-    signal_.read_times(destination.hsa_agent, std::get<records::KernelDispatch>(what_.event).work);
-    submission_.deliver(what_, boottime_ns());
+    records::DeviceWork& work = std::get<records::KernelDispatch>(what_.event).work;
+    signal_.read_times(destination.hsa_agent, work);
+    const std::uint64_t now_ns = boottime_ns();
+    submission_.deliver(what_, now_ns);
+    if (sampled_run_ != nullptr) sampled_run_->finish(work.start_ns, work.end_ns, now_ns);
     submission_.close();
     signal_.forward();
 }
@@ -105,6 +130,7 @@ void Dispatch::exit(const Destination& destination) {
 void Dispatch::abandon() {
     submission_.close_as_lost(records::LossCause::unfinished);
     signal_.abandon();
+    if (sampled_run_ != nullptr) sampled_run_->finish(0, 0, boottime_ns());
     if (replay_barrier_ != nullptr) replay_barrier_->gate.abandon();
 }
 

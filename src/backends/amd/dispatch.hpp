@@ -6,6 +6,7 @@
 #include "backends/amd/held_runs.hpp"
 #include "backends/amd/packet.hpp"
 #include "backends/amd/program_waits.hpp"
+#include "backends/amd/sampled_runs.hpp"
 #include "backends/amd/signals.hpp"
 #include "runtime/submission.hpp"
 #include "services/counting/client.hpp"
@@ -24,6 +25,7 @@ struct Track {
     const Destination destination;
     HeldRuns held_runs{destination.hsa_agent};
     ProgramWaits waits;
+    std::uint64_t barrier_count = 0;  // the program's packets so far that have the barrier bit
 };
 
 struct Launching;
@@ -34,14 +36,15 @@ struct Launching;
 class Dispatch {
   public:
     struct Origin {
-        // These two are of its reservation, unless that is this thread's, now.
+        // These three are of its reservation, unless that is this thread's, now.
         std::optional<runtime::Provenance> provenance;
         std::optional<std::vector<counters::Client::Admitted>> clients;
+        std::optional<bool> is_sampled;
         StreamId stream{};
         const char* obstacle_to_replay = nullptr;
     };
 
-    static constexpr std::size_t most_packets = HeldRuns::most_packets + 2;
+    static constexpr std::size_t most_packets = HeldRuns::most_packets + 3;
 
     // Appends what goes to the device in the packet's place. Gives nothing, and appends nothing, if
     // nobody listens. Finish `launching` once the packets are written.
@@ -71,6 +74,8 @@ class Dispatch {
 
     void append_held(const Packet& kernel, Track& track, Launching& launching,
                      std::vector<Packet>& packets);
+    void mark_for_sampling(const Track& track, std::optional<bool> is_sampled,
+                           std::vector<Packet>& packets);
 
     InFlight in_flight_;
     bool is_ordered_;
@@ -79,6 +84,7 @@ class Dispatch {
     runtime::Description what_;
     std::weak_ptr<const void> held_run_;
     std::unique_ptr<ReplayBarrier> replay_barrier_;
+    std::shared_ptr<SampledRun> sampled_run_;
 };
 
 }  // namespace warpwave::amd

@@ -8,6 +8,8 @@
 
 #include "backends/amd/agents.hpp"
 #include "backends/amd/code_objects.hpp"
+#include "base/file.hpp"
+#include "base/pages.hpp"
 
 namespace warpwave::amd {
 namespace {
@@ -185,6 +187,19 @@ std::vector<runtime::CodeObject> read_executable(hsa_executable_t executable) {
         }
     }
     return objects;
+}
+
+std::string image_of(const runtime::Placement& place) {
+    if (place.file) {
+        const std::string path = "/proc/self/fd/" + std::to_string(*place.file);
+        return read_small_file(path, std::size_t{1} << 30).value_or("");
+    }
+    if (place.image_bytes == 0 || !is_mapped(place.image_address) ||
+        !is_mapped(place.image_address + place.image_bytes - 1)) {
+        return {};
+    }
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    return {reinterpret_cast<const char*>(place.image_address), place.image_bytes};
 }
 
 std::vector<MemoryRange> variables_of(const runtime::Placement& place) {

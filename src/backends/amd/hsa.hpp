@@ -20,6 +20,7 @@ using PacketHandler = void(const void* packets, std::uint64_t count, std::uint64
 
 decltype(hsa_queue_create) hsa_amd_queue_intercept_create;
 hsa_status_t hsa_amd_queue_intercept_register(hsa_queue_t*, PacketHandler*, void* data);
+hsa_status_t hsa_amd_queue_get_info(hsa_queue_t*, uint32_t attribute, void* value);
 hsa_status_t hsa_amd_memory_async_copy_on_engine(void* destination, hsa_agent_t, const void* source,
                                                  hsa_agent_t, size_t, uint32_t dependency_count,
                                                  const hsa_signal_t*, hsa_signal_t completion,

@@ -49,6 +49,11 @@ struct Table {
         if (header == nullptr || header->major_version != 0) return entries(2, 0);
         return {reinterpret_cast<void**>(header + 1), functions_of(family).size()};
     }
+
+    // For a table without which all else can still be traced.
+    std::span<void*> entries_if_known() const {
+        return header != nullptr && header->major_version == 1 ? entries(1, 0) : std::span<void*>();
+    }
 };
 
 // Version 1 had entries inserted in its middle, so there only the size tells the layout.
@@ -89,7 +94,8 @@ HsaTables read_hsa_tables(void* root) {
         .amd = amd.entries(2, entries_in_rocm_5_2),
         .finalizer = member("finalizer", 2).entries_of_extension(Family::hsa_finalize_ext),
         .image = member("image", 3).entries_of_extension(Family::hsa_image_ext),
-        .tools = member("tools", 4).entries(1, 0)};
+        .tools = member("tools", 4).entries(1, 0),
+        .pc_sampling = member("PC sampling", 5).entries_if_known()};
     tables.amd_operations = amd_operations(amd, tables.amd.size());
     tables.is_rocm_5 = amd.header->major_version == 1;
     return tables;

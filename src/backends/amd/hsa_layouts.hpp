@@ -13,6 +13,7 @@ struct HsaTables {
     std::span<void*> finalizer;
     std::span<void*> image;
     std::span<void*> tools;
+    std::span<void*> pc_sampling;
     // That of each entry of `amd` that we know. In the other tables, it is the entry's index.
     std::vector<std::uint16_t> amd_operations;
     bool is_rocm_5 = false;

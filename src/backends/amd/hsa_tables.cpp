@@ -16,6 +16,8 @@
 #include "backends/amd/loaded_object.hpp"
 #include "backends/amd/meter.hpp"
 #include "backends/amd/ring_room.hpp"
+#include "backends/amd/rocr_sampling.hpp"
+#include "backends/amd/sampler.hpp"
 #include "backends/amd/topology.hpp"
 #include "base/immortal.hpp"
 #include "base/process.hpp"
@@ -57,6 +59,7 @@ hsa_status_t shut_down() {
     if (references == 0 || --references > 0) return HSA_CORE(hsa_shut_down)();
     runtime::guarded([] {
         if (HeldRuns::any_in_flight()) await_work(false);  // they are late because of us
+        end_sampling();
         report_all_unloads();
         tell_meters(HsaStage::down);
         pause_completions();
@@ -119,6 +122,7 @@ void wrap_tables(const HsaTables& tables) {
     warn_when_used<78>(tables.amd, "hsa_amd_memory_async_batch_copy");
     warn_when_used<86>(tables.amd, "hsa_amd_queue_create");
     install_scratch_callbacks(tables.tools);
+    use_sampling_table(tables.pc_sampling);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "backends/amd/launching.hpp"
+#include "backends/amd/sampler.hpp"
 #include "backends/amd/streams.hpp"
 #include "base/clock.hpp"
 #include "runtime/definitions.hpp"
@@ -35,6 +36,9 @@ Queue::Claim Queue::claim_for_this_thread() const noexcept {
     runtime::guarded([&] {
         claim.origin = {.provenance = runtime::Provenance::of_kernel_on_this_thread(),
                         .stream = current_stream()};
+        if (sampling::Session::is_expected()) {
+            claim.origin.is_sampled = is_sampling_wanted(destination().agent);
+        }
         if (!counters::Client::any_exists()) return;
         claim.origin.clients = counters::Client::admit(destination().agent);
     });
@@ -86,6 +90,7 @@ const char* Queue::obstacle_to_replay(const Dispatch::Origin& origin, bool is_al
 bool Queue::follow(const Packet& packet, std::uint64_t index, bool is_alone,
                    std::unique_ptr<Launching>& launching) {
     Dispatch::Origin origin = take_origin(index);
+    if (is_ordered(packet)) ++track_.barrier_count;
     if (is_extended_dispatch(packet)) {
         runtime::report_loss(runtime::Topic::kernels, {records::EventKind::kernel_dispatch,
                                                        records::LossCause::dropped_by_runtime, 1});

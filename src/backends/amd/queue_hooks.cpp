@@ -5,6 +5,7 @@
 #include "backends/amd/agents.hpp"
 #include "backends/amd/meter.hpp"
 #include "backends/amd/queue.hpp"
+#include "backends/amd/sampler.hpp"
 #include "base/immortal.hpp"
 #include "runtime/definitions.hpp"
 #include "runtime/runtime.hpp"
@@ -92,6 +93,7 @@ hsa_status_t create(hsa_agent_t agent, uint32_t size, hsa_queue_type32_t type,
     bool is_wanted = false;
     runtime::guarded([&] { is_wanted = handle != nullptr && should_intercept(); });
     if (!is_wanted) return create_with(HSA_CORE(hsa_queue_create));
+    runtime::guarded([agent] { prepare_sampling(agent, agent_of(agent)); });
     return type == HSA_QUEUE_TYPE_COOPERATIVE ? share_cooperative(agent, handle, create_with)
                                               : create_intercepted(agent, handle, create_with);
 }

@@ -36,11 +36,6 @@ double ticks_per_ns() {
     return ticks_per_s != 0 ? static_cast<double>(ticks_per_s) / ns_per_s : 1;
 }
 
-// HSA's system clock is CLOCK_BOOTTIME, in whatever unit.
-std::uint64_t to_ns(std::uint64_t ticks) {
-    return static_cast<std::uint64_t>(static_cast<long double>(ticks) / ticks_per_ns());
-}
-
 std::shared_ptr<const DeviceTimes> find_times(hsa_signal_t programs) {
     const WorkLock lock(signals().mutex);
     const auto found = signals().times_of_programs.find(programs.handle);
@@ -91,8 +86,8 @@ bool set_times(hsa_status_t status, hsa_amd_profiling_dispatch_time_t times,
         work.timing = records::Timing::missing;
         return false;
     }
-    work.start_ns = to_ns(times.start);
-    work.end_ns = to_ns(times.end);
+    work.start_ns = to_boottime_ns(times.start);
+    work.end_ns = to_boottime_ns(times.end);
     return true;
 }
 
@@ -195,6 +190,10 @@ void forget_times_of(hsa_signal_t programs) {
 
 std::uint64_t to_system_ticks(std::uint64_t duration_ns) {
     return static_cast<std::uint64_t>(static_cast<double>(duration_ns) * ticks_per_ns());
+}
+
+std::uint64_t to_boottime_ns(std::uint64_t system_ticks) {
+    return static_cast<std::uint64_t>(static_cast<long double>(system_ticks) / ticks_per_ns());
 }
 
 void trim_signal_pool() {

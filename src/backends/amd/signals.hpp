@@ -68,6 +68,9 @@ void forget_times_of(hsa_signal_t programs);
 
 std::uint64_t to_system_ticks(std::uint64_t duration_ns);
 
+// HSA's system clock is CLOCK_BOOTTIME, in whatever unit.
+std::uint64_t to_boottime_ns(std::uint64_t system_ticks);
+
 // Destroys the idle signals that can be awaited, beyond a few: each holds one of the driver's
 // 4,096 events. Only the thread that awaits them may call it.
 void trim_signal_pool();

@@ -4,6 +4,7 @@
 
 #include "backends/amd/counter_source.hpp"
 #include "backends/amd/node_description.hpp"
+#include "backends/amd/sampling_source.hpp"
 #include "backends/amd/topology_files.hpp"
 #include "backends/amd/visibility.hpp"
 #include "base/error.hpp"
@@ -47,6 +48,7 @@ std::map<AgentId, records::Agent> define_gpus(const Nodes& nodes, AgentsByNode& 
         gpu.id = ids[node.number] = runtime::define_agent(gpu);
         gpus[gpu.id] = gpu;
         add_counter_source(gpu);
+        add_sampling_source(gpu);
     }
     return gpus;
 }

@@ -33,6 +33,7 @@ foreach(program hip_loader hip_work hsa_work)
     endforeach()
 endforeach()
 add_dependencies(hip_loader hip_library)
+add_hip_program(hip_sampled SOURCES programs/hip_sampled.hip HIP_FLAGS -g)
 add_library(other_amd_tool MODULE programs/other_amd_tool.cpp)
 target_link_libraries(other_amd_tool PRIVATE hip_headers ${CMAKE_DL_LIBS})
 
@@ -46,6 +47,14 @@ add_library(deny_files MODULE programs/deny_files.cpp)
 target_link_libraries(deny_files PRIVATE ${CMAKE_DL_LIBS})
 add_amd_test(amd_tables test_tables.py)
 add_amd_test(amd_agents test_agents.py)
+
+add_executable(amd_sample_tests ${PROJECT_SOURCE_DIR}/tests/unit/amd_samples_test.cpp
+    ${PROJECT_SOURCE_DIR}/src/backends/amd/sample_parser.cpp
+    ${PROJECT_SOURCE_DIR}/src/backends/amd/sampled_runs.cpp)
+target_link_libraries(amd_sample_tests PRIVATE
+    warpwave_common warpwave_public_headers GTest::gtest_main)
+target_compile_options(amd_sample_tests PRIVATE -O0 -g0)
+add_test(NAME unit_amd_samples COMMAND amd_sample_tests)
 
 add_subdirectory(handshake)
 add_amd_test(amd_handshake test_handshake.py)

@@ -9,6 +9,11 @@ block()
     add_hip_program(tool_api_hip_tests SOURCES ${sources} LIBRARIES tool_api_cases counting_cases)
     target_compile_options(tool_api_hip_tests_objects PRIVATE -O0 -g0)
 
+    set(sources handles.cpp workload.cpp sampled_workload.cpp sampling_test.cpp)
+    list(TRANSFORM sources PREPEND ${folder}/)
+    add_hip_program(tool_api_sampling_tests SOURCES ${sources} LIBRARIES sampling_cases)
+    target_compile_options(tool_api_sampling_tests_objects PRIVATE -O0 -g0)
+
     add_hip_program(tool_api_kernels SHARED SOURCES ${folder}/kernel_library.hip)
 
     set(outputs ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/amd)
@@ -29,6 +34,8 @@ block()
     add_dependencies(tool_api_hip_tests
         amd_code_object discovered_tool tool_api_code_objects tool_api_kernels warpwave-amd
         warpwave-opencl)
+    add_dependencies(tool_api_sampling_tests amd_code_object tool_api_code_objects warpwave-amd)
 endblock()
 
 add_amd_test(amd_tool_api test_tool_api_on_hip.py)
+add_amd_test(amd_sampling test_sampling.py)

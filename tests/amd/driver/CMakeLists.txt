@@ -9,8 +9,8 @@ file(CREATE_LINK ${DRM_INCLUDE_DIR}/libdrm ${CMAKE_CURRENT_BINARY_DIR}/include/d
 
 add_library(kfd_stand_in MODULE
     aql_queue.cpp blit_kernels.cpp counters.cpp driver.cpp events.cpp interposed.cpp
-    kernel_names.cpp memory.cpp program_kernels.cpp scheduler.cpp sdma_queue.cpp topology.cpp
-    ${topology}/generation_id)
+    kernel_names.cpp memory.cpp pm4.cpp program_kernels.cpp sampling.cpp scheduler.cpp
+    sdma_queue.cpp topology.cpp ${topology}/generation_id)
 target_include_directories(kfd_stand_in SYSTEM PRIVATE
     ${CMAKE_CURRENT_BINARY_DIR}/include ${DRM_INCLUDE_DIR} ${TEST_HSA_INCLUDE_DIR})
 set_source_files_properties(topology.cpp PROPERTIES

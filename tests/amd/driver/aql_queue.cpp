@@ -1,4 +1,4 @@
-// The command processor: kernel dispatches, barriers, counters and requests for scratch memory.
+// The command processor: kernel dispatches, barriers, commands and requests for scratch memory.
 
 #include <hsa/amd_hsa_queue.h>
 #include <hsa/amd_hsa_signal.h>
@@ -11,8 +11,10 @@
 #include "blit_kernels.hpp"
 #include "counters.hpp"
 #include "kernel_names.hpp"
+#include "pm4.hpp"
 #include "program_kernels.hpp"
 #include "queue.hpp"
+#include "sampling.hpp"
 #include "support.hpp"
 
 namespace stand_in {
@@ -54,6 +56,8 @@ class AqlQueue final : public Queue {
         : memory_(memory),
           events_(events),
           counters_(counters_of(request.gpu_id)),
+          sampling_(sampling_of(request.gpu_id)),
+          id_(request.queue_id),
           doorbell_(memory.doorbell(request.doorbell_offset)),
           state_(memory.at<amd_queue_t>(request.read_pointer_address -
                                         offsetof(amd_queue_t, read_dispatch_id))),
@@ -62,13 +66,32 @@ class AqlQueue final : public Queue {
 
     bool advance() override { return finish_dispatch() || start_packet(); }
 
+    void sample(std::span<const Wave> waves) override {
+        for (const Dispatch& dispatch : in_flight_) sample(dispatch, waves);
+    }
+
   private:
     struct Dispatch {
         hsa_kernel_dispatch_packet_t packet;
         std::string kernel;
         uint64_t start_ticks;
+        uint32_t ring_slot;
         ProgramKernels::Ticket ticket;
     };
+
+    void sample(const Dispatch& dispatch, std::span<const Wave> waves) {
+        if (waves.empty()) return;
+        constexpr uint64_t place_of_entry_offset = 16;
+        const hsa_kernel_dispatch_packet_t& packet = dispatch.packet;
+        const WaveOrigin origin{packet.kernel_object + memory_.at<int64_t>(packet.kernel_object +
+                                                                           place_of_entry_offset),
+                                {(packet.grid_size_x - 1) / packet.workgroup_size_x,
+                                 (packet.grid_size_y - 1) / packet.workgroup_size_y,
+                                 (packet.grid_size_z - 1) / packet.workgroup_size_z},
+                                id_,
+                                dispatch.ring_slot};
+        for (const Wave& wave : waves) sampling_.trap(memory_, events_, origin, wave);
+    }
 
     bool start_packet() {
         Packet* slot = next_packet();
@@ -83,7 +106,7 @@ class AqlQueue final : public Queue {
         store(state_.read_dispatch_id, state_.read_dispatch_id + 1);
         if (type_of(header) == HSA_PACKET_TYPE_KERNEL_DISPATCH) {
             Dispatch dispatch{packet.dispatch, kernel_name(memory_, packet.dispatch.kernel_object),
-                              gpu_ticks()};
+                              gpu_ticks(), static_cast<uint32_t>(slot - ring_.data())};
             counters_.count(packet.dispatch, Counters::Moment::start, is_counted_);
             dispatch.ticket = program_kernels().start(dispatch.kernel, arguments_of(dispatch));
             in_flight_.push_back(std::move(dispatch));
@@ -91,6 +114,7 @@ class AqlQueue final : public Queue {
             if (type_of(header) == HSA_PACKET_TYPE_VENDOR_SPECIFIC &&
                 packet.commands.format == CommandPacket::own_format) {
                 is_counted_ |= counters_.execute(memory_, packet.commands.address);
+                execute_pm4(memory_, packet.commands.address, packet.commands.word_count);
             }
             complete(packet.dispatch.completion_signal, start_ticks_);
         }
@@ -208,6 +232,7 @@ class AqlQueue final : public Queue {
         if (dispatch == in_flight_.end()) return false;
         const hsa_kernel_dispatch_packet_t& packet = dispatch->packet;
         counters_.count(packet, Counters::Moment::end, is_counted_);
+        sample(*dispatch, program_kernels().last_waves_of(dispatch->kernel));
         while (gpu_ticks() < dispatch->start_ticks + shortest_kernel_ns / gpu_tick_ns) {
         }
         if (packet.private_segment_size != 0 && has_scratch_on_loan()) {
@@ -239,6 +264,8 @@ class AqlQueue final : public Queue {
     Events& events_;
     Counters& counters_;
     bool is_counted_ = false;
+    Sampling& sampling_;
+    uint32_t id_;  // which is also that of its doorbell
     uint64_t& doorbell_;
     amd_queue_t& state_;
     std::span<Packet> ring_;

@@ -2,16 +2,29 @@
 
 #include <dlfcn.h>
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <tuple>
 #include <type_traits>
+#include <vector>
 
 // What a test program can ask of the preloaded stand-in for AMD's kernel driver. There is nothing
 // to link, and no call here reaches HIP or HSA. Kernels are named by their symbols, without ".kd".
 
 namespace stand_in {
+
+// A wave of a dispatch's last workgroup, as a PC sample finds it.
+struct Wave {
+    uint64_t offset = 0;   // from the kernel's first instruction
+    uint64_t address = 0;  // in place of that
+    uint64_t exec_mask = 1;
+    uint32_t wave_and_chiplet = 0;
+    uint32_t hardware_id = 0;
+    std::array<uint32_t, 3> snapshot{};
+    uint32_t doorbell_offset = 0;  // makes it a wave of another queue
+};
 
 class Control {
   public:
@@ -30,6 +43,9 @@ class Control {
     virtual void release_one(const char* kernel) = 0;
     virtual void release_all(const char* kernel) = 0;
     virtual void wait_until_a_queue_is_full() = 0;
+    virtual void sample_at_end(const char* kernel, const Wave* waves, size_t count) = 0;
+    virtual void sample_now(const Wave* waves, size_t count) = 0;
+    virtual bool sampling_is_running(uint32_t gpu_id) = 0;
 
   protected:
     ~Control() = default;
@@ -104,5 +120,15 @@ inline void release_all(const char* kernel) { control()->release_all(kernel); }
 
 // Returns once the ring of some queue has had no room for a dispatch and a barrier.
 inline void wait_until_a_queue_is_full() { control()->wait_until_a_queue_is_full(); }
+
+// While its GPU samples, each dispatch of the kernel gives these samples just before it ends.
+inline void sample_at_end(const char* kernel, const std::vector<Wave>& waves) {
+    control()->sample_at_end(kernel, waves.data(), waves.size());
+}
+
+// Likewise each dispatch that is in flight, before this returns.
+inline void sample_now(const std::vector<Wave>& waves) {
+    control()->sample_now(waves.data(), waves.size());
+}
 
 }  // namespace stand_in

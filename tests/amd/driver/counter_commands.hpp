@@ -39,6 +39,7 @@ struct CommandPacket {
     uint16_t format;
     uint32_t jump;
     uint64_t address;
+    uint32_t word_count : 20;
 };
 
 }  // namespace stand_in

@@ -5,6 +5,7 @@
 #include <cerrno>
 
 #include "counters.hpp"
+#include "sampling.hpp"
 #include "support.hpp"
 
 namespace stand_in {
@@ -15,6 +16,7 @@ constexpr int unknown_request = ENOTTY;
 // Requests that the headers of Linux 6.1 lack.
 constexpr unsigned export_to_processes = 0x81;
 constexpr unsigned linuxs_profiler = 0x28;
+constexpr unsigned pc_sampling = 0x85;
 constexpr unsigned amds_profiler = 0x86;
 
 std::atomic<Driver*> latest_driver;
@@ -158,8 +160,13 @@ int Driver::device_ioctl(unsigned number, void* argument) {
             return 0;
         case _IOC_NR(AMDKFD_IOC_SET_XNACK_MODE):
             return set_page_fault_retry(as<kfd_ioctl_set_xnack_mode_args>(argument));
-        case _IOC_NR(AMDKFD_IOC_SET_TRAP_HANDLER):
+        case _IOC_NR(AMDKFD_IOC_SET_TRAP_HANDLER): {
+            const auto& handler = as<kfd_ioctl_set_trap_handler_args>(argument);
+            sampling_of(handler.gpu_id).set_trap_data(handler.tma_addr);
             return 0;
+        }
+        case pc_sampling:
+            return Sampling::control(argument);
         case linuxs_profiler:
         case amds_profiler:
             return Counters::control(number, static_cast<uint32_t*>(argument));

@@ -22,6 +22,7 @@ class Driver {
     static Driver* behind(int descriptor);
 
     Memory& memory() { return memory_; }
+    Scheduler& scheduler() { return scheduler_; }
 
     // Returns zero or an errno.
     int ioctl(unsigned long request, void* argument);

@@ -25,7 +25,6 @@ GPU_PROPERTIES = {
     "cu_per_simd_array": 4,
     "simd_per_cu": 4,
     "max_slots_scratch_cu": 32,
-    "gfx_target_version": 90010,
     "vendor_id": 0x1002,
     "device_id": 0x740F,
     "domain": 0,
@@ -100,12 +99,13 @@ def write_host(node: Path, gpus: int) -> None:
     write_memory(node, heap_type=0, gib=16, width=64)
 
 
-def write_gpu(node: Path, number: int) -> None:
+def write_gpu(node: Path, number: int, target_version: int) -> None:
     write(node / "gpu_id", str(1000 + number))
     write(node / "name", "aldebaran")
     write_properties(
         node,
         **GPU_PROPERTIES,
+        gfx_target_version=target_version,
         location_id=number << 8,
         drm_render_minor=127 + number,
         unique_id=4096 + number,
@@ -129,11 +129,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--gpus", type=int, default=2)
+    parser.add_argument("--target-version", type=int, default=90010)
     options = parser.parse_args()
     nodes = options.folder / "nodes"
     write_host(nodes / "0", options.gpus)
     for number in range(1, options.gpus + 1):
-        write_gpu(nodes / str(number), number)
+        write_gpu(nodes / str(number), number, options.target_version)
         write_link(nodes, source=0, index=number - 1, target=number)
         write_link(nodes, source=number, index=0, target=0)
     write(options.folder / "system_properties", "platform_oem 0\nplatform_id 0\nplatform_rev 0")

@@ -2,6 +2,7 @@
 
 #include "counters.hpp"
 #include "driver.hpp"
+#include "sampling.hpp"
 
 namespace stand_in {
 
@@ -45,6 +46,24 @@ void ProgramKernels::set_start(const char* kernel, Body body) {
 
 bool ProgramKernels::counters_are_running(uint32_t gpu_id) {
     return counters_of(gpu_id).is_running();
+}
+
+std::vector<Wave> ProgramKernels::last_waves_of(const std::string& kernel) {
+    const std::lock_guard lock(mutex_);
+    return kernels_[kernel].last_waves;
+}
+
+void ProgramKernels::sample_at_end(const char* kernel, const Wave* waves, size_t count) {
+    const std::lock_guard lock(mutex_);
+    kernels_[kernel].last_waves.assign(waves, waves + count);
+}
+
+void ProgramKernels::sample_now(const Wave* waves, size_t count) {
+    Driver::of_this_process().scheduler().sample({waves, count});
+}
+
+bool ProgramKernels::sampling_is_running(uint32_t gpu_id) {
+    return sampling_of(gpu_id).is_running();
 }
 
 void* ProgramKernels::host_pointer(uint64_t device_address) {

@@ -20,6 +20,7 @@ class ProgramKernels final : public Control {
     bool is_held(const std::string& kernel, Ticket ticket);
     bool run(const std::string& kernel, const std::byte* arguments);  // true if it has ended
     void note_full_queue();
+    std::vector<Wave> last_waves_of(const std::string& kernel);
 
     void set_body(const char* kernel, Body body) override;
     void set_start(const char* kernel, Body body) override;
@@ -30,11 +31,15 @@ class ProgramKernels final : public Control {
     void release_one(const char* kernel) override;
     void release_all(const char* kernel) override;
     void wait_until_a_queue_is_full() override;
+    void sample_at_end(const char* kernel, const Wave* waves, size_t count) override;
+    void sample_now(const Wave* waves, size_t count) override;
+    bool sampling_is_running(uint32_t gpu_id) override;
 
   private:
     struct Kernel {
         Body start{};
         Body body{};
+        std::vector<Wave> last_waves;
         bool holds = false;
         Ticket last_held = 0;
         Ticket last_released = 0;

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 
+#include "control.hpp"
 #include "events.hpp"
 #include "memory.hpp"
 
@@ -17,6 +18,9 @@ class Queue {
 
     // Does the next thing that needs no waiting, and says whether there was one.
     virtual bool advance() = 0;
+
+    // Takes PC samples of each kernel in flight.
+    virtual void sample(std::span<const Wave> /*waves*/) {}
 };
 
 // What a doorbell holds until the runtime writes to it.

@@ -28,6 +28,11 @@ void Scheduler::destroy_queue(uint32_t id) {
     queues_.erase(id);
 }
 
+void Scheduler::sample(std::span<const Wave> waves) {
+    const std::lock_guard lock(mutex_);
+    for (const auto& [id, queue] : queues_) queue->sample(waves);
+}
+
 // A doorbell is plain memory, so it has to be polled: the longer all is quiet, the less often.
 void Scheduler::run() {
     using std::chrono::microseconds;

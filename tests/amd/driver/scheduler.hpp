@@ -15,6 +15,7 @@ class Scheduler {
 
     void create_queue(kfd_ioctl_create_queue_args& request, size_t gpu_index);
     void destroy_queue(uint32_t id);
+    void sample(std::span<const Wave> waves);
 
   private:
     [[noreturn]] void run();

@@ -59,6 +59,7 @@ class CommandSampling final : public runtime::CommandService, private runtime::Q
     void open(AgentId agent) {
         records::Sampling wish = wish_;
         wish.agent = agent;
+        refuse(agent, "setting it up took longer than --max-stall, and they did not wait");
         try {
             Session& session = Session::open(wish, receiver_, nullptr);
             const std::lock_guard lock(registry().mutex);
@@ -66,10 +67,15 @@ class CommandSampling final : public runtime::CommandService, private runtime::Q
             registry().samplings.push_back(session.plan());
             runtime::record(session.plan());
         } catch (const Error& error) {
-            const std::lock_guard lock(registry().mutex);
-            refusals_[agent] = error.what();
+            refuse(agent, error.what());
         }
         let_sessions_follow();
+    }
+
+    // It holds for as long as the agent has no session.
+    void refuse(AgentId agent, std::string reason) {
+        const std::lock_guard lock(registry().mutex);
+        refusals_[agent] = std::move(reason);
     }
 
     // Another thread may pause or resume meanwhile, so whoever is last looks again.

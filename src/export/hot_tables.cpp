@@ -21,9 +21,9 @@ constexpr std::size_t function_width = 24;
 constexpr std::size_t stall_width = 24;
 
 // "void ns::scale<float>(float*)" becomes "ns::scale", or "scale" if that is too long.
-std::string brief_name(const std::string& full) {
+std::string brief_name(const std::string& full, std::size_t width = function_width) {
     std::string name = printable(full);
-    if (name.starts_with("(in ")) return shortened(name, function_width);
+    if (name.starts_with("(in ")) return shortened(name, width);
     std::string plain;
     int depth = 0;
     for (const char letter : name) {
@@ -34,10 +34,10 @@ std::string brief_name(const std::string& full) {
     if (plain.ends_with(" const")) plain.erase(plain.rfind(' '));
     plain.erase(0, plain.rfind(' ') + 1);
     while (plain.find("::") != std::string::npos &&
-           (plain.size() > function_width || plain.starts_with("::"))) {
+           (plain.size() > width || plain.starts_with("::"))) {
         plain.erase(0, plain.find("::") + 2);
     }
-    return shortened(plain.empty() ? name : plain, function_width);
+    return shortened(plain.empty() ? name : plain, width);
 }
 
 std::string place_of(const HotLine& line) {
@@ -90,7 +90,7 @@ Cells cells_of(const Row& row, std::uint64_t total) {
     Cells cells{share_text(row.weight->count, total), with_separators(row.weight->count)};
     cells[4] = stall_text(*row.weight, stall_width);
     if (row.line == nullptr) {
-        cells[2] = brief_name(row.function->name);
+        cells[2] = brief_name(row.function->name, 2 * function_width);
         return cells;
     }
     if (row.instruction != nullptr) {

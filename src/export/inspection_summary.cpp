@@ -78,9 +78,12 @@ double units_per_ns(const Sampling& plan, const trace::Catalog& catalog) {
 std::string remedy_for_short_kernels(const Sampling& plan, double total, double longest) {
     constexpr double wanted_samples = 20;
     const bool is_time = plan.unit == SamplingUnit::microseconds;
-    const std::uint64_t shortest_useful = is_time ? 10 : 1024;
-    const auto fitting = static_cast<std::uint64_t>(std::min(total / wanted_samples, longest / 2));
-    if (fitting < shortest_useful) return "no interval is short enough, so give them more work";
+    const double shortest_offered = is_time ? 50 : 1 << 14;  // by PoCL, and by CUDA
+    if (total < 2 * shortest_offered || static_cast<double>(plan.interval) <= shortest_offered) {
+        return "give them more work";
+    }
+    const auto fitting = static_cast<std::uint64_t>(
+        std::max(std::min(total / wanted_samples, longest / 2), shortest_offered));
     std::uint64_t rounded = std::bit_floor(fitting);
     if (is_time) {
         rounded = 1;
@@ -108,8 +111,8 @@ std::string why_no_samples(const Sampling& plan, const InspectionProfile::Agent&
     const auto interval = static_cast<double>(plan.interval);
     const std::string ran = "its kernels ran for " + duration_text(total_ns) + " in all";
     if (total_ns * rate < 10 * interval || longest_ns * rate < interval) {
-        return fmt::format("{}, and {} at most, which is too short for an interval of {}; {}", ran,
-                           duration_text(longest_ns), interval_text(plan),
+        const std::string longest = longest_ns < total_ns ? ", the longest for " + duration_text(longest_ns) : "";
+        return fmt::format("{}{}, which is too short for an interval of {}; {}", ran, longest, interval_text(plan),
                            remedy_for_short_kernels(plan, total_ns * rate, longest_ns * rate));
     }
     return ran +
@@ -140,6 +143,7 @@ std::string inspection_summary(const analysis::Profile& profile,
         has_annotation = has_annotation || !source.empty();
         text += hot_tables(spots) + source;
     }
+    if (!annotated && !all.empty()) text += "\nFor every line and instruction: warpwave summary --annotate\n";
     if (!annotated || has_annotation) return text;
     return text +
            (all.empty()

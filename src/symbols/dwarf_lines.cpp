@@ -15,6 +15,7 @@ namespace {
 struct Libdw : Library {
     Libdw() : Library({"libdw.so.1"}) {}
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define NEED(name) decltype(&::name) name = need<decltype(::name)>(#name)
     NEED(elf_version);
     NEED(elf_memory);

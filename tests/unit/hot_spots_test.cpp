@@ -94,6 +94,8 @@ k: 100.0%
     5.0%     21    step21();
              22    step22();
              23    step23();
+
+For every line and instruction: warpwave summary --annotate
 )");
 }
 
@@ -206,17 +208,15 @@ TEST_F(HotSpotsTest, NoSamplesFromShortKernelsNamesAnIntervalThatWouldDo) {
     run_kernels(4, 300'000);
     const analysis::Profile read = profile();
     EXPECT_THAT(inspection_warnings(read),
-                ElementsAre("Agent 1 gave no PC samples: its kernels ran for 1.20 ms in all, and "
-                            "300 us at most, which is too short for an interval of 1.00 ms; try "
-                            "--pc-sampling-interval 60, or give them more work"));
+                ElementsAre("Agent 1 gave no PC samples: its kernels ran for 1.20 ms in all, the longest for 300 us, which is too short for an interval of 1.00 ms; try --pc-sampling-interval 60, or give them more work"));
     EXPECT_THAT(summary(read), HasSubstr("none lost.\nWarning: Agent 1 gave no PC samples"));
 }
 
 TEST_F(HotSpotsTest, AnIntervalInCyclesIsAPowerOfTwo) {
     trace.define(Agent{.id = gpu, .clock_mhz = 2000});
     trace.define(by_cycles);
-    run_kernels(1000, 10'000);
-    EXPECT_THAT(inspection_warnings(profile()), ElementsAre(HasSubstr("-interval 8192,")));
+    run_kernels(1000, 50'000);
+    EXPECT_THAT(inspection_warnings(profile()), ElementsAre(HasSubstr("-interval 32768,")));
 }
 
 TEST_F(HotSpotsTest, NoSamplesFromLongKernelsHasAnotherCause) {

@@ -48,15 +48,32 @@ const Llvm& llvm() {
     return loaded;
 }
 
-// With such a function, LLVM prints the targets of branches, and not their distances.
-const char* name_no_address(void* /*unused*/, std::uint64_t /*target*/, std::uint64_t* kind,
-                            std::uint64_t /*address*/, const char** name) {
-    *kind = 0;
-    *name = nullptr;
-    return nullptr;
-}
+// LLVM is given addresses from the start of the function, as a summary shows them.
+struct HostFunction {
+    const Image& image;
+    const Image::Function* function = nullptr;
+    std::string target_name;
 
-void* create_llvm_context(std::uint16_t machine) {
+    std::uint64_t start() const { return function != nullptr ? function->address : 0; }
+
+    // LLVM prints this for a branch that leaves the function.
+    static const char* name_target(void* context, std::uint64_t target, std::uint64_t* kind,
+                                   std::uint64_t /*address*/, const char** comment) {
+        constexpr std::uint64_t branch = 1;
+        auto& self = *static_cast<HostFunction*>(context);
+        *comment = nullptr;
+        const std::uint64_t address = self.start() + target;
+        const Image::Function* const other = self.image.function_at(address);
+        if (std::exchange(*kind, 0) != branch || other == self.function) return nullptr;
+        self.target_name = other != nullptr && other->address == address
+                               ? std::string(other->symbol)
+                               : fmt::format("address_{:x}", address);
+        return self.target_name.empty() ? nullptr : self.target_name.c_str();
+    }
+};
+
+void* create_llvm_context(HostFunction& current) {
+    const std::uint16_t machine = current.image.machine();
     if (machine != EM_X86_64 && machine != EM_AARCH64) {
         throw Error("only code for x86-64 and AArch64 is disassembled");
     }
@@ -66,8 +83,9 @@ void* create_llvm_context(std::uint16_t machine) {
         const std::string name = fmt::format("LLVMInitialize{}{}", target, part);
         if (auto* const initialize = llvm().find<void()>(name.c_str())) initialize();
     }
-    void* const context = llvm().create(is_x86 ? "x86_64-linux-gnu" : "aarch64-linux-gnu", "",
-                                        is_x86 ? "" : "+all", nullptr, 0, nullptr, name_no_address);
+    void* const context =
+        llvm().create(is_x86 ? "x86_64-linux-gnu" : "aarch64-linux-gnu", "", is_x86 ? "" : "+all",
+                      &current, 0, nullptr, HostFunction::name_target);
     if (context == nullptr) throw Error(fmt::format("this libLLVM was built without {}", target));
     return context;
 }
@@ -136,15 +154,17 @@ bool has_comgr() { return comgr().has_all(); }
 
 std::vector<std::string> disassemble_host(const Image& image,
                                           std::span<const std::uint64_t> addresses) {
-    const std::unique_ptr<void, void (*)(void*)> context(create_llvm_context(image.machine()),
+    HostFunction current{image};
+    const std::unique_ptr<void, void (*)(void*)> context(create_llvm_context(current),
                                                          llvm().dispose);
     std::vector<std::string> texts;
     for (const std::uint64_t address : addresses) {
         const std::string_view code = image.code_at(address);
+        current.function = image.function_at(address);
         char text[256];
         const bool is_valid =
-            !code.empty() && llvm().disassemble(context.get(), code.data(), code.size(), address,
-                                                text, sizeof text) > 0;
+            !code.empty() && llvm().disassemble(context.get(), code.data(), code.size(),
+                                                address - current.start(), text, sizeof text) > 0;
         texts.push_back(is_valid ? tidy_instruction(text) : "");
     }
     return texts;

@@ -165,6 +165,19 @@ TEST_F(SymbolsTest, WithoutLinesInstructionsAreShownWithTheRemedy) {
     EXPECT_THAT(summary(), HasSubstr("Note: to see source lines, add --source-lines"));
 }
 
+TEST_F(SymbolsTest, ABranchNamesAnOffsetOrAnotherFunction) {
+    const std::string image = compile(HOST_COMPILER " -O1 -shared -fPIC -nostdlib", R"(extern "C" {
+[[gnu::noinline]] static void poke(volatile int* place) { *place = 1; }
+void forever(int* place) { for (;;) poke(place); }
+})");
+    hit_functions(image, Format::host_elf, 1);
+    collect(image, Format::host_elf);
+    EXPECT_THAT(described(stored()),
+                Contains(::testing::MatchesRegex("forever :0 (callq|bl) poke")));
+    EXPECT_THAT(described(stored()),
+                Contains(::testing::MatchesRegex("forever :0 (jmp|b) 0x.{1,2}")));
+}
+
 TEST_F(SymbolsTest, ACutOffTraceIsResolvedAsItIsReadAndOpensNoSource) {
     const std::string image = compile_for_host();
     hit_functions(image, Format::host_elf, 1);

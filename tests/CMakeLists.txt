@@ -47,8 +47,14 @@ target_link_libraries(api_table_tests PRIVATE
     warpwave_sdk_tables warpwave_generated_sources GTest::gmock_main)
 add_test(NAME unit_api_tables COMMAND api_table_tests)
 
+foreach(kernel left right)
+    add_library(${kernel}_kernel MODULE programs/kernel_image.cpp)
+    target_compile_definitions(${kernel}_kernel PRIVATE ENTRY=_pocl_kernel_${kernel}_workgroup)
+endforeach()
 add_executable(ledger_tests
+    unit/images_test.cpp ${PROJECT_SOURCE_DIR}/src/backends/opencl/images.cpp
     unit/sample_ledger_test.cpp ${PROJECT_SOURCE_DIR}/src/backends/opencl/sample_ledger.cpp)
+add_dependencies(ledger_tests left_kernel right_kernel)
 target_link_libraries(ledger_tests PRIVATE warpwave_common opencl_headers GTest::gtest_main)
 target_compile_options(ledger_tests PRIVATE -O0 -g0)
 add_test(NAME unit_sample_ledger COMMAND ledger_tests)

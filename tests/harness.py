@@ -59,6 +59,11 @@ def pocl_only(reason):
     return pytest.mark.skipif("TEST_PLATFORM" in os.environ, reason=reason)
 
 
+def pocl_index():
+    listing = run("clinfo", "--list", check=True).stdout
+    return re.search(r"Platform #(\d+): Portable", listing)[1]
+
+
 def system_loader():
     return Path(re.search(r"libOpenCL.so.1 => (\S+)", run("ldd", OPENCL_WORK).stdout)[1])
 

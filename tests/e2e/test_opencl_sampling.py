@@ -7,8 +7,18 @@ from collections import Counter
 import pytest
 
 from example_tools import Output
-from harness import BUILD, CSV_FLAGS, PROGRAMS, SKIPPED, TESTS, WARPWAVE, Trace, pocl_only, run
-from test_real_programs import pocl_index
+from harness import (
+    BUILD,
+    CSV_FLAGS,
+    PROGRAMS,
+    SKIPPED,
+    TESTS,
+    WARPWAVE,
+    Trace,
+    pocl_index,
+    pocl_only,
+    run,
+)
 from tool_api.cases import cases, run_case
 
 pytestmark = pocl_only("the samples are those of a CPU device")
@@ -162,8 +172,11 @@ def test_a_program_from_a_binary_is_said_to_get_no_lines():
     assert dispatches_of(made) == {1}
 
 
-def test_the_example_names_the_hot_file():
-    output = Output(run(OPENCL_HOT, "alternate", 2, env={"LD_PRELOAD": EXAMPLE}, check=True))
+def test_the_example_names_the_hot_file(wrapper):
+    output = Output(
+        run(*wrapper, "env", f"LD_PRELOAD={EXAMPLE}", OPENCL_HOT, "alternate", 2, check=True)
+    )
+    assert output.result.stderr.count(TIMER_NOTE) == len(wrapper)
     assert output.matches(r"[1-9]\d+ samples, 0 lost"), str(output)
     assert output.matches(r".*% code object .* \((file://.*)\)")[0][1].endswith("/split.so")
 

@@ -3,14 +3,9 @@
 import re
 import sys
 
-from harness import TESTS, run, trace, warpwave
+from harness import TESTS, pocl_index, trace, warpwave
 
 LAUNCH = "clEnqueueNDRangeKernel"
-
-
-def pocl_index():
-    listing = run("clinfo", "--list", check=True).stdout
-    return re.search(r"Platform #(\d+): Portable", listing)[1]
 
 
 def test_clpeak():

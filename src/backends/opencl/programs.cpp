@@ -138,8 +138,9 @@ cl_program link(cl_context context, cl_uint device_count, const cl_device_id* de
     if (runtime::settings().inspects_kernels && input_count == 1 && inputs != nullptr) {
         runtime::guarded([&] { source = source_of(inputs[0]); });
     }
-    cl_program handle = next.clLinkProgram(context, device_count, devices, options, input_count,
-                                           inputs, notify, user_data, status_out);
+    cl_program handle =
+        next.clLinkProgram(context, device_count, devices, BuildOptions(context, options).text(),
+                           input_count, inputs, notify, user_data, status_out);
     if (handle == nullptr) return nullptr;
     afterwards([&] {
         add_program(handle);

@@ -85,7 +85,8 @@ std::unique_ptr<Tap> SampledPool::make_tap() {
     try {
         return make_perf_tap(workers, interval_ns_);
     } catch (const Error& error) {
-        runtime::notify(records::Notice::Level::note,
+        using Level = records::Notice::Level;  // without the command, nobody would see a note
+        runtime::notify(runtime::settings().inspects_kernels ? Level::note : Level::warning,
                         std::string("OpenCL kernels are sampled by timers and a real-time signal, "
                                     "because ") +
                             error.what());

@@ -15,19 +15,22 @@ constexpr std::string_view mark = "-D_WARPWAVE_SOURCE_LINES";
 constexpr std::string_view with_lines = "-g";
 constexpr std::string_view without_optimization = "-g -cl-opt-disable";
 
-// What gives lines to the program, if it has source. Empty unless it is for a device that can be
-// sampled.
-std::string_view additions_for(cl_program program) {
+// Empty unless one of them can be sampled.
+std::string_view additions_for(const std::vector<cl_device_id>& devices) {
     // Before that version, the optimised code has no line table.
-    constexpr long first_with_optimized_lines = 7;
-    for (cl_device_id device :
-         query_list<cl_device_id>(next.clGetProgramInfo, program, CL_PROGRAM_DEVICES)) {
+    constexpr long first_with_optimized_lines = 5;
+    for (cl_device_id device : devices) {
         if (device_of(device).sampled_pool == nullptr) continue;
         const std::string version = query_text(next.clGetDeviceInfo, device, CL_DRIVER_VERSION);
         return std::atol(version.c_str()) >= first_with_optimized_lines ? with_lines
                                                                         : without_optimization;
     }
     return {};
+}
+
+std::string_view additions_for(cl_program program) {
+    return additions_for(
+        query_list<cl_device_id>(next.clGetProgramInfo, program, CL_PROGRAM_DEVICES));
 }
 
 bool has_source(cl_program program) {
@@ -92,16 +95,31 @@ BuildOptions::BuildOptions(cl_program program, const char* asked_for) noexcept
                 "--source-lines cannot add lines to an OpenCL program that is loaded from a binary "
                 "or from SPIR-V. If the binary is from a cache of the program's, turn that off");
         }
-        extended_ = asked_for != nullptr ? asked_for : "";
-        for (const std::string_view option : {mark, added, mark}) {
-            extended_.append(extended_.empty() ? "" : " ").append(option);
-        }
+        extend(added);
         note(added == with_lines
                  ? "--source-lines builds OpenCL programs with -g, which leaves their "
                    "speed as it is"
                  : "--source-lines builds OpenCL programs with -g -cl-opt-disable, so "
-                   "kernels run several times slower; PoCL 7 needs only -g");
+                   "kernels run several times slower; PoCL 5 and later need only -g");
     });
+}
+
+// PoCL 7 drops the lines unless it is asked again.
+BuildOptions::BuildOptions(cl_context linked_in, const char* asked_for) noexcept
+    : asked_for_(asked_for) {
+    if (!runtime::settings().adds_source_lines) return;
+    runtime::guarded([&] {
+        const auto devices =
+            query_list<cl_device_id>(next.clGetContextInfo, linked_in, CL_CONTEXT_DEVICES);
+        if (!additions_for(devices).empty()) extend(with_lines);
+    });
+}
+
+void BuildOptions::extend(std::string_view added) {
+    extended_ = asked_for_ != nullptr ? asked_for_ : "";
+    for (const std::string_view option : {mark, added, mark}) {
+        extended_.append(extended_.empty() ? "" : " ").append(option);
+    }
 }
 
 void install_source_line_hooks(cl_icd_dispatch& table) {

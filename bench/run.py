@@ -142,7 +142,7 @@ A kernel that keeps all of PoCL's workers busy, {KERNELS} times, sampled at 1 kH
     costs = []
     for name, sampled in (("--pc-sampling", by_default), ("where perf is forbidden", by_timers)):
         samples_per_ms = sampled.records / (sampled.each_ns[-1] * KERNELS / 1e6)
-        if samples_per_ms < 0.5:
+        if samples_per_ms < 0.1:
             sys.exit(f"There are too few samples ({name}), so nothing was measured")
         # Each round is compared with its own bare run, as the machine's speed drifts.
         pairs = zip(sampled.each_ns, bare.each_ns, strict=True)

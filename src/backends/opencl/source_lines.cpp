@@ -97,8 +97,8 @@ BuildOptions::BuildOptions(cl_program program, const char* asked_for) noexcept
         }
         extend(added);
         note(added == with_lines
-                 ? "--source-lines builds OpenCL programs with -g, which leaves their "
-                   "speed as it is"
+                 ? "--source-lines builds OpenCL programs with -g, which hardly changes their "
+                   "speed"
                  : "--source-lines builds OpenCL programs with -g -cl-opt-disable, so "
                    "kernels run several times slower; PoCL 5 and later need only -g");
     });

@@ -339,7 +339,7 @@ def test_a_killed_program_keeps_its_findings_and_owns_up_to_the_rest(oclgrind):
 
 
 def test_a_forked_child_traces_its_own_first_launch(oclgrind):
-    inspect("--att", "alpha finish fork alpha=3")
+    inspect("--att", "alpha finish fork alpha")
     assert [len(traced(prefix)) for prefix in prefixes()] == [1, 1]
     texts = [
         [row["Instruction"] for row in Trace(prefix).rows("instruction_counts")]

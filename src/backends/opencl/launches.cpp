@@ -15,6 +15,15 @@ Holding holding_on(const Queue& queue) {
     return has_unset_user_events() ? Holding::always : Holding::if_needed;
 }
 
+// Also one that we have not seen, as in a forked child, unless the runtime would refuse it.
+std::shared_ptr<Queue> find_valid_queue(cl_command_queue handle) {
+    if (auto queue = find_queue(handle)) return queue;
+    const bool is_valid =
+        handle != nullptr &&
+        query<cl_context>(next.clGetCommandQueueInfo, handle, CL_QUEUE_CONTEXT) != nullptr;
+    return is_valid ? queue_of(handle) : nullptr;
+}
+
 // The last run, which is the one that the program gets the event of.
 Run run_as_asked(runtime::Submission& submission, const LaunchCall& call, Queue& queue,
                  bool is_batch) {
@@ -42,7 +51,7 @@ cl_int launch_for_clients(Work work, const LaunchCall& call, cl_event* program_e
     std::shared_ptr<Queue> queue;
     std::optional<Contents> contents;
     runtime::guarded([&] {
-        queue = find_queue(call.queue);
+        queue = find_valid_queue(call.queue);
         if (queue != nullptr) contents = describe(*queue);
     });
     if (!contents) {

@@ -42,6 +42,11 @@ target_compile_definitions(symbols_tests PRIVATE
     CLANG="${TEST_CLANG}" NVCC="$<IF:$<BOOL:${WARPWAVE_HAS_CUDA}>,${CUDAToolkit_NVCC_EXECUTABLE},false>")
 add_test(NAME unit_symbols COMMAND symbols_tests)
 
+add_executable(thread_trace_tests unit/thread_trace_test.cpp)
+target_link_libraries(thread_trace_tests PRIVATE warpwave_common GTest::gmock_main)
+target_compile_options(thread_trace_tests PRIVATE -O0 -g0)
+add_test(NAME unit_thread_trace COMMAND thread_trace_tests)
+
 add_executable(api_table_tests unit/api_arguments_test.cpp unit/api_names_test.cpp)
 target_link_libraries(api_table_tests PRIVATE
     warpwave_sdk_tables warpwave_generated_sources GTest::gmock_main)
@@ -60,7 +65,7 @@ target_compile_options(ledger_tests PRIVATE -O0 -g0)
 add_test(NAME unit_sample_ledger COMMAND ledger_tests)
 
 add_executable(without_perf programs/without_perf.cpp)
-foreach(program opencl_hot opencl_life opencl_work)
+foreach(program opencl_hot opencl_life opencl_work simulated_work)
     add_executable(${program} programs/${program}.cpp)
     target_link_libraries(${program} PRIVATE opencl_headers OpenCL::OpenCL Threads::Threads)
 endforeach()

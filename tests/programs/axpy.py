@@ -1,5 +1,7 @@
 """A pyopencl program: 2 uploads, 25 kernels and 1 download."""
 
+import os
+
 import numpy as np
 import pyopencl as cl
 
@@ -9,7 +11,8 @@ kernel void axpy(float a, global const float* x, global float* y) {
 }
 """
 
-platform = next(p for p in cl.get_platforms() if "Portable" in p.name)
+wanted = os.environ.get("TEST_PLATFORM", "Portable")
+platform = next(p for p in cl.get_platforms() if wanted in p.name)
 context = cl.Context(platform.get_devices()[:1])
 queue = cl.CommandQueue(context)
 axpy = cl.Program(context, SOURCE).build().axpy

@@ -36,6 +36,11 @@ target_link_libraries(opencl_counting_tests PRIVATE
 add_executable(opencl_sampling_tests opencl/workload.cpp opencl/sampling_test.cpp)
 target_link_libraries(opencl_sampling_tests PRIVATE sampling_cases opencl_headers OpenCL::OpenCL)
 
-add_executable(oclgrind_tests
-    opencl/workload.cpp oclgrind/thread_trace_test.cpp oclgrind/tracing.cpp)
-target_link_libraries(oclgrind_tests PRIVATE tool_api_support opencl_headers OpenCL::OpenCL)
+if(WARPWAVE_HAS_OCLGRIND AND OCLGRIND_ICD)
+    add_executable(oclgrind_tests opencl/workload.cpp
+        oclgrind/contents_test.cpp oclgrind/thread_trace_test.cpp oclgrind/tracing.cpp)
+    target_link_libraries(oclgrind_tests PRIVATE
+        tool_api_support GTest::gmock opencl_headers OpenCL::OpenCL)
+    file(CONFIGURE OUTPUT ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/oclgrind_vendors/oclgrind.icd
+         CONTENT "${OCLGRIND_ICD}\n")
+endif()

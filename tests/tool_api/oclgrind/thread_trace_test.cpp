@@ -185,6 +185,69 @@ TEST(Stalls, AKernelThatOutlastsTheStopOfADeviceTraceIsDeliveredLater) {
     for (const Trace& trace : tracing.traces()) EXPECT_EQ(decode(trace.bytes).work_items, 1U);
 }
 
+TEST(Stalls, AStopRunsNothingThatWaitsForAUserEventThroughAnotherQueue) {
+    NEEDS_SHORT_STALL_LIMIT();
+    Tracing tracing;
+    const Tool tool([&] { tracing.dispatches().start(); });
+    const Workload work;
+    const Handles& cl = work.handles();
+    cl_event user_event = cl.new_user_event();
+    cl_event marker = nullptr;
+    CHECK(clEnqueueMarkerWithWaitList(cl.new_queue(), 1, &user_event, &marker));
+    work.launch();
+    CHECK(launch(cl.queue, cl.increment, nullptr, marker));
+    tracing.stop();
+    EXPECT_EQ(tracing.user_data(), from_one_to(1));
+    CHECK(clSetUserEventStatus(user_event, CL_COMPLETE));
+    EXPECT_EQ(work.read_counter(), 2);
+    wait_until([&] { return tracing.count() == 2; });
+}
+
+TEST(SimulatedQueue, CallbacksComeOnTheProgramsThreadAlthoughAStopRanTheirCommand) {
+    Tracing tracing;
+    const Tool tool([&] { tracing.dispatches().start(); });
+    const Workload work;
+    Values heard_on;
+    const auto note = [](cl_event, cl_int status, void* all) {
+        EXPECT_EQ(status, CL_COMPLETE);
+        static_cast<Values*>(all)->push_back(this_thread());
+    };
+    cl_event event = nullptr;
+    CHECK(launch(work.handles().new_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE),
+                 work.handles().increment, &event));
+    CHECK(clSetEventCallback(event, CL_COMPLETE, note, &heard_on));
+    tracing.stop();
+    EXPECT_EQ(tracing.count(), 1U);
+    CHECK(clSetEventCallback(event, CL_COMPLETE, note, &heard_on));
+    CHECK(clWaitForEvents(1, &event));
+    EXPECT_EQ(heard_on, Values(2, this_thread()));
+}
+
+TEST(SimulatedQueue, SurvivesStopsFromAnotherThread) {
+    Tracing tracing;
+    const Tool tool([&] { tracing.dispatches(); });
+    const Workload work;
+    std::jthread toggler([&](const std::stop_token& token) {
+        while (!token.stop_requested()) {
+            const size_t offered = tracing.offers().size();
+            tracing.start();
+            wait_until([&] { return tracing.offers().size() > offered || token.stop_requested(); });
+            tracing.stop();
+        }
+    });
+    int launches = 0;
+    for (size_t stops = 0; stops < 50; ++stops) {
+        const size_t offered = tracing.offers().size();
+        for (; tracing.offers().size() == offered; ++launches) work.run();
+        work.launch(3);
+        launches += 3;
+        if (stops % 2 == 0) wait_until([&] { return tracing.count() == tracing.offers().size(); });
+    }
+    toggler = {};
+    EXPECT_EQ(work.read_counter(), launches);
+    EXPECT_EQ(tracing.user_data(), from_one_to(tracing.offers().size()));
+}
+
 TEST(ThreadTraceStatuses, NameWhatIsWrongAndChangeNothing) {
     Tracing by_dispatch;
     Tracing by_device;

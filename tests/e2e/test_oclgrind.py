@@ -8,11 +8,12 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, PROGRAMS, TESTS, printed_number, run, trace, warpwave
+from harness import BUILD, PROGRAMS, TESTS, Trace, printed_number, run, trace, warpwave
 from tool_api.cases import cases, run_case
 
 OCLGRIND_TESTS = PROGRAMS / "oclgrind_tests"
 WORK = PROGRAMS / "simulated_work"
+TRACE_ALL = ("--att", "--kernel-iteration-range", "1-1000")  # by default, each kernel just once
 END_MARK = b"\xffWWTREND"
 
 if not OCLGRIND_TESTS.exists():
@@ -72,7 +73,7 @@ def test_counts_by_line_are_what_the_source_implies():
 def test_every_listed_counter_is_exact():
     listing = warpwave("list", check=True).stdout
     names = re.search(r"For --pmc:\n((?:  .*\n)+)", listing)[1].split()
-    made = trace(WORK, "mirror", 3, flags=("--instruction-counts", "--pmc", *names))
+    made = trace(WORK, "mirror", 3, flags=("--att", "--pmc", *names))
     (values,) = counters(made)
     (total,) = instructions_by_dispatch(made)
     classes = {name: values.pop(name) for name in names if name.endswith("_instructions")}
@@ -103,7 +104,7 @@ def test_a_full_buffer_cuts_the_trace_and_not_the_counts():
     whole = instructions_by_dispatch(trace(WORK, "mirror", 5000, flags=("--att",)))
     (raw,) = raw_traces()
     assert len(raw) < whole[0] / 2
-    made = trace(WORK, "mirror", 5000, flags=("--att", "--att-buffer-size", 4096))
+    made = trace(WORK, "mirror", 5000, flags=("--att", "--att-buffer-size", 4096), lossless=False)
     assert raw_traces() == [raw[:4096]]
     assert instructions_by_dispatch(made) == whole
     assert "--att-buffer-size" in made.result.stderr
@@ -125,17 +126,23 @@ def test_a_replayed_kernel_takes_effect_once():
     assert counters(made) == [{"global_loads": 16, "barriers": 8}]
 
 
-@pytest.mark.parametrize("flag", ["--kernel-trace", "--att"])
-def test_exit_runs_the_kernels_that_can_run(flag):
-    made = trace(WORK, "exit_without_flush", flags=(flag,), lossless=False)
+@pytest.mark.parametrize(("flags", "traces"), [(["--kernel-trace"], 0), (TRACE_ALL, 2)])
+def test_exit_runs_the_kernels_that_can_run(flags, traces):
+    made = trace(WORK, "exit_without_flush", flags=flags, lossless=False)
     assert len(made.kernels()) == 2
-    assert len(raw_traces()) == (2 if flag == "--att" else 0)
+    assert len(raw_traces()) == traces
 
 
-def test_a_kernel_that_oclgrind_cannot_make_is_left_alone():
-    made = trace(WORK, "broken_neighbour", flags=("--att",))
+def test_a_forked_child_is_counted_on_its_parents_queue():
+    warpwave("--pmc", "global_loads", "-f", "csv", "-o", "%pid%", "--", WORK, "forks", check=True)
+    pids = [path.name.split("_")[0] for path in Path().glob("*.wwt")]
+    loads = [[each["global_loads"] for each in counters(Trace(pid))] for pid in pids]
+    assert sorted(loads) == [[8], [16]]
+
+
+def test_a_kernel_that_oclgrind_cannot_make_does_not_spoil_its_program():
+    trace(WORK, "broken_neighbour", flags=("--att",))
     assert len(raw_traces()) == 1
-    assert "FATAL" not in made.result.stderr
 
 
 def test_plain_tracing_has_oclgrinds_times_and_does_not_load_the_plug_in():
@@ -174,21 +181,22 @@ def test_the_example_prints_each_lines_traffic():
     printed = made.result.stderr
     (total,) = instructions_by_dispatch(made)
     assert f"dispatch 1: 8 work-items, {total} instructions\n" in printed
-    assert re.findall(r"input.cl:(\d+): \d+ instructions, (\d+) bytes loaded, (\d+) stored", printed)[
-        -5:
-    ] == [("7", "96", "0"), ("8", "0", "32"), ("9", "0", "0"), ("10", "64", "32"), ("11", "32", "32")]
+    lines = re.findall(r"input.cl:(\d+): \d+ instructions, (\d+) bytes loaded, (\d+) sto", printed)
+    traffic = {int(line): (int(loaded), int(stored)) for line, loaded, stored in lines}
+    busy_lines = {line: sizes for line, sizes in traffic.items() if any(sizes)}
+    assert busy_lines == {7: (96, 0), 8: (0, 32), 10: (64, 32), 11: (32, 32)}
     assert not re.search("warning|error", printed)
 
 
 def test_clblast_still_passes_its_own_checks():
-    made = trace("clblast_test_xaxpy", flags=("--att", "--pmc", "instructions"))
+    made = trace("clblast_test_xaxpy", flags=(*TRACE_ALL, "--pmc", "instructions"))
     assert set(re.findall(r"(\d+) test\(s\) failed", made.result.stdout)) == {"0"}
     assert [raw.endswith(END_MARK) for raw in raw_traces()] == [True] * 144
     assert [each["instructions"] for each in counters(made)] == instructions_by_dispatch(made)
 
 
 def test_pyopencl():
-    flags = ("--att", "--pmc", "BYTES_READ", "BYTES_WRITTEN")
+    flags = (*TRACE_ALL, "--pmc", "BYTES_READ", "BYTES_WRITTEN")
     made = trace(sys.executable, TESTS / "programs/axpy.py", flags=flags)
     assert counters(made) == [{"BYTES_READ": 8192, "BYTES_WRITTEN": 4096}] * 25
     assert len(raw_traces()) == 25

@@ -1,4 +1,7 @@
 // Programs that work on Oclgrind, which runs commands only while the program waits for them.
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include "programs/simulated_kernels.hpp"
 
 namespace {
@@ -59,7 +62,17 @@ void reversed_queues(const Numbers& /*numbers*/) {
     CHECK(clFinish(device.queue));
 }
 
-// Oclgrind complains of the second kernel only if the program asks for it.
+// The parent runs 1 round, and the child 2 on the same queue.
+void forks(const Numbers& /*numbers*/) {
+    const Device device;
+    device.first_number(launch_mirror(device, 1));
+    if (fork() == 0) return static_cast<void>(launch_mirror(device, 2));
+    int status = 0;
+    wait(&status);
+    REQUIRE(status == 0);
+}
+
+// Oclgrind cannot make the second kernel, which the program does not ask for.
 void broken_neighbour(const Numbers& /*numbers*/) {
     Device device;
     device.program = device.new_program(R"(
@@ -77,6 +90,7 @@ int main(int argc, char** argv) {
     return run_scenario(argc, argv,
                         {{"mirror", mirror},
                          {"timed", timed},
+                         {"forks", forks},
                          {"exit_without_flush", exit_without_flush},
                          {"many_contexts", many_contexts},
                          {"reversed_queues", reversed_queues},

@@ -75,9 +75,8 @@ std::string text_of(const llvm::Instruction& instruction, llvm::ModuleSlotTracke
 
 }  // namespace
 
-Listing::Listing(const llvm::Function& kernel, const std::string& source)
-    : source_(source),
-      names_(std::make_unique<llvm::ModuleSlotTracker>(kernel.getParent(), false)) {
+Listing::Listing(const llvm::Function& kernel)
+    : names_(std::make_unique<llvm::ModuleSlotTracker>(kernel.getParent(), false)) {
     for (const llvm::Function& function : *kernel.getParent()) {
         for (const llvm::BasicBlock& block : function) {
             for (const llvm::Instruction& each : block) {
@@ -106,14 +105,6 @@ records::Instruction Listing::describe(std::size_t offset) const {
         described.function = function->getName().str();
     }
     return described;
-}
-
-std::string Listing::source() const noexcept {
-    try {
-        return source_;
-    } catch (const std::bad_alloc&) {
-        return {};
-    }
 }
 
 std::vector<records::Instruction> Listing::instructions(CodeObjectId id) const noexcept {

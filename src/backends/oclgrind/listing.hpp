@@ -17,8 +17,7 @@ namespace warpwave::simulation {
 // The instructions of a kernel's whole program. The offset of each is its place among them.
 class Listing final : public Code {
   public:
-    // Both must outlive this.
-    Listing(const llvm::Function& kernel, const std::string& source);
+    explicit Listing(const llvm::Function& kernel);
     Listing(const Listing&) = delete;
     Listing& operator=(const Listing&) = delete;
     ~Listing();
@@ -39,7 +38,6 @@ class Listing final : public Code {
     // For one thread at a time.
     records::Instruction describe(std::size_t offset) const;
 
-    std::string source() const noexcept override;
     std::vector<records::Instruction> instructions(CodeObjectId id) const noexcept override;
 
   private:
@@ -49,7 +47,6 @@ class Listing final : public Code {
         bool loads_constants;
     };
 
-    const std::string& source_;
     std::vector<Entry> entries_;
     std::unordered_map<const llvm::Instruction*, std::size_t> offsets_;
     std::unique_ptr<llvm::ModuleSlotTracker> names_;

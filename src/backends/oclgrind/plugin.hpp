@@ -52,13 +52,13 @@ struct Results {
     std::string trace;
 };
 
-// The program that a kernel is part of. Both give nothing if there is no memory for it.
+// The program that a kernel is part of.
 class Code {
   public:
     // As instructions name the source.
     static constexpr const char* source_name = "input.cl";
 
-    virtual std::string source() const noexcept = 0;
+    // None if there is no memory for them.
     virtual std::vector<records::Instruction> instructions(CodeObjectId id) const noexcept = 0;
 
   protected:

@@ -2,7 +2,6 @@
 
 #include <oclgrind/Kernel.h>
 #include <oclgrind/KernelInvocation.h>
-#include <oclgrind/Program.h>
 #include <oclgrind/WorkGroup.h>
 #include <oclgrind/WorkItem.h>
 
@@ -18,8 +17,7 @@ trace::Triple triple_of(const oclgrind::Size3& size) { return {size.x, size.y, s
 Run::Run(const oclgrind::KernelInvocation& invocation, std::unique_ptr<Order> order)
     : invocation_(invocation),
       order_(std::move(order)),
-      listing_(*invocation.getKernel()->getFunction(),
-               invocation.getKernel()->getProgram()->getSource()) {
+      listing_(*invocation.getKernel()->getFunction()) {
     if (order_->trace_bytes == 0) return;
     const trace::Launch launch{order_->dispatch,
                                order_->object,

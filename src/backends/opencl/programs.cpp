@@ -10,6 +10,7 @@
 #include "backends/opencl/sampling.hpp"
 #include "backends/opencl/source_lines.hpp"
 #include "base/immortal.hpp"
+#include "base/process.hpp"
 #include "runtime/code_objects.hpp"
 #include "runtime/tools.hpp"
 
@@ -77,17 +78,32 @@ runtime::Symbol describe_symbol(cl_kernel kernel, cl_device_id device) {
             .private_bytes = bytes(CL_KERNEL_PRIVATE_MEM_SIZE)};
 }
 
-// Only kernel objects know their sizes, so we make some of our own.
-std::vector<std::shared_ptr<const runtime::CodeObject>> define_objects(cl_program program) {
+// Asked for all kernels at once, Oclgrind gives broken ones for those that it cannot make.
+std::optional<std::vector<cl_kernel>> new_kernels(cl_program program, bool is_simulated) {
     cl_uint count = 0;
     if (next.clCreateKernelsInProgram(program, 0, nullptr, &count) != CL_SUCCESS) return {};
-    std::vector<cl_kernel> kernels(count);
-    if (count > 0 && next.clCreateKernelsInProgram(program, count, kernels.data(), nullptr) != 0) {
-        return {};
+    std::vector<cl_kernel> kernels;
+    if (is_simulated) {
+        for (const std::string& name :
+             split(query_text(next.clGetProgramInfo, program, CL_PROGRAM_KERNEL_NAMES), ';')) {
+            kernels.push_back(next.clCreateKernel(program, name.c_str(), nullptr));
+        }
+        std::erase(kernels, nullptr);
+    } else if (count > 0) {
+        kernels.resize(count);
+        if (next.clCreateKernelsInProgram(program, count, kernels.data(), nullptr) != 0) return {};
     }
-    std::vector<std::shared_ptr<const runtime::CodeObject>> objects;
+    return kernels;
+}
+
+// Only kernel objects know their sizes, so we make some of our own.
+std::vector<std::shared_ptr<const runtime::CodeObject>> define_objects(cl_program program) {
     const auto devices =
         query_list<cl_device_id>(next.clGetProgramInfo, program, CL_PROGRAM_DEVICES);
+    const auto kernels =
+        new_kernels(program, !devices.empty() && device_of(devices[0]).is_simulated);
+    if (!kernels) return {};
+    std::vector<std::shared_ptr<const runtime::CodeObject>> objects;
     for (std::size_t index = 0; index < devices.size(); ++index) {
         const AgentId agent = device_of(devices[index]).agent;
         const auto status = query<cl_build_status>(next.clGetProgramBuildInfo, program,
@@ -95,12 +111,12 @@ std::vector<std::shared_ptr<const runtime::CodeObject>> define_objects(cl_progra
         const auto is_on_agent = [agent](const auto& object) { return object->agent == agent; };
         if (status != CL_BUILD_SUCCESS || std::ranges::any_of(objects, is_on_agent)) continue;
         runtime::CodeObject object{.agent = agent, .contents = contents_of(program, index)};
-        for (cl_kernel kernel : kernels) {
+        for (cl_kernel kernel : *kernels) {
             object.symbols.push_back(describe_symbol(kernel, devices[index]));
         }
         objects.push_back(runtime::define_code_object(std::move(object)));
     }
-    for (cl_kernel kernel : kernels) next.clReleaseKernel(kernel);
+    for (cl_kernel kernel : *kernels) next.clReleaseKernel(kernel);
     return objects;
 }
 

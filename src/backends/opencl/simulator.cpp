@@ -26,7 +26,7 @@ struct Pending {
     std::weak_ptr<Job> job;
     cl_event event;  // lives as long as the job
     AgentId agent;
-    CodeObjectId object;
+    std::weak_ptr<const LoadedCode> code;  // likewise, if there are probes
 };
 
 struct Runs {
@@ -78,12 +78,21 @@ void load_plugin() {
     may_lack_plugin = true;
 }
 
-runtime::StoredCode describe(const simulation::Code& code, AgentId agent, CodeObjectId id) {
-    runtime::StoredCode stored{.code = {id, agent, records::Code::Format::listed,
-                                        "OpenCL program " + std::to_string(number(id))},
-                               .instructions = code.instructions(id)};
-    if (std::string source = code.source(); !source.empty()) {
-        stored.sources.push_back({simulation::Code::source_name, std::move(source)});
+CodeObjectId object_of(const Pending& pending) {
+    const auto code = pending.code.lock();
+    if (code == nullptr) return CodeObjectId::none;
+    const auto is_on_agent = [&](const auto& object) { return object->agent == pending.agent; };
+    const auto found = std::ranges::find_if(code->objects, is_on_agent);
+    return found != code->objects.end() ? (*found)->id : CodeObjectId::none;
+}
+
+runtime::StoredCode describe(const Pending& pending, const simulation::Code& listing) {
+    const CodeObjectId id = object_of(pending);
+    const std::string name = "OpenCL program " + std::to_string(number(id));
+    runtime::StoredCode stored{.code = {id, pending.agent, records::Code::Format::listed, name},
+                               .instructions = listing.instructions(id)};
+    if (const auto code = pending.code.lock(); code != nullptr && !code->source.empty()) {
+        stored.sources.push_back({simulation::Code::source_name, code->source});
     }
     return stored;
 }
@@ -93,9 +102,9 @@ class Order final : public simulation::Order {
   public:
     Order() = default;
     Order(const Pending& pending, std::shared_ptr<Job> job)
-        : job_(std::move(job)), agent_(pending.agent) {
+        : job_(std::move(job)), pending_(pending) {
         dispatch = job_->dispatch();
-        object = pending.object;
+        object = object_of(pending);
         trace_bytes = job_->trace_bytes();
     }
     Order(const Order&) = delete;
@@ -123,7 +132,7 @@ class Order final : public simulation::Order {
             job_->set_reading(reading_of(program->events, results.totals));
         }
         if (job_->has_probes()) {
-            runtime::store_code(object, [&] { return describe(code, agent_, object); });
+            runtime::store_code(object, [&] { return describe(pending_, code); });
             job_->set_findings({std::move(results.trace), counts_of(results.executions)});
         }
         has_reported_ = true;
@@ -143,7 +152,7 @@ class Order final : public simulation::Order {
     }
 
     std::shared_ptr<Job> job_;
-    AgentId agent_{};
+    Pending pending_{};
     bool has_reported_ = false;
 };
 
@@ -256,22 +265,15 @@ class Simulator final : public counters::Source, public counters::Prober, public
     }
 };
 
-CodeObjectId object_of(cl_kernel kernel, AgentId agent) {
-    const auto code = load_code(query<cl_program>(next.clGetKernelInfo, kernel, CL_KERNEL_PROGRAM));
-    if (code == nullptr) return CodeObjectId::none;
-    const auto is_on_agent = [agent](const auto& object) { return object->agent == agent; };
-    const auto found = std::ranges::find_if(code->objects, is_on_agent);
-    return found != code->objects.end() ? (*found)->id : CodeObjectId::none;
-}
-
 void expect(const LaunchCall& call, AgentId agent, const std::shared_ptr<Job>& job,
             cl_event event) {
     if (job->program() == nullptr && !job->has_probes()) return;
     if (call.kernel == nullptr) return job->fail("they are native kernels, which Oclgrind calls");
     attach_plugin();
-    const CodeObjectId object = object_of(call.kernel, agent);
+    auto* program = query<cl_program>(next.clGetKernelInfo, call.kernel, CL_KERNEL_PROGRAM);
+    const auto code = load_code(program);
     const std::lock_guard lock(runs().mutex);
-    runs().pending.push_back({job, event, agent, object});
+    runs().pending.push_back({job, event, agent, code});
 }
 
 }  // namespace

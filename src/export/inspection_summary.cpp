@@ -111,8 +111,10 @@ std::string why_no_samples(const Sampling& plan, const InspectionProfile::Agent&
     const auto interval = static_cast<double>(plan.interval);
     const std::string ran = "its kernels ran for " + duration_text(total_ns) + " in all";
     if (total_ns * rate < 10 * interval || longest_ns * rate < interval) {
-        const std::string longest = longest_ns < total_ns ? ", the longest for " + duration_text(longest_ns) : "";
-        return fmt::format("{}{}, which is too short for an interval of {}; {}", ran, longest, interval_text(plan),
+        const std::string longest =
+            longest_ns < total_ns ? ", the longest for " + duration_text(longest_ns) : "";
+        return fmt::format("{}{}, which is too short for an interval of {}; {}", ran, longest,
+                           interval_text(plan),
                            remedy_for_short_kernels(plan, total_ns * rate, longest_ns * rate));
     }
     return ran +
@@ -143,7 +145,8 @@ std::string inspection_summary(const analysis::Profile& profile,
         has_annotation = has_annotation || !source.empty();
         text += hot_tables(spots) + source;
     }
-    if (!annotated && !all.empty()) text += "\nFor every line and instruction: warpwave summary --annotate\n";
+    if (!annotated && !all.empty())
+        text += "\nFor every line and instruction: warpwave summary --annotate\n";
     if (!annotated || has_annotation) return text;
     return text +
            (all.empty()

@@ -9,9 +9,9 @@ namespace {
 
 bool is_runtime_header(std::string_view path) {
     constexpr auto marks = std::to_array<std::string_view>({
-        "/usr/include/", "/include/c++/", "/lib/clang/", "/lib/gcc/",      // compilers
-        "/pocl/include/", "/lib/kernel/",                                  // PoCL
-        "/opt/rocm", "/include/hip/", "/ocml/src/", "/ockl/src/",          // ROCm
+        "/usr/include/", "/include/c++/", "/lib/clang/", "/lib/gcc/",             // compilers
+        "/pocl/include/", "/lib/kernel/",                                         // PoCL
+        "/opt/rocm", "/include/hip/", "/ocml/src/", "/ockl/src/",                 // ROCm
         "/usr/local/cuda", "/opt/cuda/", "-linux/include/", "-packages/nvidia/",  // CUDA
     });
     return std::ranges::any_of(

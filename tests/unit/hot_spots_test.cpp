@@ -208,7 +208,9 @@ TEST_F(HotSpotsTest, NoSamplesFromShortKernelsNamesAnIntervalThatWouldDo) {
     run_kernels(4, 300'000);
     const analysis::Profile read = profile();
     EXPECT_THAT(inspection_warnings(read),
-                ElementsAre("Agent 1 gave no PC samples: its kernels ran for 1.20 ms in all, the longest for 300 us, which is too short for an interval of 1.00 ms; try --pc-sampling-interval 60, or give them more work"));
+                ElementsAre("Agent 1 gave no PC samples: its kernels ran for 1.20 ms in all, the "
+                            "longest for 300 us, which is too short for an interval of 1.00 ms; "
+                            "try --pc-sampling-interval 60, or give them more work"));
     EXPECT_THAT(summary(read), HasSubstr("none lost.\nWarning: Agent 1 gave no PC samples"));
 }
 

@@ -108,6 +108,7 @@ def test_files_are_read_before_pocl_deletes_them(tmp_path):
 
 def test_a_fork_with_a_kernel_in_flight_disturbs_neither_process(wrapper):
     assert dispatches_of(sample(OPENCL_HOT, "fork_in_flight", wrapper=wrapper)) == {1, 2, 3}
+    run(*wrapper, "env", f"LD_PRELOAD={EXAMPLE}", OPENCL_HOT, "fork_in_flight", check=True)
 
 
 def test_samples_of_a_command_buffer_have_its_correlation_id_and_no_dispatch():

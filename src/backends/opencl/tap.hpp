@@ -33,7 +33,7 @@ class Tap {
   public:
     virtual ~Tap() = default;
 
-    // Both may be repeated. The first throws an Error, and the second drops what has not been read.
+    // Both may be repeated. The first throws an Error, and the second may drop what is unread.
     virtual void resume() = 0;
     virtual void pause() = 0;
 

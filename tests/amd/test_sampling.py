@@ -106,9 +106,11 @@ def test_an_unloaded_module_is_still_read():
 
 
 @needs_rocm_6
-def test_kernels_in_flight_at_exit_are_sampled():
-    made = ROCM_6.trace("hip_sampled", "exit_at_once", flags=SAMPLING)
-    assert len(samples_of(made)) == 400
+@pytest.mark.parametrize(
+    ("command", "count"), [("hip_sampled exit_at_once", 400), ("hsa_work exit_while_sampled", 50)]
+)
+def test_kernels_in_flight_at_exit_are_sampled(command, count):
+    assert len(samples_of(ROCM_6.trace(*command.split(), flags=SAMPLING))) == count
 
 
 @needs_rocm_6

@@ -200,8 +200,8 @@ const Sampler* prepared_sampler(hsa_agent_t hsa_agent, AgentId agent) {
 }
 
 // amd_aql_intercept_marker_t. ROCr keeps it from the device, and calls it with the index of the
-// next packet before the device can see the last. It is meant to go before its kernel, but when the
-// ring is full, ROCr may put a barrier of its own between those two.
+// next packet before the device can see the last. It is meant to go before its kernel, but a ROCr
+// that splits a batch at a full ring may put a barrier of its own between those two.
 struct Marker {
     std::uint16_t header = HSA_PACKET_TYPE_VENDOR_SPECIFIC;
     std::uint8_t format = 0xfe;

@@ -288,6 +288,13 @@ void exit_while_held(const Numbers& /*unused*/) {
     stand_in::wait_until_held("slow");
 }
 
+// Unlike HIP, it unloads nothing at exit.
+void exit_while_sampled(const Numbers& /*unused*/) {
+    const HsaDevice device;
+    stand_in::sample_at_end("slow", {{}});
+    device.submit(Packets(50, device.packet_for("slow")));
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -306,5 +313,6 @@ int main(int argc, char** argv) {
                          {"two_starts", two_starts},
                          {"racing_restarts", racing_restarts},
                          {"extended_dispatch", extended_dispatch},
-                         {"exit_while_held", exit_while_held}});
+                         {"exit_while_held", exit_while_held},
+                         {"exit_while_sampled", exit_while_sampled}});
 }

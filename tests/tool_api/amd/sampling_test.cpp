@@ -225,7 +225,7 @@ TEST(AmdSamples, OfNoKnownDispatchAreDroppedAndOfNoKnownCodeKeepTheirAddress) {
     EXPECT_EQ(recording.drop_count, 0U);
 }
 
-// With the barrier behind each kernel, the larger batches do not fit in the device's ring.
+// The batches overflow the device's ring, which makes ROCr put barriers of its own into it.
 TEST(AmdSamples, KeepTheirDispatchWhileTheRingWrapsAround) {
     Recording recording;
     const Tool tool([&] { recording.set_up(); });

@@ -22,3 +22,10 @@ add_executable(counting_cuda_tests ../tool_api/cuda/workload.cpp ../tool_api/cud
 target_link_libraries(counting_cuda_tests PRIVATE counting_cases cuda_headers)
 add_executable(cuda_sampling programs/cuda_sampling.cu)
 target_link_libraries(cuda_sampling PRIVATE rocprofiler-sdk warpwave_public_headers CUDA::cuda_driver)
+
+add_executable(cuda_hot programs/cuda_hot.cu)
+target_compile_options(cuda_hot PRIVATE -lineinfo)
+target_link_libraries(cuda_hot PRIVATE rocprofiler-sdk-roctx CUDA::cuda_driver)
+add_executable(sampling_cuda_tests
+    ../tool_api/cuda/sampled_workload.cpp ../tool_api/cuda/workload.cpp ../tool_api/cuda/kernels.cu)
+target_link_libraries(sampling_cuda_tests PRIVATE sampling_cases cuda_headers CUDA::cuda_driver)

@@ -26,6 +26,13 @@ TEST(CubinTest, KernelsHaveTheirNamesAndSizes) {
                             FieldsAre("spin", 8, 0, 0, 8), FieldsAre("empty", 0, 0, 0, 4)));
 }
 
+// The numbers are those that readelf prints for their sections.
+TEST(CubinTest, FunctionsHaveTheirOffsetsInTheFile) {
+    const std::string cubin = captured_cubin();
+    EXPECT_EQ(read_function_offsets(cubin),
+              (FunctionOffsets{{"_Z5stageIfEvPT_", 0xa80}, {"spin", 0xc80}, {"empty", 0xe00}}));
+}
+
 TEST(CubinTest, WritableVariablesAndTheUseOfTheHeapAreFound) {
     const Globals globals = read_globals(read_small_file(TEST_DATA "/globals_sm_90.cubin").value());
     EXPECT_THAT(globals.variables, ::testing::UnorderedElementsAre("zeroed", "initialized"));

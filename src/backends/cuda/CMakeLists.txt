@@ -11,15 +11,18 @@ add_library(warpwave-cuda MODULE
     modules.cpp)
 target_sources(warpwave-cuda PRIVATE
     contexts.cpp counting_device.cpp kernel_call.cpp kernel_tracing.cpp passage.cpp
-    range_profiler.cpp snapshot.cpp stopwatch.cpp)
+    inspection.cpp pc_sampler.cpp range_profiler.cpp snapshot.cpp stopwatch.cpp)
 set_source_files_properties(range_profiler.cpp PROPERTIES
     COMPILE_DEFINITIONS HAS_RANGE_PROFILER=$<BOOL:${WARPWAVE_HAS_CUDA_COUNTERS}>)
 target_link_libraries(warpwave-cuda PRIVATE warpwave-runtime warpwave_cuda_core)
 link_as_injected(warpwave-cuda exports.map)
 
 if(WARPWAVE_HAS_CUDA_COUNTERS)
-    target_sources(warpwave_cuda_core PRIVATE chip_metrics.cpp metric_set.cpp profiler.cpp)
-    target_sources(warpwave-cuda PRIVATE counter_source.cpp pm_session.cpp sampler.cpp)
+    target_sources(warpwave_cuda_core PRIVATE
+        chip_metrics.cpp metric_set.cpp profiler.cpp sass_decoder.cpp)
+    target_link_libraries(warpwave_cuda_core PRIVATE warpwave_public_headers)
+    target_sources(warpwave-cuda PRIVATE
+        counter_source.cpp instruction_counter.cpp pc_collector.cpp pm_session.cpp sampler.cpp)
 else()
     target_sources(warpwave-cuda PRIVATE without_counters.cpp)
 endif()

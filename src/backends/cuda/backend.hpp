@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "backends/cuda/activity_decoder.hpp"
+#include "backends/cuda/claim.hpp"
 #include "backends/cuda/cubin.hpp"
 #include "backends/cuda/launch_table.hpp"
 #include "base/immortal.hpp"
@@ -48,6 +49,13 @@ void add_counter_source(AgentId agent, int device);
 // Names a chip, such as GH100, which becomes an agent so that its counters can be listed.
 constexpr const char* chip_variable = "WARPWAVE_CUDA_CHIP";
 void add_named_chip();
+// Throws a Refusal unless this user can have PC sampling, or SASS metrics, on the device.
+void check_facility(int device, Facility facility);
+// By which those two name a cubin.
+std::uint32_t checksum_of(std::string_view cubin);
+
+// inspection.cpp: PC sampling and instruction counts.
+void add_inspector(AgentId agent, int device);
 
 // allocations.cpp
 bool is_allocation_function(CUpti_CallbackId function);
@@ -63,7 +71,7 @@ void report_allocation(runtime::Allocation& allocation, CUpti_CallbackId functio
 std::optional<runtime::Description> describe_call(CUpti_CallbackId function,
                                                   const CUpti_CallbackData& call);
 
-// modules.cpp: code objects. They are followed only for tools and for counting.
+// modules.cpp: code objects. They are followed only for tools, counting and sampling.
 struct Function {
     SymbolId symbol{};
     std::uint32_t shared_bytes = 0;
@@ -81,5 +89,8 @@ Function find_function(CUcontext context, CUfunction handle, const char* name);
 std::optional<Globals> globals_of(CUcontext context, CUmodule handle);
 // For a kernel of which only the record is known.
 SymbolId find_symbol(AgentId agent, std::string_view name);
+// Where a function begins, in the newest module that has that checksum. This stores the module.
+std::optional<CodePlace> find_code(CUcontext context, std::uint32_t checksum,
+                                   std::string_view function);
 
 }  // namespace warpwave::cuda

@@ -8,6 +8,7 @@
 #include "backends/cuda/driver.hpp"
 #include "backends/cuda/functions.hpp"
 #include "backends/cuda/passage.hpp"
+#include "backends/cuda/pc_sampler.hpp"
 #include "runtime/call.hpp"
 #include "runtime/definitions.hpp"
 #include "runtime/runtime.hpp"
@@ -29,6 +30,7 @@ struct Frame {
     std::shared_ptr<OwnRecord> own_record;  // must outlast the enqueuing
     std::unique_ptr<runtime::Enqueuing> enqueuing;
     std::unique_ptr<Passage> passage;
+    PcSampler::Entry sampling;
     std::optional<counters::NoReplay> no_replay;
     bool has_submission = false;
 };
@@ -101,6 +103,9 @@ void submit(Frame& frame, const CUpti_CallbackData& data) {
         });
     }
     if (has_work) wait_for_buffer_room();
+    if (sampling::Session::is_expected() && (work.kernels > 0 || role == Role::begins_capture)) {
+        runtime::guarded([&] { frame.sampling = PcSampler::enter(data.context, submission); });
+    }
     if (frame.passage != nullptr) {
         runtime::guarded([&] { frame.own_record = frame.passage->enter(submission); });
     }
@@ -123,6 +128,8 @@ void enter(ThreadCalls& calls, CUpti_CallbackDomain domain, CUpti_CallbackId fun
     if (is_allocation_function(function)) begin_allocation(frame.allocation, function, data);
     const Role role = driver_roles[function];
     if (role == Role::loads_module) begin_loading_module();
+    // Not in the module's own callback, where the driver may hold locks that our thread needs.
+    if (role == Role::unloads_module) runtime::guarded([] { PcSampler::await_all(false); });
     if (role == Role::changes_memory || role == Role::shares_memory) frame.no_replay.emplace();
     runtime::guarded([&] { submit(frame, data); });
     if (role == Role::begins_capture) begin_capture();
@@ -137,6 +144,7 @@ void finish_driver_call(Frame& frame, const CUpti_CallbackData& data) {
          result == CUDA_ERROR_STREAM_CAPTURE_UNJOINED)) {
         end_capture();
     }
+    frame.sampling.reset();
     if (const auto passage = std::move(frame.passage)) {
         runtime::guarded([&] { passage->leave(result == CUDA_SUCCESS); });
     }
@@ -177,8 +185,12 @@ void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data) {
     if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) return add_context(data.context);
     if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) {
         runtime::guarded([&] { CountingDevice::leave_context(data.context); });
+        runtime::guarded([&] { PcSampler::leave_context(data.context); });
         forget_context(data.context);
         return forget_memory_of(data.context);
+    }
+    if (id != CUPTI_CBID_RESOURCE_MODULE_LOADED && id != CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING) {
+        return;
     }
     const auto& module = *static_cast<const CUpti_ModuleResourceData*>(data.resourceDescriptor);
     (id == CUPTI_CBID_RESOURCE_MODULE_LOADED ? add_module : remove_module)(data.context, module);
@@ -190,7 +202,7 @@ void on_callback(void* /*user_data*/, CUpti_CallbackDomain domain, CUpti_Callbac
         const bool is_ours = own_call_depth > 0;
         if (!is_ours) announce_runtime();
         if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
-            if (id == CUPTI_CBID_RESOURCE_CU_INIT_FINISHED || data == nullptr) return;
+            if (data == nullptr) return;
             return on_resource(id, *static_cast<const CUpti_ResourceData*>(data));
         }
         if (domain != CUPTI_CB_DOMAIN_RUNTIME_API && domain != CUPTI_CB_DOMAIN_DRIVER_API) return;
@@ -241,10 +253,15 @@ void enable_wanted_callbacks() {
         enable(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CU_INIT_FINISHED);
         enable(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuInit);
     }
-    if (runtime::expects_tools() || counters::Client::any_exists()) {
+    if (runtime::expects_tools() || counters::Client::any_exists() ||
+        runtime::settings().inspects_kernels) {
         enable(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING);
         enable(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED);
         enable(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING);
+    }
+    // Otherwise CUPTI sees no more launches once SASS metrics have been disabled.
+    if (runtime::settings().probes_kernels) {
+        check(cupti.cuptiEnableDomain(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE), "enable callbacks");
     }
     for (const records::Operation& function : functions()) {
         if (!is_needed(function)) continue;

@@ -49,6 +49,8 @@ void set_marks(AgentId agent) {
     }
 }
 
+}  // namespace
+
 // A context that has failed runs nothing any more.
 bool has_reached_marks(AgentId agent) {
     const std::lock_guard lock(contexts().mutex);
@@ -58,8 +60,6 @@ bool has_reached_marks(AgentId agent) {
                WARPWAVE_DRIVER(cuEventQuery, context.mark) == CUDA_ERROR_NOT_READY;
     });
 }
-
-}  // namespace
 
 bool wait_for(std::uint64_t timeout_ns, const std::function<bool()>& is_done) {
     constexpr std::uint64_t spinning_ns = 2 * ns_per_ms;

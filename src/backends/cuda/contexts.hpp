@@ -25,6 +25,9 @@ void require_idle_waits();
 // captured, so that gives false at once.
 bool await_idle(AgentId agent, std::uint64_t timeout_ns);
 
+// Whether the work has ended for which await_idle() last waited.
+bool has_reached_marks(AgentId agent);
+
 void begin_capture();
 void end_capture();
 bool is_capturing();

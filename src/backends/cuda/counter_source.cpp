@@ -54,11 +54,12 @@ rocprofiler-sdk:
         - expression: 100 * sm__warps_active.sum / sm__warps_active.sum.peak_sustained_active
 )";
 
-void check_support(int device) {
+void check_support(int device, CUpti_Profiler_API api, const char* action) {
+    initialize_profiler();
     const auto support =
         call_profiler(profiler().cuptiProfilerDeviceSupported, "examine the GPU",
                       WARPWAVE_PARAMS(CUpti_Profiler_DeviceSupported_Params, .cuDevice = device,
-                                      .api = CUPTI_PROFILER_RANGE_PROFILING));
+                                      .api = api));
     for (const auto& [level, error] : {
              std::pair{support.architecture, CUPTI_ERROR_NOT_SUPPORTED},
              {support.vGpu, CUPTI_ERROR_VIRTUALIZED_DEVICE_NOT_SUPPORTED},
@@ -69,14 +70,13 @@ void check_support(int device) {
          }) {
         if (level == CUPTI_PROFILER_CONFIGURATION_UNSUPPORTED ||
             level == CUPTI_PROFILER_CONFIGURATION_DISABLED) {
-            check_counting(error, "count on this GPU");
+            check_counting(error, action);
         }
     }
 }
 
 std::string chip_name_of(int device) {
-    initialize_profiler();
-    check_support(device);
+    check_support(device, CUPTI_PROFILER_RANGE_PROFILING, "count on this GPU");
     return call_profiler(profiler().cuptiDeviceGetChipName, "name the chip",
                          WARPWAVE_PARAMS(CUpti_Device_GetChipName_Params,
                                          .deviceIndex = static_cast<std::size_t>(device)))
@@ -202,6 +202,21 @@ class Source final : public counters::Source {
 
 void add_counter_source(AgentId agent, int device) {
     counters::add_source(agent, *new Source(agent, device));
+}
+
+void check_facility(int device, Facility facility) {
+    facility == Facility::pc_sampling
+        ? check_support(device, CUPTI_PROFILER_PC_SAMPLING, "sample PCs on this GPU")
+        : check_support(device, CUPTI_PROFILER_SASS_METRICS, "count instructions on this GPU");
+    availability_of(device);  // the one way to find out about permissions with no context
+}
+
+std::uint32_t checksum_of(std::string_view cubin) {
+    const auto result = call_profiler(profiler().cuptiGetCubinCrc, "identify a cubin",
+                                      CUpti_GetCubinCrcParams{.size = CUpti_GetCubinCrcParamsSize,
+                                                              .cubinSize = cubin.size(),
+                                                              .cubin = cubin.data()});
+    return static_cast<std::uint32_t>(result.cubinCrc);
 }
 
 void add_named_chip() {

@@ -108,7 +108,7 @@ void CountingDevice::await_quiet() {
 }
 
 void CountingDevice::begin_run(CUcontext context, const std::shared_ptr<counters::Job>& job,
-                               std::function<void()> on_end) {
+                               RunEnd on_end) {
     const auto held = lock();
     if (is_exiting) throw Error("they were launched after the program had begun to exit");
     if (has_run()) throw Error("another kernel was still running");
@@ -116,6 +116,7 @@ void CountingDevice::begin_run(CUcontext context, const std::shared_ptr<counters
     has_open_range_ = job != nullptr;
     arrange_closing_at_exit(has_open_range_);
     on_end_ = std::move(on_end);
+    run_context_ = context;
     stage_ = Stage::launching;
 }
 
@@ -197,7 +198,7 @@ void CountingDevice::catch_up() {
 
 void CountingDevice::close_run() {
     auto held = lock();
-    const std::function<void()> on_end = std::exchange(on_end_, nullptr);
+    const RunEnd on_end = std::exchange(on_end_, nullptr);
     if (std::exchange(has_open_range_, false)) {
         use_batch([](Batch& batch) { batch.close_range(); });
         last_run_ns_ = boottime_ns();
@@ -206,7 +207,7 @@ void CountingDevice::close_run() {
     is_stuck_ = false;
     stage_ = Stage::ending;
     held.unlock();
-    if (on_end) runtime::guarded(on_end);
+    if (on_end) runtime::guarded([&] { on_end(true); });
     stage_ = Stage::none;
 }
 
@@ -254,9 +255,9 @@ void CountingDevice::close_for_good() {
     if (batch_) batch_->abandon_profiler();
     drop_batch("their GPU was still busy when their context or the program ended");
     if (stage_ != Stage::left_running) return;
-    const std::function<void()> on_end = std::exchange(on_end_, nullptr);
+    const RunEnd on_end = std::exchange(on_end_, nullptr);
     held.unlock();
-    if (on_end) on_end();
+    if (on_end) on_end(false);
 }
 
 void CountingDevice::await_all(bool is_at_exit) {
@@ -271,7 +272,8 @@ void CountingDevice::await_all(bool is_at_exit) {
 // Closing a profiler after its context has gone crashes.
 void CountingDevice::leave_context(CUcontext context) {
     for (CountingDevice* device : all()) {
-        if (device->batch_context_ == context) {
+        if (device->batch_context_ == context ||
+            (device->has_run() && device->run_context_ == context)) {
             device->close_for_good();
         } else if (device->agent_ == agent_of(context)) {
             wait_for(stall_ns(), [device] { return !device->has_run(); });

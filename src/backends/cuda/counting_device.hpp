@@ -12,6 +12,9 @@
 
 namespace warpwave::cuda {
 
+// Told that a run is over. If the GPU is not idle, the run has been given up.
+using RunEnd = std::function<void(bool is_idle)>;
+
 // Runs kernels alone on one GPU, and counts them. Never destroyed.
 //
 // CUPTI waits without a bound for an idle context whenever it starts, stops or changes ranges. So
@@ -40,7 +43,7 @@ class CountingDevice {
     // is called, with no lock held. Call these two with the kernel's turn, after await_quiet(). The
     // first throws an Error if it cannot count for `job`, which may be null, and there is no run.
     void begin_run(CUcontext context, const std::shared_ptr<counters::Job>& job,
-                   std::function<void()> on_end);
+                   RunEnd on_end);
     // A kernel that takes long is left to our thread, because it may be waiting for the program.
     void end_run();
     bool has_run() const { return stage_ != Stage::none; }
@@ -84,6 +87,7 @@ class CountingDevice {
     // Changed under the mutex, and read without it.
     std::atomic<Stage> stage_{Stage::none};
     std::atomic<CUcontext> batch_context_{nullptr};  // null while there is no batch
+    std::atomic<CUcontext> run_context_{nullptr};
     std::atomic<bool> has_ranges_{false};
     std::atomic<std::uint64_t> last_run_ns_{0};
 
@@ -93,7 +97,7 @@ class CountingDevice {
     std::uint64_t last_tidied_ns_ = 0;  // our thread's own
 
     std::timed_mutex mutex_;
-    std::function<void()> on_end_;
+    RunEnd on_end_;
     bool has_open_range_ = false;
     std::optional<Batch> batch_;
     std::string refusal_;  // repeated for a while, because asking again is slow

@@ -56,6 +56,7 @@ class Sections {
             const Elf64_Shdr each = section(index);
             by_name_.emplace(text_at(part(file, names.sh_offset, names.sh_size), each.sh_name),
                              Section{each, index});
+            offsets_.push_back(each.sh_offset);
         }
     }
 
@@ -66,6 +67,11 @@ class Sections {
 
     bool has_index(std::string_view name, std::uint64_t index) const {
         return has(name) && by_name_.at(name).index == index;
+    }
+
+    std::uint64_t offset(std::uint64_t index) const {
+        if (index >= offsets_.size()) throw Error("a cubin has a symbol in no section");
+        return offsets_[index];
     }
 
     std::string_view contents(std::string_view name) const {
@@ -79,6 +85,7 @@ class Sections {
 
     std::string_view file_;
     std::map<std::string_view, Section> by_name_;
+    std::vector<std::uint64_t> offsets_;
 };
 
 // Calls `visit(attribute, value)`. A value is two bytes, or has its length in those.
@@ -133,6 +140,23 @@ std::vector<runtime::Symbol> read_kernels(std::string_view cubin) {
     kernels.reserve(by_index.size());
     for (auto& [index, kernel] : by_index) kernels.push_back(std::move(kernel));
     return kernels;
+}
+
+FunctionOffsets read_function_offsets(std::string_view cubin) {
+    const Sections sections(cubin);
+    const std::string_view symbols = sections.contents(".symtab");
+    const std::string_view names = sections.contents(".strtab");
+    FunctionOffsets offsets;
+    for (std::uint64_t index = 0; index < symbols.size() / sizeof(Elf64_Sym); ++index) {
+        const auto symbol = read<Elf64_Sym>(symbols, index * sizeof(Elf64_Sym));
+        if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF) continue;
+        const std::uint64_t section =
+            symbol.st_shndx != SHN_XINDEX
+                ? symbol.st_shndx
+                : read<Elf64_Word>(sections.contents(".symtab_shndx"), index * sizeof(Elf64_Word));
+        offsets[text_at(names, symbol.st_name)] = sections.offset(section) + symbol.st_value;
+    }
+    return offsets;
 }
 
 Globals read_globals(std::string_view cubin) {

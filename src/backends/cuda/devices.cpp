@@ -78,6 +78,7 @@ bool add_devices() {
         const AgentId agent = runtime::define_agent(describe(device));
         decoder().add_device(ordinal, agent);
         add_counter_source(agent, ordinal);
+        add_inspector(agent, ordinal);
     }
     return has_devices = true;
 }

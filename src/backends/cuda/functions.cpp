@@ -19,6 +19,7 @@ Role role_of(std::string_view name) {
     if (name.starts_with("cuMemcpy")) return Role::copies;
     if (name.starts_with("cuMemset")) return Role::fills;
     if (name.starts_with("cuModuleLoad")) return Role::loads_module;
+    if (starts_with_any(name, {"cuModuleUnload", "cuLibraryUnload"})) return Role::unloads_module;
     if (name.starts_with("cuGraphLaunch")) return Role::launches_graph;
     if (name.starts_with("cuStreamBeginCapture")) return Role::begins_capture;
     if (name.starts_with("cuStreamEndCapture")) return Role::ends_capture;

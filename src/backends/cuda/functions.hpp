@@ -16,6 +16,7 @@ enum class Role : std::uint8_t {
     fills,
     launches_graph,
     loads_module,
+    unloads_module,
     begins_capture,
     ends_capture,
     changes_memory,  // allocates, maps, frees or reveals it, or writes a word to it

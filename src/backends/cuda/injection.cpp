@@ -8,6 +8,7 @@
 #include "backends/cuda/counting_device.hpp"
 #include "backends/cuda/cupti.hpp"
 #include "backends/cuda/driver.hpp"
+#include "backends/cuda/pc_sampler.hpp"
 #include "backends/cuda/snapshot.hpp"
 #include "base/process.hpp"
 #include "records/hooks.hpp"
@@ -27,7 +28,7 @@ thread_local bool is_in_injection = false;
 bool anything_is_wanted() {
     const records::Settings& settings = runtime::settings();
     return settings.cuda_calls || settings.kernels || settings.copies || settings.allocations ||
-           runtime::expects_tools() || counters::Client::any_exists();
+           runtime::expects_tools() || counters::Client::any_exists() || settings.inspects_kernels;
 }
 
 void follow_subscriptions() {
@@ -68,7 +69,10 @@ class Backend final : public runtime::Backend {
     // CUPTI can also join a driver that was initialized before we were loaded.
     void follow_subscriptions() override {
         const bool joins_late = !is_started && add_devices();
-        if (joins_late) report_unseen_memory();
+        if (joins_late) {
+            report_unseen_memory();
+            PcSampler::expect_unseen_work();
+        }
         if (is_started || joins_late) cuda::follow_subscriptions();
         if (joins_late && has_callbacks) announce_runtime();
     }
@@ -86,6 +90,7 @@ class Backend final : public runtime::Backend {
 
     void await_work(bool is_at_exit) override {
         runtime::guarded([&] { CountingDevice::await_all(is_at_exit); });
+        runtime::guarded([&] { PcSampler::await_all(is_at_exit); });
         await_activity(is_at_exit);
     }
 };

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <map>
 #include <mutex>
+#include <ranges>
 
 #include "backends/cuda/backend.hpp"
 #include "backends/cuda/cubin.hpp"
@@ -9,6 +10,7 @@
 #include "runtime/code_objects.hpp"
 #include "runtime/definitions.hpp"
 #include "runtime/runtime.hpp"
+#include "runtime/stored_code.hpp"
 #include "services/counting/client.hpp"
 
 namespace warpwave::cuda {
@@ -18,7 +20,11 @@ struct Module {
     CUcontext context;
     std::shared_ptr<const runtime::CodeObject> object;
     CUmodule handle = nullptr;  // CUPTI does not tell; we learn it from a load or a launch
-    std::optional<Globals> globals = std::nullopt;  // read when first needed
+
+    // These are read when first needed.
+    std::optional<Globals> globals = std::nullopt;
+    std::optional<std::uint32_t> checksum = std::nullopt;
+    std::optional<FunctionOffsets> function_offsets = std::nullopt;
 };
 using ModuleKey = std::pair<CUcontext, std::uint32_t>;
 
@@ -60,6 +66,18 @@ SymbolId symbol_in(CUcontext context, CUmodule handle, std::string_view name) {
     return found->symbol;
 }
 
+Module* module_with(CUcontext context, std::uint32_t checksum, std::string_view function) {
+    for (auto& [key, module] : modules().loaded | std::views::reverse) {
+        if (module.context != context) continue;
+        const std::string& cubin = module.object->contents;
+        if (!module.checksum) module.checksum = checksum_of(cubin);
+        if (module.checksum != checksum) continue;
+        if (!module.function_offsets) module.function_offsets = read_function_offsets(cubin);
+        if (module.function_offsets->contains(function)) return &module;
+    }
+    return nullptr;
+}
+
 std::uint32_t attribute(CUfunction function, CUfunction_attribute name) {
     int value = 0;
     WARPWAVE_DRIVER(cuFuncGetAttribute, &value, name, function);
@@ -89,7 +107,7 @@ void add_module(CUcontext context, const CUpti_ModuleResourceData& data) {
 }
 
 void remove_module(CUcontext context, const CUpti_ModuleResourceData& data) {
-    collect_activity();
+    if (!getenv("NOCOLLECT")) collect_activity(); // TEMP
     std::unique_lock lock(modules().mutex);
     const auto entry = modules().loaded.extract({context, data.moduleId});
     if (entry.empty()) return;
@@ -156,6 +174,25 @@ std::optional<Globals> globals_of(CUcontext context, CUmodule handle) {
         return module.globals;
     }
     return std::nullopt;
+}
+
+std::optional<CodePlace> find_code(CUcontext context, std::uint32_t checksum,
+                                   std::string_view function) {
+    std::unique_lock lock(modules().mutex);
+    const Module* const module = module_with(context, checksum, function);
+    if (module == nullptr) return std::nullopt;
+    const auto object = module->object;
+    const CodePlace place{object->id, module->function_offsets->at(function)};
+    lock.unlock();
+    runtime::store_code(object->id, [&] {
+        return runtime::StoredCode{
+            .code = {.id = object->id,
+                     .agent = object->agent,
+                     .format = records::Code::Format::cubin,
+                     .name = "cubin " + std::to_string(number(object->id))},
+            .image = object->contents};
+    });
+    return place;
 }
 
 SymbolId find_symbol(AgentId agent, std::string_view name) {

@@ -29,7 +29,7 @@ std::shared_ptr<const void> await_turn(const std::shared_ptr<counters::Job>& job
     return turn;
 }
 
-bool is_measured(const counters::Job& job) { return job.program() != nullptr || job.has_streams(); }
+bool is_measured(const counters::Job& job) { return job.program() != nullptr || job.has_streams() || job.wants_instruction_counts(); }
 
 }  // namespace
 
@@ -62,7 +62,7 @@ std::shared_ptr<OwnRecord> Passage::enter(runtime::Submission& submission) {
             "a CUDA call was held up for the stall limit (--max-stall or WARPWAVE_MAX_STALL), "
             "because kernels run one at a time while counting; it then went ahead");
     }
-    if (run_ == nullptr || !run_->stopwatch) return nullptr;
+    if (run_ == nullptr || !run_->stopwatch) return record_without_times(submission);
     run_->record = record_of(submission);
     run_->stopwatch->start();
     return run_->record;
@@ -73,7 +73,11 @@ void Passage::take_turn_without_job() {
     for (const CountingDevice* device : CountingDevice::all()) {
         if (device == &device_ || role_ == Role::begins_capture) take_turn_on(device->agent());
     }
-    if (launch_) tracing_.emplace(KernelTracing::State::on);
+    if (launch_) set_tracing(KernelTracing::State::on);
+}
+
+void Passage::set_tracing(KernelTracing::State state) {
+    tracing_ = std::make_shared<KernelTracing>(state);
 }
 
 void Passage::take_turn_on(AgentId agent) {
@@ -92,6 +96,21 @@ std::shared_ptr<OwnRecord> Passage::record_of(runtime::Submission& submission) c
     return record;
 }
 
+// Null if CUPTI traces the kernel, as it does unless another has outlasted the stall limit.
+std::shared_ptr<OwnRecord> Passage::record_without_times(runtime::Submission& submission) {
+    if (!launch_ || !KernelTracing::is_off()) return nullptr;
+    runtime::warn(
+        "a kernel whose instructions were counted outlasted the stall limit (--max-stall or "
+        "WARPWAVE_MAX_STALL), so those launched meanwhile have no times. If it waits for one of "
+        "them, it never ends: leave it out (--kernel-exclude-regex)");
+    if (submission.watch() == nullptr || !submission.watch()->announced()) return nullptr;
+    untimed_record_ = record_of(submission);
+    records::DeviceWork& work = untimed_record_->work();
+    work.start_ns = work.end_ns = boottime_ns();
+    work.timing = records::Timing::missing;
+    return untimed_record_;
+}
+
 void Passage::begin_run(const std::shared_ptr<counters::Job>& job) {
     const bool is_new_job = std::exchange(job_, job) != job;
     if (is_new_job) {
@@ -106,8 +125,7 @@ void Passage::begin_run(const std::shared_ptr<counters::Job>& job) {
         job->fail(error.what());
         tracing_.reset();
     }
-    if (!tracing_)
-        tracing_.emplace(is_rerun_ ? KernelTracing::State::off : KernelTracing::State::on);
+    if (!tracing_) set_tracing(is_rerun_ ? KernelTracing::State::off : KernelTracing::State::on);
 }
 
 void Passage::run_alone(bool is_new_job) {
@@ -115,10 +133,13 @@ void Passage::run_alone(bool is_new_job) {
     if (device_.has_run()) throw Error("another kernel was still running");
     device_.await_quiet();
     const bool is_untraced = is_measured(*job_) || is_rerun_;
-    if (is_untraced) tracing_.emplace(KernelTracing::State::off);
+    if (is_untraced) set_tracing(KernelTracing::State::off);
     const bool has_program = job_->program() != nullptr;
     if (has_program && job_->has_streams()) {
         job_->fail("an NVIDIA GPU cannot count a kernel while it streams counters; use two runs");
+    }
+    if (job_->wants_instruction_counts() && (has_program || job_->has_streams())) {
+        throw Error("counters would take in the code that counts instructions; use two runs");
     }
     if (is_new_job) job_->on_start();
 
@@ -126,23 +147,40 @@ void Passage::run_alone(bool is_new_job) {
     run->job = job_;
     run->turn = job_turn_;
     CUstream stream = KernelCall(function_, call_).stream();
+    if (job_->wants_instruction_counts()) {
+        run->tracing = tracing_;
+        run->counter = open_instruction_counter(call_.context, agent_);
+    }
     device_.begin_run(call_.context, has_program && !job_->has_streams() ? job_ : nullptr,
-                      [run] { run->on_end(); });
+                      [run](bool is_idle) { run->on_end(is_idle); });
     run_ = run;
     if (is_untraced) run->stopwatch.emplace(call_.context, stream);
 }
 
-void Passage::Run::on_end() {
+void Passage::Run::on_end(bool is_idle) {
     if (!stopwatch) return;
     records::DeviceWork unrecorded;
     records::DeviceWork& work = record != nullptr ? record->work() : unrecorded;
     stopwatch->finish(work);
+    if (!is_idle) job->fail("their GPU was still busy when their context or the program ended");
     if (work.timing != records::Timing::measured) job->fail("they ended in an error");
+    if (counter != nullptr) read_instructions(is_idle);
     job->set_times(work.start_ns, work.end_ns);
     record.reset();
 }
 
+void Passage::Run::read_instructions(bool is_idle) {
+    try {
+        is_idle ? job->set_findings({.counts = counter->read()}) : counter->abandon();
+    } catch (const Error& error) {
+        job->fail(error.what());
+    }
+    counter.reset();
+    tracing.reset();
+}
+
 void Passage::end_run(bool is_launched) {
+    if (untimed_record_ != nullptr && !is_launched) untimed_record_->cancel();
     if (run_ != nullptr && run_->stopwatch) run_->stopwatch->stop();
     if (run_ != nullptr && run_->record != nullptr && !is_launched) run_->record->cancel();
     tracing_.reset();

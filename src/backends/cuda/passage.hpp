@@ -8,6 +8,7 @@
 
 #include "backends/cuda/counting_device.hpp"
 #include "backends/cuda/functions.hpp"
+#include "backends/cuda/instruction_counter.hpp"
 #include "backends/cuda/kernel_tracing.hpp"
 #include "backends/cuda/snapshot.hpp"
 #include "backends/cuda/stopwatch.hpp"
@@ -38,12 +39,15 @@ class Passage final : private counters::Replayer {
   private:
     // Shared with the device, which may see the kernel end long after the call.
     struct Run {
-        void on_end();
+        void on_end(bool is_idle);
+        void read_instructions(bool is_idle);
 
         std::shared_ptr<counters::Job> job;
         std::shared_ptr<const void> turn;
         std::optional<Stopwatch> stopwatch;  // unless CUPTI traces the kernel
         std::shared_ptr<OwnRecord> record;
+        std::shared_ptr<KernelTracing> tracing;  // it stays off for as long as the counter lives
+        std::unique_ptr<InstructionCounter> counter;
     };
 
     void begin_run(const std::shared_ptr<counters::Job>& job);
@@ -51,6 +55,8 @@ class Passage final : private counters::Replayer {
     void take_turn_without_job();
     void take_turn_on(AgentId agent);
     std::shared_ptr<OwnRecord> record_of(runtime::Submission& submission) const;
+    std::shared_ptr<OwnRecord> record_without_times(runtime::Submission& submission);
+    void set_tracing(KernelTracing::State state);
     void end_run(bool is_launched);
 
     void save() override;
@@ -74,7 +80,8 @@ class Passage final : private counters::Replayer {
     std::shared_ptr<const void> job_turn_;  // it ends with the last copy
     std::uint32_t runs_left_ = 0;           // with that job, after this one
     bool is_rerun_ = false;
-    std::optional<KernelTracing> tracing_;
+    std::shared_ptr<KernelTracing> tracing_;
+    std::shared_ptr<OwnRecord> untimed_record_;  // if tracing is off for another kernel's sake
     std::shared_ptr<Run> run_;  // if the kernel runs alone
 };
 

@@ -21,7 +21,7 @@ void look_up(void* library, const char* name, Function& function) {
     function = reinterpret_cast<Function>(dlsym(library, name));
     if (function != nullptr) return;
     dlerror();
-    throw Refusal(Cause::no_counters, "counters need the CUPTI of CUDA 12.6 or later, and '" +
+    throw Refusal(Cause::no_counters, "PC sampling and counters need the CUPTI of CUDA 12.6 or later, and '" +
                                           cupti_path() + "' lacks " + name);
 }
 

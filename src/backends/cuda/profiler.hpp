@@ -1,19 +1,29 @@
 #pragma once
 
+#include <cupti_pcsampling.h>
 #include <cupti_pmsampling.h>
 #include <cupti_profiler_host.h>
 #include <cupti_profiler_target.h>
 #include <cupti_range_profiler.h>
+#include <cupti_sass_metrics.h>
 #include <cupti_target.h>
 
 #include "backends/cuda/driver.hpp"
 
-// The part of CUPTI that counts. It came with CUDA 12.6, so it is looked up only when it is needed.
-// All here throws a counters::Refusal.
+// The part of CUPTI that counts and samples. It is whole only from CUDA 12.6 on, so it is looked up when it is needed. All here throws a counters::Refusal.
 namespace warpwave::cuda {
 
 #define WARPWAVE_PROFILER_FUNCTIONS(X)              \
     X(cuptiDeviceGetChipName)                       \
+    X(cuptiGetCubinCrc) \
+    X(cuptiPCSamplingDisable) \
+    X(cuptiPCSamplingEnable) \
+    X(cuptiPCSamplingGetData) \
+    X(cuptiPCSamplingGetNumStallReasons) \
+    X(cuptiPCSamplingGetStallReasons) \
+    X(cuptiPCSamplingSetConfigurationAttribute) \
+    X(cuptiPCSamplingStart) \
+    X(cuptiPCSamplingStop) \
     X(cuptiPmSamplingCounterDataGetSampleInfo)      \
     X(cuptiPmSamplingCounterDataImageInitialize)    \
     X(cuptiPmSamplingDecodeData)                    \
@@ -49,7 +59,13 @@ namespace warpwave::cuda {
     X(cuptiRangeProfilerPushRange)                  \
     X(cuptiRangeProfilerSetConfig)                  \
     X(cuptiRangeProfilerStart)                      \
-    X(cuptiRangeProfilerStop)
+    X(cuptiRangeProfilerStop) \
+    X(cuptiSassMetricsDisable) \
+    X(cuptiSassMetricsEnable) \
+    X(cuptiSassMetricsFlushData) \
+    X(cuptiSassMetricsGetDataProperties) \
+    X(cuptiSassMetricsGetProperties) \
+    X(cuptiSassMetricsSetConfig)
 
 struct Profiler {
 #define MEMBER(name) decltype(&::name) name = nullptr;  // NOLINT(bugprone-macro-parentheses)

@@ -1,5 +1,7 @@
 // Takes the place of the counting code in a build whose toolkit lacks CUPTI's headers for it.
 #include "backends/cuda/backend.hpp"
+#include "backends/cuda/instruction_counter.hpp"
+#include "backends/cuda/pc_collector.hpp"
 #include "services/catalogue/source.hpp"
 
 namespace warpwave::cuda {
@@ -9,8 +11,8 @@ using namespace counters;
 
 [[noreturn]] void refuse() {
     throw Refusal(Refusal::Cause::no_counters,
-                  "this warpwave was built without CUDA's counters; build it with the toolkit 12.6 "
-                  "or later");
+                  "this warpwave was built without CUDA's counters and PC sampling; build it with "
+                  "the toolkit 12.6 or later");
 }
 
 class NoSource final : public Source {
@@ -39,5 +41,20 @@ class NoSource final : public Source {
 void add_counter_source(AgentId agent, int /*device*/) { add_source(agent, immortal<NoSource>()); }
 
 void add_named_chip() {}
+
+void check_facility(int /*device*/, Facility /*facility*/) { refuse(); }
+
+std::uint32_t checksum_of(std::string_view /*cubin*/) { refuse(); }
+
+std::unique_ptr<PcCollector> open_pc_collector(CUcontext /*context*/,
+                                               const records::Sampling& /*plan*/,
+                                               std::function<void()> /*give_way*/) {
+    refuse();
+}
+
+std::unique_ptr<InstructionCounter> open_instruction_counter(CUcontext /*context*/,
+                                                             AgentId /*agent*/) {
+    refuse();
+}
 
 }  // namespace warpwave::cuda

@@ -1,10 +1,11 @@
-// The workload on CUDA, as far as the counting cases need it.
+// The workload on CUDA, as far as the counting and sampling cases need it.
 #include <cuda_runtime_api.h>
 
 #include <array>
 
 #include "programs/scenario.hpp"
 #include "tool_api/counting/counted_workload.hpp"
+#include "tool_api/cuda/handles.hpp"
 #include "tool_api/cuda/kernels.hpp"
 
 constinit const Api api{.callbacks = WARPWAVE_CALLBACK_TRACING_CUDA_RUNTIME_API,
@@ -21,14 +22,6 @@ constinit const Api api{.callbacks = WARPWAVE_CALLBACK_TRACING_CUDA_RUNTIME_API,
                         .symbol_suffix = "",
                         .text_in_image = "increment",
                         .own_object_count = 0};
-
-struct Handles {
-    int device = 0;
-    cudaStream_t stream = nullptr;
-    void* counter = nullptr;
-    void* scratch = nullptr;
-    void* pinned = nullptr;
-};
 
 namespace {
 

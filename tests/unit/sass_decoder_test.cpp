@@ -72,9 +72,8 @@ TEST_F(SampleDecoderTest, EachSampleIsCountedOnceAtItsPlaceInTheCubin) {
 
 TEST_F(SampleDecoderTest, StallsHaveTheNearestReasonOfTheToolApi) {
     std::uint32_t index = 0;
-    for (const char* stall :
-         {"selected", "no_instructions", "wait", "long_scoreboard", "barrier", "not_selected",
-          "lg_throttle", "of_a_later_chip", "sleeping"}) {
+    for (const char* stall : {"selected", "no_instructions", "wait", "long_scoreboard", "barrier",
+                              "not_selected", "lg_throttle", "of_a_later_chip", "sleeping"}) {
         add_reason(++index, stall);
         add_pc(checksum, "first", 0, {{index, 1}});
     }

@@ -189,7 +189,8 @@ void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data) {
         forget_context(data.context);
         return forget_memory_of(data.context);
     }
-    if (id != CUPTI_CBID_RESOURCE_MODULE_LOADED && id != CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING) {
+    if (id != CUPTI_CBID_RESOURCE_MODULE_LOADED &&
+        id != CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING) {
         return;
     }
     const auto& module = *static_cast<const CUpti_ModuleResourceData*>(data.resourceDescriptor);

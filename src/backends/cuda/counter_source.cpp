@@ -56,10 +56,9 @@ rocprofiler-sdk:
 
 void check_support(int device, CUpti_Profiler_API api, const char* action) {
     initialize_profiler();
-    const auto support =
-        call_profiler(profiler().cuptiProfilerDeviceSupported, "examine the GPU",
-                      WARPWAVE_PARAMS(CUpti_Profiler_DeviceSupported_Params, .cuDevice = device,
-                                      .api = api));
+    const auto support = call_profiler(
+        profiler().cuptiProfilerDeviceSupported, "examine the GPU",
+        WARPWAVE_PARAMS(CUpti_Profiler_DeviceSupported_Params, .cuDevice = device, .api = api));
     for (const auto& [level, error] : {
              std::pair{support.architecture, CUPTI_ERROR_NOT_SUPPORTED},
              {support.vGpu, CUPTI_ERROR_VIRTUALIZED_DEVICE_NOT_SUPPORTED},
@@ -212,10 +211,10 @@ void check_facility(int device, Facility facility) {
 }
 
 std::uint32_t checksum_of(std::string_view cubin) {
-    const auto result = call_profiler(profiler().cuptiGetCubinCrc, "identify a cubin",
-                                      CUpti_GetCubinCrcParams{.size = CUpti_GetCubinCrcParamsSize,
-                                                              .cubinSize = cubin.size(),
-                                                              .cubin = cubin.data()});
+    const auto result = call_profiler(
+        profiler().cuptiGetCubinCrc, "identify a cubin",
+        CUpti_GetCubinCrcParams{
+            .size = CUpti_GetCubinCrcParamsSize, .cubinSize = cubin.size(), .cubin = cubin.data()});
     return static_cast<std::uint32_t>(result.cubinCrc);
 }
 

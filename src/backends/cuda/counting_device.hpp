@@ -42,8 +42,7 @@ class CountingDevice {
     // A run lasts from just before the launch until its kernel has been seen to end; then `on_end`
     // is called, with no lock held. Call these two with the kernel's turn, after await_quiet(). The
     // first throws an Error if it cannot count for `job`, which may be null, and there is no run.
-    void begin_run(CUcontext context, const std::shared_ptr<counters::Job>& job,
-                   RunEnd on_end);
+    void begin_run(CUcontext context, const std::shared_ptr<counters::Job>& job, RunEnd on_end);
     // A kernel that takes long is left to our thread, because it may be waiting for the program.
     void end_run();
     bool has_run() const { return stage_ != Stage::none; }

@@ -14,7 +14,7 @@ namespace warpwave::cuda {
     X(cuptiActivityRegisterTimestampCallback) \
     X(cuptiActivitySetAttribute)              \
     X(cuptiEnableCallback)                    \
-    X(cuptiEnableDomain) \
+    X(cuptiEnableDomain)                      \
     X(cuptiGetCallbackName)                   \
     X(cuptiGetDeviceId)                       \
     X(cuptiGetResultString)                   \

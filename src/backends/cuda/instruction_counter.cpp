@@ -55,7 +55,8 @@ struct Rows {
     explicit Rows(std::size_t count) : values(count) {
         all.reserve(count);
         for (auto& value : values) {
-            all.push_back({.structSize = sizeof(CUpti_SassMetrics_Data), .pInstanceValues = &value});
+            all.push_back(
+                {.structSize = sizeof(CUpti_SassMetrics_Data), .pInstanceValues = &value});
         }
     }
     Rows(const Rows&) = delete;

@@ -107,7 +107,7 @@ void add_module(CUcontext context, const CUpti_ModuleResourceData& data) {
 }
 
 void remove_module(CUcontext context, const CUpti_ModuleResourceData& data) {
-    if (!getenv("NOCOLLECT")) collect_activity(); // TEMP
+    if (!getenv("NOCOLLECT")) collect_activity();  // TEMP
     std::unique_lock lock(modules().mutex);
     const auto entry = modules().loaded.extract({context, data.moduleId});
     if (entry.empty()) return;
@@ -185,12 +185,11 @@ std::optional<CodePlace> find_code(CUcontext context, std::uint32_t checksum,
     const CodePlace place{object->id, module->function_offsets->at(function)};
     lock.unlock();
     runtime::store_code(object->id, [&] {
-        return runtime::StoredCode{
-            .code = {.id = object->id,
-                     .agent = object->agent,
-                     .format = records::Code::Format::cubin,
-                     .name = "cubin " + std::to_string(number(object->id))},
-            .image = object->contents};
+        return runtime::StoredCode{.code = {.id = object->id,
+                                            .agent = object->agent,
+                                            .format = records::Code::Format::cubin,
+                                            .name = "cubin " + std::to_string(number(object->id))},
+                                   .image = object->contents};
     });
     return place;
 }

@@ -29,7 +29,9 @@ std::shared_ptr<const void> await_turn(const std::shared_ptr<counters::Job>& job
     return turn;
 }
 
-bool is_measured(const counters::Job& job) { return job.program() != nullptr || job.has_streams() || job.wants_instruction_counts(); }
+bool is_measured(const counters::Job& job) {
+    return job.program() != nullptr || job.has_streams() || job.wants_instruction_counts();
+}
 
 }  // namespace
 

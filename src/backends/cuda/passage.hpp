@@ -82,7 +82,7 @@ class Passage final : private counters::Replayer {
     bool is_rerun_ = false;
     std::shared_ptr<KernelTracing> tracing_;
     std::shared_ptr<OwnRecord> untimed_record_;  // if tracing is off for another kernel's sake
-    std::shared_ptr<Run> run_;  // if the kernel runs alone
+    std::shared_ptr<Run> run_;                   // if the kernel runs alone
 };
 
 }  // namespace warpwave::cuda

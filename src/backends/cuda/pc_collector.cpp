@@ -14,14 +14,15 @@
 namespace warpwave::cuda {
 namespace {
 
-#define PARAMS(Name, ...)                                                                \
-    CUpti_PCSampling##Name##Params {                                                     \
+#define PARAMS(Name, ...)                                                        \
+    CUpti_PCSampling##Name##Params {                                             \
         .size = CUpti_PCSampling##Name##ParamsSize, .ctx = context_, __VA_ARGS__ \
     }
-#define ATTRIBUTE(NAME, ...)                                                  \
-    CUpti_PCSamplingConfigurationInfo {                                       \
-        .attributeType = CUPTI_PC_SAMPLING_CONFIGURATION_ATTR_TYPE_##NAME, \
-        .attributeData = {__VA_ARGS__}                                        \
+#define ATTRIBUTE(NAME, ...)                                                                  \
+    CUpti_PCSamplingConfigurationInfo {                                                       \
+        .attributeType = CUPTI_PC_SAMPLING_CONFIGURATION_ATTR_TYPE_##NAME, .attributeData = { \
+            __VA_ARGS__                                                                       \
+        }                                                                                     \
     }
 
 constexpr std::uint32_t decoding_period_ms = 10;
@@ -44,7 +45,8 @@ struct Tray {
 
     std::vector<CUpti_PCSamplingPCData> pcs;
     std::vector<CUpti_PCSamplingStallReason> reasons;
-    CUpti_PCSamplingData data{.size = sizeof data, .collectNumPcs = capacity, .pPcData = pcs.data()};
+    CUpti_PCSamplingData data{
+        .size = sizeof data, .collectNumPcs = capacity, .pPcData = pcs.data()};
 };
 
 // It always uses CUPTI's continuous mode. In its serialized one a launch waits for its kernel,

@@ -211,12 +211,14 @@ void PcSampler::harvest(const auto& gather) {
     try {
         gathered = gather();
     } catch (const Error& error) {
-        runtime::warn(std::string("more PC samples were lost than could be counted: ") + error.what());
+        runtime::warn(std::string("more PC samples were lost than could be counted: ") +
+                      error.what());
         gathered.lost_count = is_spoiled_.exchange(true) ? 0 : 1;
     }
     if (gathered.has_overflowed && !is_spoiled_.exchange(true)) {
         runtime::warn(
-            "more PC samples were lost than could be counted, because the GPU made them faster than "
+            "more PC samples were lost than could be counted, because the GPU made them faster "
+            "than "
             "CUPTI could decode them; choose a longer interval");
         ++gathered.lost_count;
     }

@@ -21,8 +21,9 @@ void look_up(void* library, const char* name, Function& function) {
     function = reinterpret_cast<Function>(dlsym(library, name));
     if (function != nullptr) return;
     dlerror();
-    throw Refusal(Cause::no_counters, "PC sampling and counters need the CUPTI of CUDA 12.6 or later, and '" +
-                                          cupti_path() + "' lacks " + name);
+    throw Refusal(Cause::no_counters,
+                  "PC sampling and counters need the CUPTI of CUDA 12.6 or later, and '" +
+                      cupti_path() + "' lacks " + name);
 }
 
 Profiler load_profiler() {

@@ -10,20 +10,21 @@
 
 #include "backends/cuda/driver.hpp"
 
-// The part of CUPTI that counts and samples. It is whole only from CUDA 12.6 on, so it is looked up when it is needed. All here throws a counters::Refusal.
+// The part of CUPTI that counts and samples. It is whole only from CUDA 12.6 on, so it is looked up
+// when it is needed. All here throws a counters::Refusal.
 namespace warpwave::cuda {
 
 #define WARPWAVE_PROFILER_FUNCTIONS(X)              \
     X(cuptiDeviceGetChipName)                       \
-    X(cuptiGetCubinCrc) \
-    X(cuptiPCSamplingDisable) \
-    X(cuptiPCSamplingEnable) \
-    X(cuptiPCSamplingGetData) \
-    X(cuptiPCSamplingGetNumStallReasons) \
-    X(cuptiPCSamplingGetStallReasons) \
-    X(cuptiPCSamplingSetConfigurationAttribute) \
-    X(cuptiPCSamplingStart) \
-    X(cuptiPCSamplingStop) \
+    X(cuptiGetCubinCrc)                             \
+    X(cuptiPCSamplingDisable)                       \
+    X(cuptiPCSamplingEnable)                        \
+    X(cuptiPCSamplingGetData)                       \
+    X(cuptiPCSamplingGetNumStallReasons)            \
+    X(cuptiPCSamplingGetStallReasons)               \
+    X(cuptiPCSamplingSetConfigurationAttribute)     \
+    X(cuptiPCSamplingStart)                         \
+    X(cuptiPCSamplingStop)                          \
     X(cuptiPmSamplingCounterDataGetSampleInfo)      \
     X(cuptiPmSamplingCounterDataImageInitialize)    \
     X(cuptiPmSamplingDecodeData)                    \
@@ -59,12 +60,12 @@ namespace warpwave::cuda {
     X(cuptiRangeProfilerPushRange)                  \
     X(cuptiRangeProfilerSetConfig)                  \
     X(cuptiRangeProfilerStart)                      \
-    X(cuptiRangeProfilerStop) \
-    X(cuptiSassMetricsDisable) \
-    X(cuptiSassMetricsEnable) \
-    X(cuptiSassMetricsFlushData) \
-    X(cuptiSassMetricsGetDataProperties) \
-    X(cuptiSassMetricsGetProperties) \
+    X(cuptiRangeProfilerStop)                       \
+    X(cuptiSassMetricsDisable)                      \
+    X(cuptiSassMetricsEnable)                       \
+    X(cuptiSassMetricsFlushData)                    \
+    X(cuptiSassMetricsGetDataProperties)            \
+    X(cuptiSassMetricsGetProperties)                \
     X(cuptiSassMetricsSetConfig)
 
 struct Profiler {

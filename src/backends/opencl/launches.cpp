@@ -18,9 +18,8 @@ Holding holding_on(const Queue& queue) {
 // Also one that we have not seen, as in a forked child, unless the runtime would refuse it.
 std::shared_ptr<Queue> find_valid_queue(cl_command_queue handle) {
     if (auto queue = find_queue(handle)) return queue;
-    const bool is_valid =
-        handle != nullptr &&
-        query<cl_context>(next.clGetCommandQueueInfo, handle, CL_QUEUE_CONTEXT) != nullptr;
+    const bool is_valid = handle != nullptr && query<cl_context>(next.clGetCommandQueueInfo, handle,
+                                                                 CL_QUEUE_CONTEXT) != nullptr;
     return is_valid ? queue_of(handle) : nullptr;
 }
 

@@ -196,7 +196,7 @@ void add_inspection_flags(CLI::App& app, InspectionFlags& flags) {
     add_switch(app, "--att-serialize-all", flags.serialize_all,
                "Run all kernels one at a time, not only those traced");
     add_switch(app, "--source-lines", flags.source_lines,
-               "Build OpenCL programs with lines; before PoCL 7, kernels get several times slower");
+               "Build OpenCL programs with lines; before PoCL 5, kernels get several times slower");
     add_switch(app, "--device-check", flags.device_check,
                "With no, start even if no device seems able to do these");
     add_amd_trace_flags(app, flags);

@@ -115,6 +115,13 @@ void submit(Frame& frame, const CUpti_CallbackData& data) {
     frame.has_submission = true;
 }
 
+// While PC sampling is enabled, asking CUPTI for records in a module's own callback deadlocks.
+void prepare_unload() {
+    if (!PcSampler::is_any_enabled()) return;
+    PcSampler::await_all(false);
+    await_activity(false);
+}
+
 void enter(ThreadCalls& calls, CUpti_CallbackDomain domain, CUpti_CallbackId function,
            const CUpti_CallbackData& data) {
     if (calls.depth == ThreadCalls::max_depth) throw Error("CUDA calls are nested too deeply");
@@ -128,8 +135,7 @@ void enter(ThreadCalls& calls, CUpti_CallbackDomain domain, CUpti_CallbackId fun
     if (is_allocation_function(function)) begin_allocation(frame.allocation, function, data);
     const Role role = driver_roles[function];
     if (role == Role::loads_module) begin_loading_module();
-    // Not in the module's own callback, where the driver may hold locks that our thread needs.
-    if (role == Role::unloads_module) runtime::guarded([] { PcSampler::await_all(false); });
+    if (role == Role::unloads_module) runtime::guarded(prepare_unload);
     if (role == Role::changes_memory || role == Role::shares_memory) frame.no_replay.emplace();
     runtime::guarded([&] { submit(frame, data); });
     if (role == Role::begins_capture) begin_capture();
@@ -194,7 +200,9 @@ void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data) {
         return;
     }
     const auto& module = *static_cast<const CUpti_ModuleResourceData*>(data.resourceDescriptor);
-    (id == CUPTI_CBID_RESOURCE_MODULE_LOADED ? add_module : remove_module)(data.context, module);
+    if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED) return add_module(data.context, module);
+    if (!PcSampler::is_any_enabled()) collect_activity();
+    remove_module(data.context, module);
 }
 
 void on_callback(void* /*user_data*/, CUpti_CallbackDomain domain, CUpti_CallbackId id,

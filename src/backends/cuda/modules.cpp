@@ -107,7 +107,6 @@ void add_module(CUcontext context, const CUpti_ModuleResourceData& data) {
 }
 
 void remove_module(CUcontext context, const CUpti_ModuleResourceData& data) {
-    collect_activity();
     std::unique_lock lock(modules().mutex);
     const auto entry = modules().loaded.extract({context, data.moduleId});
     if (entry.empty()) return;

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <map>
 #include <utility>
@@ -218,8 +219,7 @@ void PcSampler::harvest(const auto& gather) {
     if (gathered.has_overflowed && !is_spoiled_.exchange(true)) {
         runtime::warn(
             "more PC samples were lost than could be counted, because the GPU made them faster "
-            "than "
-            "CUPTI could decode them; choose a longer interval");
+            "than CUPTI could decode them; choose a longer interval");
         ++gathered.lost_count;
     }
     session_.lose(gathered.lost_count);
@@ -301,6 +301,12 @@ void PcSampler::leave_context(CUcontext context) {
     for (PcSampler* sampler : all_samplers()) {
         if (sampler->enabled_context_ == context) sampler->close_for_good();
     }
+}
+
+bool PcSampler::is_any_enabled() {
+    return std::ranges::any_of(all_samplers(), [](const PcSampler* sampler) {
+        return sampler->enabled_context_ != nullptr;
+    });
 }
 
 // There are always some, in the instructions that tracing adds to each kernel.

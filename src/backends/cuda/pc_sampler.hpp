@@ -34,6 +34,8 @@ class PcSampler final : public sampling::Sampler {
     static void await_all(bool is_at_exit);
     static void leave_context(CUcontext context);
 
+    static bool is_any_enabled();
+
     // Kernels may be running that were launched before we were loaded.
     static void expect_unseen_work();
 

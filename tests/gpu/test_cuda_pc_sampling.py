@@ -232,6 +232,15 @@ def test_while_another_process_samples_kernels_are_only_traced():
     assert "another profiler or DCGM is using the counters" in made.result.stderr
 
 
+def test_processes_that_start_sampling_together_keep_all_their_kernels():
+    script = f"for rank in 1 2 3 4; do {HOT} hot 200 & done; wait"
+    result = warpwave("--pc-sampling", "-o", "%pid%", "--", "sh", "-c", script, check=True)
+    traces = list(Path().glob("*.wwt"))
+    assert len(traces) == 4, result.stderr
+    for path in traces:
+        assert run(PROGRAMS / "dump_work", path, check=True).stdout.count('"kind": "kernel"') == 401
+
+
 @pytest.mark.parametrize("case", list(cases(SAMPLING_TESTS)))
 def test_the_tool_api(case):
     run_case(SAMPLING_TESTS, case)

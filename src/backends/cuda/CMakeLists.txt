@@ -22,7 +22,8 @@ if(WARPWAVE_HAS_CUDA_COUNTERS)
         chip_metrics.cpp metric_set.cpp profiler.cpp sass_decoder.cpp)
     target_link_libraries(warpwave_cuda_core PRIVATE warpwave_public_headers)
     target_sources(warpwave-cuda PRIVATE
-        counter_source.cpp instruction_counter.cpp pc_collector.cpp pm_session.cpp sampler.cpp)
+        counter_source.cpp instruction_counter.cpp machine_lock.cpp pc_collector.cpp pm_session.cpp
+        sampler.cpp)
 else()
     target_sources(warpwave-cuda PRIVATE without_counters.cpp)
 endif()

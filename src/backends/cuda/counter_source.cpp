@@ -5,6 +5,7 @@
 
 #include "backends/cuda/backend.hpp"
 #include "backends/cuda/chip_metrics.hpp"
+#include "backends/cuda/machine_lock.hpp"
 #include "backends/cuda/sampler.hpp"
 #include "base/process.hpp"
 #include "runtime/definitions.hpp"
@@ -82,22 +83,11 @@ std::string chip_name_of(int device) {
         .pChipName;
 }
 
-// The range profiler's own image needs a context, and that of PM sampling serves for both. Without
-// one, a metric that the device lacks is found out as it is evaluated.
+// Without an image, a metric that the device lacks is found out as it is evaluated.
 std::vector<std::uint8_t> availability_of(int device) {
-    const auto ask = [device](std::vector<std::uint8_t>& image) {
-        return call_profiler(profiler().cuptiPmSamplingGetCounterAvailability, "use the counters",
-                             WARPWAVE_PARAMS(CUpti_PmSampling_GetCounterAvailability_Params,
-                                             .deviceIndex = static_cast<std::size_t>(device),
-                                             .counterAvailabilityImageSize = image.size(),
-                                             .pCounterAvailabilityImage = image.data()))
-            .counterAvailabilityImageSize;
-    };
     try {
-        std::vector<std::uint8_t> image;
-        image.resize(ask(image));
-        ask(image);
-        return image;
+        const MachineLock lock;
+        return read_availability(device);
     } catch (const Refusal& refusal) {
         if (refusal.cause() == Cause::forbidden) throw;
         return {};

@@ -2,14 +2,17 @@
 
 #include <array>
 #include <bit>
+#include <optional>
 #include <utility>
 
 #include "backends/cuda/backend.hpp"
 #include "backends/cuda/claim.hpp"
 #include "backends/cuda/contexts.hpp"
 #include "backends/cuda/kernel_tracing.hpp"
+#include "backends/cuda/machine_lock.hpp"
 #include "backends/cuda/profiler.hpp"
 #include "backends/cuda/sass_decoder.hpp"
+#include "services/catalogue/refusal.hpp"
 
 namespace warpwave::cuda {
 namespace {
@@ -30,6 +33,19 @@ constexpr std::uint32_t decoding_period_ms = 10;
 // A sample takes 13 bytes, so this lasts a busy H100 for 0.3 s or more.
 std::size_t hardware_buffer_bytes(std::uint64_t interval) {
     return interval < (1 << 16) ? 64 << 20 : 32 << 20;
+}
+
+// After a start that fails because they are taken, CUPTI reports nothing more, not even kernels.
+void require_free_counters(CUcontext context) {
+    const CurrentContext current(context);
+    CUdevice device = 0;
+    check_driver(WARPWAVE_DRIVER(cuCtxGetDevice, &device), "find a context's GPU");
+    initialize_profiler();
+    try {
+        read_availability(device);
+    } catch (const counters::Refusal& refusal) {
+        if (refusal.cause() == counters::Refusal::Cause::busy) throw;
+    }
 }
 
 // Room for CUPTI to put instructions into. It keeps those that do not fit for the next time.
@@ -57,6 +73,7 @@ class CuptiCollector final : public PcCollector {
         : claim_(agent, Facility::pc_sampling, std::move(give_way)),
           context_(context),
           decoder_(std::bind_front(find_code, context)) {
+        require_free_counters(context);
         call(profiler().cuptiPCSamplingEnable, "enable PC sampling", PARAMS(Enable));
     }
 
@@ -85,6 +102,7 @@ class CuptiCollector final : public PcCollector {
 
     void start() override {
         call(profiler().cuptiPCSamplingStart, "start PC sampling", PARAMS(Start));
+        machine_lock_.reset();
     }
 
     void stop() override { call(profiler().cuptiPCSamplingStop, "stop PC sampling", PARAMS(Stop)); }
@@ -147,7 +165,6 @@ class CuptiCollector final : public PcCollector {
         return indexes;
     }
 
-    // After a failed start it gives an error, but works.
     void disable() {
         if (!std::exchange(is_enabled_, false)) return;
         const CurrentContext current(context_);
@@ -157,6 +174,7 @@ class CuptiCollector final : public PcCollector {
     }
 
     const Claim claim_;
+    std::optional<MachineLock> machine_lock_{std::in_place};  // until the first start
     const KernelTracing tracing_{KernelTracing::State::kept_on};
     CUcontext context_;
     SampleDecoder decoder_;

@@ -95,6 +95,22 @@ void initialize_profiler() {
                       WARPWAVE_PARAMS(CUpti_Profiler_Initialize_Params));
 }
 
+// The range profiler's own image needs a context, and that of PM sampling serves for both.
+std::vector<std::uint8_t> read_availability(int device) {
+    std::vector<std::uint8_t> image;
+    const auto ask = [&] {
+        return call_profiler(profiler().cuptiPmSamplingGetCounterAvailability, "use the counters",
+                             WARPWAVE_PARAMS(CUpti_PmSampling_GetCounterAvailability_Params,
+                                             .deviceIndex = static_cast<std::size_t>(device),
+                                             .counterAvailabilityImageSize = image.size(),
+                                             .pCounterAvailabilityImage = image.data()))
+            .counterAvailabilityImageSize;
+    };
+    image.resize(ask());
+    ask();
+    return image;
+}
+
 void check_counting(CUptiResult result, const char* action) {
     if (result == CUPTI_SUCCESS) return;
     const char* name = "an unknown error";

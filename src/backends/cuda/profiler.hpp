@@ -8,6 +8,9 @@
 #include <cupti_sass_metrics.h>
 #include <cupti_target.h>
 
+#include <cstdint>
+#include <vector>
+
 #include "backends/cuda/driver.hpp"
 
 // The part of CUPTI that counts and samples. It is whole only from CUDA 12.6 on, so it is looked up
@@ -80,6 +83,9 @@ const Profiler& profiler();
 // Must precede all that touches a device. It needs no context, and only the first call does
 // anything.
 void initialize_profiler();
+
+// CUPTI's image of the counters that the device has. Reading it takes the counters for a moment.
+std::vector<std::uint8_t> read_availability(int device);
 
 // The refusal names the action, the cause and the remedy.
 void check_counting(CUptiResult result, const char* action);

@@ -1,3 +1,4 @@
+#include <sys/resource.h>
 #include <ucontext.h>
 
 #include <algorithm>
@@ -43,8 +44,36 @@ struct Ring {
         written = place + 1;
     }
 
+    // The signal of a beat that finds the worker preempted comes when it goes on. Counting them all
+    // would favour whatever runs while the machine is busy, so they count as CPU time allows.
+    bool takes_beat(const siginfo_t& cause) {
+        if (was_preempted() && is_late(cause)) {
+            const std::uint64_t used_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+            const std::uint64_t slack_ns = std::min(used_ns, 2 * interval_ns);
+            sampled_ns = std::clamp(sampled_ns, used_ns - slack_ns, used_ns + slack_ns);
+            if (sampled_ns > used_ns) return false;
+        }
+        sampled_ns += interval_ns;
+        return true;
+    }
+
+    bool was_preempted() {
+        rusage usage{};
+        getrusage(RUSAGE_THREAD, &usage);
+        return std::exchange(preemption_count, usage.ru_nivcsw) != usage.ru_nivcsw;
+    }
+
+    bool is_late(const siginfo_t& cause) const {
+        constexpr std::uint64_t longest_delivery_ns = 50'000;
+        return cause.si_overrun > 0 ||
+               read_clock_ns(CLOCK_MONOTONIC) % interval_ns > longest_delivery_ns;
+    }
+
     const std::uint32_t worker;
+    const std::uint64_t interval_ns;
     Ring* next;
+    long preemption_count = 0;
+    std::uint64_t sampled_ns = 0;  // the CPU time that the samples so far stand for
     std::atomic<std::uint64_t> written{0};
     std::atomic<std::uint64_t> taken{0};
     std::atomic<std::uint64_t> lost{0};
@@ -53,8 +82,8 @@ struct Ring {
 
 constinit std::atomic<Ring*> newest_ring{nullptr};
 
-Ring* new_ring(std::uint32_t worker) {
-    auto* const ring = new Ring{worker, newest_ring};
+Ring* new_ring(std::uint32_t worker, std::uint64_t interval_ns) {
+    auto* const ring = new Ring{worker, interval_ns, newest_ring};
     while (!newest_ring.compare_exchange_weak(ring->next, ring)) {
     }
     return ring;
@@ -65,7 +94,7 @@ void on_signal(int /*signal*/, siginfo_t* cause, void* context) {
     if (!address || cause->si_code != SI_TIMER) return;
     Ring* ring = newest_ring;
     while (ring != nullptr && ring != cause->si_value.sival_ptr) ring = ring->next;
-    if (ring != nullptr) ring->add(*address);
+    if (ring != nullptr && ring->takes_beat(*cause)) ring->add(*address);
 }
 
 struct sigaction action_of(int signal) {
@@ -124,7 +153,7 @@ class TimerTap final : public Tap {
     }
 
     void add(const Worker& worker) {
-        rings_.push_back(new_ring(static_cast<std::uint32_t>(rings_.size())));
+        rings_.push_back(new_ring(static_cast<std::uint32_t>(rings_.size()), interval_ns_));
         sigevent event{};
         event.sigev_notify = SIGEV_THREAD_ID;
         event.sigev_signo = signal_;

@@ -41,11 +41,13 @@ def exports(library):
 def test_injected_libraries_need_only_libc_and_export_only_their_interface(library):
     needed = re.findall(r"NEEDED.*\[(.*?)[.-](?:so|linux)", run("readelf", "-d", library).stdout)
     assert needed
+    if library.name == "libwarpwave-oclgrind.so":  # loaded only where these are already
+        needed = [name for name in needed if not name.startswith(("liboclgrind", "libLLVM"))]
     assert set(needed) <= {"ld", "libc", "libgcc_s", "libwarpwave-runtime", "libwarpwave-markers"}
     interface = re.compile(
         r"cl[A-Z]|InitializeInjection(Nvtx2)?$|roctx|kokkosp_|ompt_start_tool$"
         r"|warpwave::(runtime|counters|sampling)::"
-        r"|warpwave::markers::tables\(|warpwave_openmp_stage$"
+        r"|warpwave::markers::tables\(|warpwave_(openmp_stage|oclgrind_plugin)$"
         r"|(OnLoad|rocprofiler_set_api_table|__gmon_start__|warpwave_(bind_hip|roctx_tables))$"
     )
     assert [name for name in exports(library) if not interface.match(name)] == []

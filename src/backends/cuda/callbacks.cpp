@@ -115,8 +115,10 @@ void submit(Frame& frame, const CUpti_CallbackData& data) {
     frame.has_submission = true;
 }
 
-// While PC sampling is enabled, asking CUPTI for records in a module's own callback deadlocks.
+// Instruction counts go with their module. And while PC sampling is enabled, asking CUPTI for
+// records in the module's own callback deadlocks.
 void prepare_unload() {
+    if (runtime::settings().probes_kernels) CountingDevice::await_all(false);
     if (!PcSampler::is_any_enabled()) return;
     PcSampler::await_all(false);
     await_activity(false);

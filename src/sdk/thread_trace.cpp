@@ -77,7 +77,7 @@ ThreadTrace::ThreadTrace(const Service& service, ToolContext& context)
 
 std::vector<counters::Request> ThreadTrace::choose(const counters::Dispatch& dispatch) {
     std::vector<counters::Request> requests;
-    const auto request = [&](std::size_t size_bytes, auto... address) {
+    const auto request = [&](std::size_t size_bytes, const auto&... address) {
         requests.push_back({.receiver = std::make_unique<Courier>(*this, address...),
                             .probe = counters::Probe::thread_trace,
                             .trace_bytes = size_bytes});

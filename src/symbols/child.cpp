@@ -29,6 +29,7 @@ int create_in_memory(const char* name) {
     setrlimit(RLIMIT_CORE, &no_core);
     std::signal(SIGCHLD, SIG_DFL);
     const int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+    if (nothing < 0) _exit(1);
     for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) dup2(nothing, stream);
     try {
         work(output);

@@ -54,6 +54,7 @@ class SymbolsTest : public ::testing::Test {
                    "static inline int builtin(int x, int y) {\n    return x * y;\n}\n");
         const std::string line =
             "cd " + folder.path() + " && " + command + " " + name + " -o image";
+        // NOLINTNEXTLINE(bugprone-command-processor): the test's own command
         return std::system(line.c_str()) == 0 ? contents_of(folder / "image") : "";
     }
 

@@ -129,7 +129,7 @@ PcSample SampleParser::parse(const RawSample& raw) const {
                     .exec_mask = raw.exec_mask,
                     .hardware_id = std::bit_cast<std::uint64_t>(hardware),
                     .workgroup = {raw.workgroup[0], raw.workgroup[1], raw.workgroup[2]},
-                    .wave_in_group = static_cast<std::uint8_t>(bits(raw.wave_and_chiplet, 0, 6))};
+                    .wave_in_group = bits(raw.wave_and_chiplet, 0, 6)};
     if (method_ == records::SamplingMethod::stochastic && layout_ == SampleLayout::rdna4) {
         read_rdna4_snapshot(raw, sample);
     }

@@ -254,7 +254,8 @@ class Simulator final : public counters::Source, public counters::Prober, public
             std::shared_ptr<Job> job;
             const std::lock_guard lock(runs().mutex);
             const auto found = find_running();
-            if (found != runs().pending.end() && (job = found->job.lock()) != nullptr) {
+            if (found != runs().pending.end()) job = found->job.lock();
+            if (job != nullptr) {
                 order = std::make_unique<Order>(*found, job);
                 runs().pending.erase(found);
             } else if (runs().meter_count > 0) {

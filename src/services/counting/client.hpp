@@ -65,12 +65,14 @@ class Receiver {
   public:
     virtual ~Receiver() = default;
 
+    // NOLINTBEGIN(performance-unnecessary-value-param): overriders move from them
     virtual void on_samples(const Dispatch& /*dispatch*/, std::vector<TimedValues> /*samples*/) {}
 
     // One of these three is the last call, unless the runtime refuses the kernel. The user has been
     // told the reason for a failure. A stream ends with no values.
     virtual void on_result(const Dispatch& /*dispatch*/, std::vector<Value> /*values*/) {}
     virtual void on_findings(const Dispatch& /*dispatch*/, Findings /*findings*/) {}
+    // NOLINTEND(performance-unnecessary-value-param)
     virtual void on_failure(const Dispatch& dispatch) = 0;
 };
 

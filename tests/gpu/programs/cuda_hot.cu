@@ -113,7 +113,7 @@ int* new_flag() {
 template <typename Kernel>
 void preload(Kernel* kernel) {
     cudaFuncAttributes attributes{};
-    CHECK(cudaFuncGetAttributes(&attributes, kernel));
+    CHECK(cudaFuncGetAttributes(&attributes, reinterpret_cast<const void*>(kernel)));
 }
 
 // hot PAIRS: the first pair is not timed.

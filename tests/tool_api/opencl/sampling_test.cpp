@@ -46,14 +46,14 @@ class Spinner {
 
     void launch_and_await(cl_command_queue queue, const char* name = "left") {
         cl_kernel kernel = clCreateKernel(program_, name, nullptr);
-        const uint64_t address = number(words_);
+        const uint64_t address = number(words);
         CHECK(clSetKernelArg(kernel, 0, sizeof address, &address));
-        const int before = words_[0];
+        const int before = words[0];
         CHECK(launch(queue, kernel));
-        wait_until([&] { return words_[0] > before; });
+        wait_until([&] { return words[0] > before; });
     }
 
-    void open() { words_[1] = 1; }
+    void open() { words[1] = 1; }
 
   private:
     static constexpr const char* source = R"(
@@ -63,7 +63,7 @@ class Spinner {
         kernel void right(ulong address) { SPIN })";
 
     cl_program program_;
-    static inline std::atomic<int> words_[2];  // how many have started, and whether it is open
+    static inline std::atomic<int> words[2];  // how many have started, and whether it is open
 };
 
 struct Object {

@@ -142,6 +142,7 @@ void calls(const Numbers& numbers) {
 void threads(const Numbers& numbers) {
     const std::vector<Work> works(numbers[0]);
     std::vector<std::thread> workers;
+    workers.reserve(works.size());
     for (std::size_t index = 0; index < works.size(); ++index) {
         workers.emplace_back([&works, index] {
             for (int count = 1; count <= 5; ++count) {

@@ -83,8 +83,10 @@ class Recording {
     }
 
     // For each sample, the size of its dispatch's grid. The sample must be of the last workgroup.
+    // They go by time, since one whose dispatch is in doubt is delivered when that is settled.
     Values sampled_grids() {
-        const std::vector<HostTrap> all = samples();
+        std::vector<HostTrap> all = samples();
+        std::ranges::stable_sort(all, {}, &HostTrap::timestamp);
         std::map<uint64_t, KernelRecord> by_id;
         for (const KernelRecord& kernel : kernels())
             by_id[kernel.dispatch_info.dispatch_id] = kernel;

@@ -258,6 +258,7 @@ void SampledPool::warn_if_too_short() {
     const std::lock_guard lock(mutex_);
     if (tap_ == nullptr || sampled_work_ns_ == 0) return;
     if (sampled_work_ns_ > enough_intervals * interval_ns_) return;
+    if (std::exchange(has_warned_, true)) return;
     runtime::warn("no PC sample fell in an OpenCL kernel, because they ran for only " +
                   std::to_string(sampled_work_ns_ / ns_per_us) + " us in all, at an interval of " +
                   std::to_string(interval_ns_ / ns_per_us) +

@@ -81,6 +81,7 @@ class SampledPool {
     std::size_t open_ticket_count_ = 0;
     std::uint64_t last_ticket_ns_ = 0;
     std::uint64_t sampled_work_ns_ = 0;
+    bool has_warned_ = false;
 };
 
 }  // namespace warpwave::opencl

@@ -148,7 +148,7 @@ void wait_at_exit() {
     const NoCancellation no_cancellation;
     if (has_waited_at_exit.exchange(true) || !may_call_runtime_at_exit()) return;
     runtime::guarded(wait_for_commands);
-    runtime::guarded(flush_samples);
+    runtime::guarded(finish_sampling);
 }
 
 void watch_released_queues() {

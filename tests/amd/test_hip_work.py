@@ -309,7 +309,9 @@ def test_events_time_kernels_and_copies_as_they_do_untraced(amd):
     first, second = own_kernels(made)
     assert hip_call_behind(made, [first, second]) == ["hipLaunchKernel", "hipExtLaunchKernel"]
     assert times["around_kernel"] > 0.99 * duration_ns(first)
-    assert times["of_kernel"] == pytest.approx(duration_ns(second), rel=0.01)
+    # The start event may be a packet of its own, and the device be held up between the two.
+    since_call = second["End_Timestamp"] - made.calls()[second["Correlation_Id"]]["Start_Timestamp"]
+    assert 0.99 * duration_ns(second) < times["of_kernel"] < 1.01 * since_call
     assert times["around_copy"] > 0.99 * duration_ns(copy_rows(made)[-1])
 
 

@@ -1,0 +1,15 @@
+target_sources(warpwave PRIVATE
+    avail.cpp avail_text.cpp
+    rocpd.cpp rocpd_inputs.cpp rocpd_options.cpp rocpd_query.cpp rocpd_summary.cpp
+    rocpd_sweeper.cpp rocpd_table.cpp
+    rocprofv3.cpp)
+set_property(SOURCE rocprofv3.cpp TARGET_DIRECTORY warpwave PROPERTY COMPILE_DEFINITIONS
+    LIBRARY_ARCH="${CMAKE_LIBRARY_ARCHITECTURE}" SYSTEM_NAME="${CMAKE_SYSTEM_NAME}"
+    SYSTEM_PROCESSOR="${CMAKE_SYSTEM_PROCESSOR}" SYSTEM_VERSION="${CMAKE_SYSTEM_VERSION}"
+    COMPILER_ID="${CMAKE_CXX_COMPILER_ID}" COMPILER_VERSION="${CMAKE_CXX_COMPILER_VERSION}")
+
+# Not in bin/, where they would shadow a real ROCm for whoever has that folder on the path.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/drop-in)
+foreach(name rocprofv3 rocprofv3-avail rocpd rocpd2csv rocpd2pftrace rocpd2otf2 rocpd2summary)
+    file(CREATE_LINK ../bin/warpwave ${PROJECT_BINARY_DIR}/drop-in/${name} SYMBOLIC)
+endforeach()

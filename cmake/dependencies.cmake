@@ -1,12 +1,15 @@
 find_package(Threads REQUIRED)
-find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
 find_package(OpenCL REQUIRED)
+find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_writer.hpp REQUIRED)
 
 # Static, so that a copied build runs on a machine with no packages.
 find_library(ZSTD_LIBRARY libzstd.a REQUIRED)
 find_library(YAML_LIBRARY libyaml.a REQUIRED)
 find_library(MD_LIBRARY libmd.a REQUIRED)
+find_library(OTF2_LIBRARY NAMES libopen-trace-format2.a libotf2.a REQUIRED)
+find_library(SQLITE_LIBRARY libsqlite3.a REQUIRED)
 
 # Only its headers: the library is loaded on demand.
 find_path(LIBDW_INCLUDE_DIR elfutils/libdw.h REQUIRED)

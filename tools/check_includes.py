@@ -10,6 +10,7 @@ SHARED = {"base", "records", "stream"}
 SERVICES = {"base", "records", "runtime"} | {
     f"services/{name}" for name in ("catalogue", "counting", "pc_sampling")
 }
+EXPORT = {"base", "records", "trace", "analysis", "export"}
 ALLOWED = {
     "base": set(),
     "records": {"base"},
@@ -33,8 +34,15 @@ ALLOWED = {
     "symbols": {"base", "records", "trace"},
     "collector": SHARED | {"trace", "symbols"},
     "analysis": {"base", "records", "trace", "symbols"},
-    "export": {"base", "records", "trace", "analysis"},
-    "cli": {"base", "records", "trace", "analysis", "export", "collector"},
+    "export": EXPORT,
+    "export/json": EXPORT,
+    "export/slices": EXPORT,
+    "export/perfetto": EXPORT | {"export/slices"},
+    "export/otf2": EXPORT | {"export/slices"},
+    "export/rocpd": EXPORT | {"export/json"},
+    "options": {"base"},
+    "cli": EXPORT | {"collector", "options", "export/json", "drop_in"},
+    "drop_in": EXPORT | {"collector", "options", "cli", "export/json", "export/rocpd"},
 }
 VENDOR_HEADERS = {
     "CL/": "backends/opencl",

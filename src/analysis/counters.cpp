@@ -1,8 +1,23 @@
 #include "analysis/counters.hpp"
 
-#include "base/kernel_names.hpp"
-
 namespace warpwave::analysis {
+
+void CounterProfile::add(const CounterProfile& other) {
+    sample_count += other.sample_count;
+    std::map<std::string, CountedKernel> named;
+    for (const CountedKernel& kernel : kernels) named[kernel.name] = kernel;
+    for (const CountedKernel& part : other.kernels) {
+        CountedKernel& kernel = named[part.name];
+        kernel.name = part.name;
+        kernel.durations.merge(part.durations);
+        for (const auto& [name, values] : part.counters) kernel.counters[name].merge(values);
+    }
+    kernels.clear();
+    for (auto& [name, kernel] : named) kernels.push_back(std::move(kernel));
+    std::ranges::stable_sort(kernels, std::greater(), [](const CountedKernel& kernel) {
+        return kernel.durations.total_ns();
+    });
+}
 
 void CounterProfiler::add(const trace::Reading& reading) {
     const auto add_values = [&](Sums& sums, AgentId agent) {
@@ -11,7 +26,7 @@ void CounterProfiler::add(const trace::Reading& reading) {
         });
     };
     if (const auto* sample = std::get_if<records::CounterSample>(&reading.subject)) {
-        ++profile_.sample_count;
+        ++sample_count_;
         return add_values(kernels_[{sample->kernel, TextId::none}], sample->agent);
     }
     const auto& counted = std::get<records::CountedDispatch>(reading.subject);
@@ -24,25 +39,18 @@ void CounterProfiler::add(const trace::Reading& reading) {
     sums.durations.add(launch.work.end_ns - launch.work.start_ns);
 }
 
-CounterProfile CounterProfiler::finish(const trace::Catalog& catalog) {
-    std::map<std::string, CountedKernel> named;
+CounterProfile CounterProfiler::finish(const trace::Catalog& catalog, Names& names) const {
+    CounterProfile parts{.sample_count = sample_count_};
     for (const auto& [key, sums] : kernels_) {
-        const auto [id, label] = key;
-        CountedKernel& kernel =
-            named[label != TextId::none ? catalog.text(label) : demangled(catalog.kernel(id).name)];
-        kernel.durations.merge(sums.durations);
+        CountedKernel kernel{names.kernel(key.first, key.second), sums.durations};
         for (const auto& [counter, values] : sums.counters) {
             kernel.counters[catalog.counter(counter.first, counter.second).name].merge(values);
         }
+        parts.kernels.push_back(std::move(kernel));
     }
-    for (auto& [name, kernel] : named) {
-        kernel.name = name;
-        profile_.kernels.push_back(std::move(kernel));
-    }
-    std::ranges::stable_sort(profile_.kernels, std::greater(), [](const CountedKernel& kernel) {
-        return kernel.durations.total_ns();
-    });
-    return std::move(profile_);
+    CounterProfile profile;
+    profile.add(parts);
+    return profile;
 }
 
 }  // namespace warpwave::analysis

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/naming.hpp"
 #include "analysis/statistics.hpp"
 #include "trace/readings.hpp"
 
@@ -37,12 +38,15 @@ struct CountedKernel {
 struct CounterProfile {
     std::vector<CountedKernel> kernels;  // longest total first
     std::uint64_t sample_count = 0;
+
+    // Kernels of one name become one.
+    void add(const CounterProfile& other);
 };
 
 class CounterProfiler {
   public:
     void add(const trace::Reading& reading);
-    CounterProfile finish(const trace::Catalog& catalog);
+    CounterProfile finish(const trace::Catalog& catalog, Names& names) const;
 
   private:
     struct Sums {
@@ -51,7 +55,7 @@ class CounterProfiler {
     };
 
     std::map<std::pair<KernelId, TextId>, Sums> kernels_;
-    CounterProfile profile_;
+    std::uint64_t sample_count_ = 0;
 };
 
 }  // namespace warpwave::analysis

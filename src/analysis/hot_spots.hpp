@@ -24,7 +24,7 @@ struct Weight {
 };
 
 // Files of one name differ if their texts do.
-struct Source {
+struct SourceFile {
     std::string name;
     std::optional<std::string> text;      // if the trace has it
     std::vector<std::string_view> lines;  // of the text
@@ -43,7 +43,7 @@ struct HotInstruction {
 };
 
 struct HotLine {
-    std::shared_ptr<const Source> source;  // null for the instructions that have no line
+    std::shared_ptr<const SourceFile> source;  // null for the instructions that have no line
     std::uint32_t number = 0;
     Weight weight;
     std::vector<HotInstruction> instructions;  // by object and offset

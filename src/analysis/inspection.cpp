@@ -19,10 +19,11 @@ class SourceShelf {
   public:
     explicit SourceShelf(trace::StoredFiles& files) : files_(files) {}
 
-    std::shared_ptr<const Source> find(CodeObjectId object, std::string_view name) {
-        std::shared_ptr<const Source>& known = by_object_[{object, std::string(name)}];
+    std::shared_ptr<const SourceFile> find(CodeObjectId object, std::string_view name) {
+        std::shared_ptr<const SourceFile>& known = by_object_[{object, std::string(name)}];
         if (known) return known;
-        auto source = std::make_shared<Source>(Source{std::string(name), read(object, name)});
+        auto source =
+            std::make_shared<SourceFile>(SourceFile{std::string(name), read(object, name)});
         const auto [same, is_new] = by_text_.try_emplace(
             {source->name, source->text ? std::string_view(*source->text) : ""}, source);
         if (is_new && source->text) {
@@ -51,8 +52,9 @@ class SourceShelf {
     }
 
     trace::StoredFiles& files_;
-    std::map<std::pair<CodeObjectId, std::string>, std::shared_ptr<const Source>> by_object_;
-    std::map<std::pair<std::string_view, std::string_view>, std::shared_ptr<const Source>> by_text_;
+    std::map<std::pair<CodeObjectId, std::string>, std::shared_ptr<const SourceFile>> by_object_;
+    std::map<std::pair<std::string_view, std::string_view>, std::shared_ptr<const SourceFile>>
+        by_text_;
     std::size_t kept_bytes_ = 0;
 };
 
@@ -99,7 +101,8 @@ class Arranger {
 
     HotSpots arrange(Pool pool) {
         HotSpots spots{pool.sampling};
-        std::map<std::string, std::map<std::pair<const Source*, std::uint32_t>, HotLine>> functions;
+        std::map<std::string, std::map<std::pair<const SourceFile*, std::uint32_t>, HotLine>>
+            functions;
         for (auto& [place, weight] : pool.weights) {
             const auto facts = catalog_.instructions.at(place.first, place.second);
             const auto source = facts.line != 0 ? shelf_.find(place.first, facts.file) : nullptr;

@@ -27,7 +27,13 @@ MergedTrace::MergedTrace(const std::string& path, const trace::Catalog& first,
                          DispatchId last_dispatch)
     : writer_(path), first_(first), last_dispatch_(number(last_dispatch)) {
     define(first.process);
+    records::Origin origin = first.origin;
+    if (origin.placement) origin.placement->pass.clear();
+    define(origin);
+    for (const records::ClockPair& pair : first.clock_pairs) define(pair);
     for (const auto& [id, agent] : first.agents) define(agent);
+    for (const auto& [id, object] : first.loaded_objects) define(object);
+    for (const auto& [id, symbol] : first.symbols) define(symbol);
     for (const auto& [id, kernel] : first.kernels) {
         define(kernel);
         kernel_ids_.emplace(without_id(kernel), id);

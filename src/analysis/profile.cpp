@@ -4,15 +4,35 @@
 #include <map>
 #include <unordered_map>
 
-#include "base/kernel_names.hpp"
+#include "base/utf8.hpp"
 #include "trace/reader.hpp"
 
 namespace warpwave::analysis {
 namespace {
 
+// Names that exports would spell alike become one.
+void add_rows(std::vector<Row>& rows, std::vector<Row> added) {
+    std::unordered_map<std::string, std::size_t> places;
+    for (std::size_t place = 0; place < rows.size(); ++place) {
+        places[valid_utf8(rows[place].name)] = place;
+    }
+    for (Row& part : added) {
+        const auto [place, is_new] = places.try_emplace(valid_utf8(part.name), rows.size());
+        if (is_new) {
+            rows.push_back(std::move(part));
+        } else {
+            rows[place->second].durations.merge(part.durations);
+            rows[place->second].size_bytes += part.size_bytes;
+        }
+    }
+    sort_rows(rows);
+}
+
 // Sums by id while the trace is read, and by name at its end.
 class Profiler {
   public:
+    explicit Profiler(const Naming& naming) { profile_.naming = naming; }
+
     void operator()(const records::ApiCall& call) {
         calls_[std::uint32_t{number(call.api)} << 16 | call.operation].durations.add(call.end_ns -
                                                                                      call.start_ns);
@@ -23,7 +43,7 @@ class Profiler {
     }
 
     void operator()(const records::KernelDispatch& dispatch) {
-        const bool is_renamed = dispatch.label != TextId::none;
+        const bool is_renamed = dispatch.label != TextId::none && profile_.naming.renames_kernels;
         add_work(is_renamed ? renamed_kernels_[dispatch.label] : kernels_[dispatch.kernel],
                  dispatch.work);
         profile_.agents_used.insert(dispatch.agent);
@@ -63,12 +83,13 @@ class Profiler {
         profile_.inspection = inspection_.finish(reader);
         for (const auto& [id, agent] : profile_.inspection.agents) profile_.agents_used.insert(id);
         const trace::Catalog& catalog = reader.catalog();
+        Names names(catalog, profile_.naming);
         for (const auto& [key, row] : calls_) {
             const auto api = static_cast<records::Api>(key >> 16);
             name(row, domain_of(api), catalog.operation_name(api, static_cast<std::uint16_t>(key)));
         }
         for (const auto& [id, row] : kernels_) {
-            name(row, Domain::kernel_dispatch, demangled(catalog.kernel(id).name));
+            name(row, Domain::kernel_dispatch, names.kernel(id));
         }
         for (const auto& [id, row] : renamed_kernels_) {
             name(row, Domain::kernel_dispatch, catalog.text(id));
@@ -79,10 +100,11 @@ class Profiler {
             name(row, Domain::memory_allocation, name_of(id));
         for (const auto& [id, row] : scratch_) name(row, Domain::scratch_memory, name_of(id));
 
-        for (auto& [key, row] : named_) profile_.rows[number(row.domain)].push_back(std::move(row));
-        for (std::vector<Row>& rows : profile_.rows) sort_rows(rows);
+        for (std::size_t domain = 0; domain < domain_count; ++domain) {
+            add_rows(profile_.rows[domain], std::move(named_[domain]));
+        }
         for (const auto& [id, counter] : catalog.counters) profile_.agents_used.insert(id.first);
-        profile_.counters = counters_.finish(catalog);
+        profile_.counters = counters_.finish(catalog, names);
         profile_.catalog = catalog;
         return std::move(profile_);
     }
@@ -100,11 +122,8 @@ class Profiler {
     }
 
     void name(const Row& part, Domain domain, std::string_view text) {
-        Row& row = named_[{domain, std::string(text)}];
-        row.name = text;
-        row.domain = domain;
-        row.durations.merge(part.durations);
-        row.size_bytes += part.size_bytes;
+        named_[number(domain)].push_back(
+            {std::string(text), domain, part.durations, part.size_bytes});
     }
 
     std::unordered_map<std::uint32_t, Row> calls_;
@@ -114,7 +133,7 @@ class Profiler {
     std::map<records::CopyOperation, Row> copies_;
     std::map<records::AllocationOperation, Row> allocations_;
     std::map<records::ScratchOperation, Row> scratch_;
-    std::map<std::pair<Domain, std::string>, Row> named_;
+    std::array<std::vector<Row>, domain_count> named_;
     trace::ReadingJoiner readings_;
     CounterProfiler counters_;
     InspectionProfiler inspection_;
@@ -144,11 +163,43 @@ std::vector<Row> Profile::all_rows() const {
     return all;
 }
 
-Profile profile_trace(const std::string& path) {
+std::uint64_t Profile::record_count() const {
+    return total_of(all_rows()).count() + counter_events + inspection.event_count;
+}
+
+void Profile::add(const Profile& other) {
+    for (std::size_t domain = 0; domain < domain_count; ++domain) {
+        add_rows(rows[domain], other.rows[domain]);
+    }
+    counters.add(other.counters);
+    counter_events += other.counter_events;
+    inspection.event_count += other.inspection.event_count;
+    for (std::size_t timing = 0; timing < work_by_timing.size(); ++timing) {
+        work_by_timing[timing] += other.work_by_timing[timing];
+    }
+}
+
+Profile profile_trace(const std::string& path, const Naming& naming) {
     trace::Reader reader(path);
-    Profiler profiler;
+    Profiler profiler(naming);
     reader.for_each_event(profiler);
     return profiler.finish(reader);
+}
+
+Profile profile_of(const Source& source, const Naming& naming) {
+    Profiler profiler(naming);
+    source.for_each_event(profiler);
+    trace::Reader reader(source.path());
+    reader.skip_events();
+    return profiler.finish(reader);
+}
+
+Profile profile_of(const Timeline& timeline, const Naming& naming) {
+    Profile sum = profile_of(timeline.sources.front(), naming);
+    for (const Source& source : std::span(timeline.sources).subspan(1)) {
+        sum.add(profile_of(source, naming));
+    }
+    return sum;
 }
 
 }  // namespace warpwave::analysis

@@ -9,7 +9,9 @@
 #include "analysis/counters.hpp"
 #include "analysis/inspection.hpp"
 #include "analysis/names.hpp"
+#include "analysis/naming.hpp"
 #include "analysis/statistics.hpp"
+#include "analysis/timeline.hpp"
 #include "trace/catalog.hpp"
 
 namespace warpwave::analysis {
@@ -30,6 +32,7 @@ Statistics total_of(const std::vector<Row>& rows);
 // Where the time of one trace went.
 struct Profile {
     trace::Catalog catalog;
+    Naming naming;
     std::array<std::vector<Row>, domain_count> rows;  // sorted
     CounterProfile counters;
     std::uint64_t counter_events = 0;
@@ -39,9 +42,19 @@ struct Profile {
 
     const std::vector<Row>& rows_of(Domain domain) const { return rows[number(domain)]; }
     std::vector<Row> all_rows() const;
+    std::uint64_t record_count() const;
+
+    // Adds up rows, counters and counts, by name. The catalog, agents and hot spots stay ours.
+    void add(const Profile& other);
 };
 
 // Reads the trace once, in memory that grows with its names and not with its events.
-Profile profile_trace(const std::string& path);
+Profile profile_trace(const std::string& path, const Naming& naming = {});
+
+// Likewise, of what is in its window.
+Profile profile_of(const Source& source, const Naming& naming = {});
+
+// The first source's, with the others' added.
+Profile profile_of(const Timeline& timeline, const Naming& naming = {});
 
 }  // namespace warpwave::analysis

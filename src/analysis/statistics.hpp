@@ -39,6 +39,7 @@ class Statistics {
     }
 
     std::uint64_t count() const { return timed_count_ + untimed_count_; }
+    std::uint64_t timed_count() const { return timed_count_; }
     bool is_timed() const { return timed_count_ > 0; }
     std::uint64_t total_ns() const { return total_ns_; }
     std::uint64_t min_ns() const { return is_timed() ? min_ns_ : 0; }
@@ -49,9 +50,13 @@ class Statistics {
     }
 
     // Of a sample: it divides by n - 1.
-    double deviation_ns() const {
-        if (timed_count_ < 2) return 0;
-        return std::sqrt(squared_deviations_ / static_cast<double>(timed_count_ - 1));
+    double variance() const {
+        return timed_count_ < 2 ? 0 : squared_deviations_ / static_cast<double>(timed_count_ - 1);
+    }
+    double deviation_ns() const { return std::sqrt(variance()); }
+
+    double sum_of_squares() const {
+        return squared_deviations_ + mean_ns() * static_cast<double>(total_ns_);
     }
 
     double percent_of(const Statistics& whole) const {

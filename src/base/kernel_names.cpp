@@ -8,6 +8,7 @@
 #define _GLIBCXX_REGEX_STATE_LIMIT 20000  // NOLINT(bugprone-reserved-identifier)
 #include <regex>
 
+#include "base/bare_name.hpp"
 #include "base/error.hpp"
 
 namespace warpwave {
@@ -34,6 +35,11 @@ std::string demangled(const std::string& name) {
     const std::unique_ptr<char, void (*)(void*)> readable(
         abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
     return readable != nullptr ? readable.get() : name;
+}
+
+std::string styled(const std::string& name, KernelNameStyle style) {
+    if (style == KernelNameStyle::truncated) return bare_name(name);
+    return style == KernelNameStyle::mangled ? name : demangled(name);
 }
 
 struct NamePattern::Compiled {

@@ -9,6 +9,10 @@ namespace warpwave {
 // Leaves a name that is not a mangled C++ name as it is.
 std::string demangled(const std::string& name);
 
+enum class KernelNameStyle : unsigned char { demangled, mangled, truncated };
+
+std::string styled(const std::string& name, KernelNameStyle style);
+
 // An ECMAScript regular expression that may match anywhere in a name. The stack that a match needs
 // does not grow with the name.
 class NamePattern {

@@ -28,7 +28,12 @@ std::string host_name() {
 }
 
 std::vector<std::string> command_line() {
-    return split(read_small_file("/proc/self/cmdline").value_or(""), '\0');
+    const std::string text = read_small_file("/proc/self/cmdline").value_or("");
+    std::vector<std::string> words;
+    for (std::size_t at = 0; at < text.size(); at += words.back().size() + 1) {
+        words.emplace_back(text.c_str() + at);
+    }
+    return words;
 }
 
 std::vector<std::string> loaded_libraries() {

@@ -13,11 +13,13 @@ namespace {
 
 using Level = records::Notice::Level;
 
-// A process is known again by its command line, and its place among those that have the same.
-using Identity = std::pair<std::vector<std::string>, std::size_t>;
+// A process is known again by its rank and command line, and its place among those that have the
+// same.
+using Likeness = std::pair<std::optional<std::uint32_t>, std::vector<std::string>>;
+using Identity = std::pair<Likeness, std::size_t>;
 
 struct Process {
-    std::uint32_t first_pid = 0;
+    collector::ProcessFacts facts;  // in its first pass
     std::vector<analysis::PassTrace> passes;
 };
 
@@ -29,7 +31,8 @@ std::vector<const Published*> counted_traces(const Run& run) {
         }
     }
     std::ranges::sort(counted, {}, [](const Published* trace) {
-        return trace->recording.catalog.process.start_ns;
+        const trace::Catalog& catalog = trace->recording.catalog;
+        return std::pair(catalog.origin.rank, catalog.process.start_ns);
     });
     return counted;
 }
@@ -41,14 +44,14 @@ std::vector<Process> match_processes(const std::vector<Run>& runs) {
     std::vector<Process> processes;
     std::map<Identity, std::size_t> places;
     for (std::size_t index = 0; index < runs.size(); ++index) {
-        std::map<std::vector<std::string>, std::size_t> seen;
+        std::map<Likeness, std::size_t> seen;
         for (const Published* trace : counted_traces(runs[index])) {
-            const std::vector<std::string>& words = trace->recording.catalog.process.command;
-            const Identity identity = is_alone ? Identity() : Identity(words, seen[words]++);
+            const trace::Catalog& catalog = trace->recording.catalog;
+            const Likeness likeness(catalog.origin.rank, catalog.process.command);
+            const Identity identity = is_alone ? Identity() : Identity(likeness, seen[likeness]++);
             const auto [place, is_new] = places.try_emplace(identity, processes.size());
-            if (is_new) processes.push_back({trace->recording.pid});
-            processes[place->second].passes.push_back(
-                {index + 1, trace->prefix + collector::trace_suffix});
+            if (is_new) processes.push_back({trace->recording.facts});
+            processes[place->second].passes.push_back({index + 1, trace->path()});
         }
     }
     return processes;
@@ -75,8 +78,9 @@ std::vector<records::Notice> notices_on(const Process& process, std::size_t run_
 std::vector<Published> merge_runs(const std::vector<Run>& runs, collector::OutputPaths& outputs) {
     std::vector<Published> merged;
     for (const Process& process : match_processes(runs)) {
-        const std::string path = outputs.temporary_path(process.first_pid);
-        collector::Recording recording{process.first_pid, path};
+        const std::uint32_t pid = process.facts.process.pid;
+        const std::string path = outputs.temporary_path(pid);
+        collector::Recording recording{.pid = pid, .path = path, .facts = process.facts};
         try {
             auto [catalog, event_count] =
                 analysis::merge_passes(process.passes, notices_on(process, runs.size()), path);
@@ -86,7 +90,7 @@ std::vector<Published> merge_runs(const std::vector<Run>& runs, collector::Outpu
             unlink(path.c_str());
             throw;
         }
-        merged.push_back({std::move(recording), outputs.publish(path, process.first_pid)});
+        merged.push_back({std::move(recording), outputs.publish(path, process.facts)});
     }
     return merged;
 }

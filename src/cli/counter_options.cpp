@@ -5,20 +5,23 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
+#include <limits>
 
 #include "base/file.hpp"
-#include "base/kernel_names.hpp"
 #include "base/yaml.hpp"
-#include "cli/flag_values.hpp"
-#include "cli/options.hpp"
+#include "cli/output_options.hpp"
 
 namespace warpwave::cli {
 namespace {
 
 using records::Counting;
 using Unit = records::SampleInterval::Unit;
-using Words = std::vector<std::string>;
+using options::as_number;
+using options::pieces_of;
+using options::Source;
+using options::UsageError;
+using options::Values;
+using options::Words;
 
 records::CounterChoice parse_counter(const std::string& flag, const std::string& text) {
     constexpr std::size_t max_name_bytes = 256;
@@ -63,35 +66,64 @@ std::vector<records::IterationRange> parse_iterations(const Words& words) {
     return ranges;
 }
 
-records::SampleInterval parse_interval(const CounterFlags& flags) {
-    constexpr std::uint64_t longest = 1'000'000'000;
-    const std::map<std::string, records::SampleInterval> units{
-        {"sclk_cycles", {1, Unit::shader_cycles}},
-        {"refclk_cycles", {1, Unit::reference_cycles}},
-        {"nsec", {1, Unit::ns}},
-        {"usec", {1'000, Unit::ns}},
-        {"msec", {1'000'000, Unit::ns}},
-        {"sec", {1'000'000'000, Unit::ns}}};
-    const auto unit = units.find(lower_case(flags.interval_unit.value_or("sclk_cycles")));
-    if (unit == units.end()) {
-        throw UsageError(
-            "--spm-sample-interval-unit takes sclk_cycles, refclk_cycles, nsec, usec, msec or sec, "
-            "not '" +
-            flags.interval_unit.value_or("") + "'");
-    }
-    if (!flags.interval) return {};
-    const std::uint64_t count = as_number<std::uint64_t>(*flags.interval).value_or(0);
-    if (count == 0 || count > longest) {
-        throw UsageError(
-            fmt::format("--spm-sample-interval takes a whole number from 1 to {}, not '{}'",
-                        longest, *flags.interval));
-    }
-    return {count * unit->second.length, unit->second.unit};
+records::SampleInterval read_interval(const Values& given) {
+    constexpr std::array<records::SampleInterval, 6> units{{{1, Unit::shader_cycles},
+                                                            {1, Unit::reference_cycles},
+                                                            {1, Unit::ns},
+                                                            {1'000, Unit::ns},
+                                                            {1'000'000, Unit::ns},
+                                                            {1'000'000'000, Unit::ns}}};
+    if (!given.has("spm-sample-interval")) return {};
+    const auto [length, unit] = units.at(given.choice<std::size_t>("spm-sample-interval-unit"));
+    return {given.number("spm-sample-interval", 1, 1'000'000'000) * length, unit};
 }
+
+// The variable holds the text. Of a file one byte too many is read, for the parser to refuse.
+std::optional<records::ExtraCounters> read_extra_counters(const Values& given) {
+    const options::Value* value = given.find("extra-counters");
+    if (value == nullptr) return std::nullopt;
+    const std::string word = given.setting("extra-counters");
+    if (value->source == Source::variable) return {{value->place, word}};
+    std::string text(max_yaml_bytes + 1, '\0');
+    try {
+        text.resize(File(word, O_RDONLY).read(text.data(), text.size()));
+    } catch (const Error& error) {
+        throw UsageError(std::string("--extra-counters: ") + error.what());
+    }
+    return {{word, {text.data(), text.size()}}};
+}
+
+records::KernelFilter read_filter(const Values& given) {
+    records::KernelFilter filter{given.text("kernel-include-regex"),
+                                 given.text("kernel-exclude-regex")};
+    // An empty one is what a script's unset variable gives, and would exclude every kernel.
+    if (filter.exclude == "") filter.exclude.reset();
+    if (filter.include) check_pattern("--kernel-include-regex", *filter.include);
+    if (filter.exclude) check_pattern("--kernel-exclude-regex", *filter.exclude);
+    if (const auto words = given.words("kernel-iteration-range"); words && words != Words{""}) {
+        filter.iterations = parse_iterations(*words);
+    }
+    return filter;
+}
+
+void add_groups(const Values& given, std::string_view name,
+                std::vector<records::CounterGroup>& groups) {
+    for (const Words& words : given.uses(name)) {
+        groups.push_back(parse_counter_group(given.table().find(name)->flag(), words));
+    }
+}
+
+// A variable may be set for all runs, also those to which it does not apply.
+void refuse_unless(bool applies, const Values& given, std::string_view name, const char* need) {
+    if (applies || !given.has(name) || given.is_from(name, Source::variable)) return;
+    throw UsageError(fmt::format("{} needs {}", given.table().find(name)->flag(), need));
+}
+
+}  // namespace
 
 records::CounterGroup parse_counter_group(const std::string& flag, const Words& words) {
     constexpr std::size_t max_names = 4096;
-    const Words pieces = pieces_of(words, ",");
+    const Words pieces = pieces_of(words, ",;+|");
     if (pieces.empty()) throw UsageError(flag + " needs a counter; warpwave list names them");
     if (pieces.size() > max_names) {
         throw UsageError(fmt::format("{} takes up to {} counters", flag, max_names));
@@ -104,88 +136,69 @@ records::CounterGroup parse_counter_group(const std::string& flag, const Words& 
     return group;
 }
 
-// One byte too many is read, for the parser to refuse.
-records::ExtraCounters read_extra_counters(const std::string& path) {
-    std::string text(max_yaml_bytes + 1, '\0');
-    try {
-        text.resize(File(path, O_RDONLY).read(text.data(), text.size()));
-    } catch (const Error& error) {
-        throw UsageError(std::string("--extra-counters: ") + error.what());
+Counting read_counting(const Values& given) {
+    const bool replays = given.setting("replay-mode") == "kernel";
+    const bool streams = given.has("spm");
+    const bool takes_turns = given.has("pmc-groups");
+    const bool counts = given.has("pmc") || takes_turns;
+    if (given.has("pmc") && takes_turns) {
+        throw UsageError("pmc_groups and --pmc cannot be used in one run");
     }
-    return {path, text};
-}
-
-void check_pattern(const std::string& flag, const std::string& pattern) {
-    try {
-        const NamePattern checked(pattern);
-    } catch (const Error& error) {
-        throw UsageError(fmt::format("{} cannot use '{:.80}' as a regular expression: {}", flag,
-                                     pattern, error.what()));
+    if (streams && counts) throw UsageError("--spm and --pmc cannot be used in one run");
+    if (replays && streams) throw UsageError("--replay-mode kernel cannot be used with --spm");
+    if (replays && !counts && !given.is_from("replay-mode", Source::variable)) {
+        throw UsageError("--replay-mode kernel needs --pmc");
     }
-}
-
-}  // namespace
-
-Counting resolve_counting(const CounterFlags& flags) {
-    const std::string mode = lower_case(flags.replay_mode.value_or("application"));
-    if (mode != "application" && mode != "kernel") {
-        throw UsageError("--replay-mode takes application or kernel, not '" + mode + "'");
-    }
-    const bool replays = mode == "kernel";
-    if (flags.spm && !flags.pmc.empty()) {
-        throw UsageError("--spm and --pmc cannot be used in one run");
-    }
-    if (replays && flags.spm) throw UsageError("--replay-mode kernel cannot be used with --spm");
-    if (replays && flags.pmc.empty()) throw UsageError("--replay-mode kernel needs --pmc");
-    if (!replays && flags.replay_beta == true) {
+    if (!replays && given.is_on("kernel-replay-beta-enabled")) {
         throw UsageError("--kernel-replay-beta-enabled needs --replay-mode kernel");
     }
-    if (flags.spm) return Counting::streams;
-    if (flags.interval || flags.interval_unit) throw UsageError("a sample interval needs --spm");
-    if (flags.pmc.empty()) return Counting::nothing;
+    refuse_unless(streams, given, "spm-sample-interval", "--spm");
+    refuse_unless(streams, given, "spm-sample-interval-unit", "--spm");
+    refuse_unless(takes_turns, given, "pmc-group-interval", "pmc_groups");
+    if (streams) return Counting::streams;
+    if (!counts) return Counting::nothing;
     return replays ? Counting::replays : Counting::dispatches;
 }
 
-records::CounterRequest resolve_counters(const CounterFlags& flags) {
-    records::CounterRequest request{.filter = {flags.include, flags.exclude},
-                                    .interval = parse_interval(flags)};
-    for (const Words& words : flags.pmc) {
-        request.groups.push_back(parse_counter_group("--pmc", words));
+records::CounterRequest read_counters(const Values& given) {
+    records::CounterRequest request{.filter = read_filter(given),
+                                    .interval = read_interval(given),
+                                    .extra = read_extra_counters(given)};
+    for (const char* name : {"pmc", "pmc-groups", "spm"}) add_groups(given, name, request.groups);
+    if (given.has("pmc-groups") && read_counting(given) == Counting::dispatches) {
+        request.launches_per_group = static_cast<std::uint32_t>(
+            given.number("pmc-group-interval", 1, std::numeric_limits<std::uint32_t>::max()));
     }
-    if (flags.spm) request.groups.push_back(parse_counter_group("--spm", *flags.spm));
-    // An empty one is what a script's unset variable gives, and would exclude every kernel.
-    if (flags.exclude == "") request.filter.exclude.reset();
-    if (flags.include) check_pattern("--kernel-include-regex", *flags.include);
-    if (flags.exclude) check_pattern("--kernel-exclude-regex", *flags.exclude);
-    if (flags.iterations) request.filter.iterations = parse_iterations(*flags.iterations);
-    if (flags.extra_file) request.extra = read_extra_counters(*flags.extra_file);
     return request;
 }
 
-records::ListRequest resolve_listing(const ListFlags& flags) {
+records::ListRequest read_listing(const Values& given) {
     using Subject = records::ListRequest::Subject;
-    const records::CounterRequest counters = resolve_counters(flags.counters);
-    const bool only_inspection = flags.only_inspection == true;
-    const bool is_about_names = (flags.details && !only_inspection) || !flags.patterns.empty();
-    const std::array subjects{is_about_names, flags.only_agents, only_inspection};
-    if (counters.groups.size() + std::ranges::count(subjects, true) > 1) {
+    std::vector<records::CounterGroup> groups;
+    for (const char* name : {"pmc", "spm"}) add_groups(given, name, groups);
+    const Words& patterns = given.operands;
+    const bool only_agents = given.is_on("agents");
+    const bool only_inspection = given.is_on("pc-sampling");
+    const bool is_about_names = (given.is_on("details") && !only_inspection) || !patterns.empty();
+    const std::array subjects{is_about_names, only_agents, only_inspection};
+    if (groups.size() + std::ranges::count(subjects, true) > 1) {
         throw UsageError(
             "list takes one of: patterns and --details, --agents, --pc-sampling, a --pmc, an "
             "--spm");
     }
-    records::ListRequest request{.subject = flags.only_agents ? Subject::agents : Subject::counters,
-                                 .patterns = flags.patterns,
-                                 .extra = counters.extra};
-    for (const std::string& pattern : flags.patterns) check_pattern("list", pattern);
+    records::ListRequest request{.subject = only_agents ? Subject::agents : Subject::counters,
+                                 .patterns = patterns,
+                                 .extra = read_extra_counters(given)};
+    for (const std::string& pattern : patterns) check_pattern("list", pattern);
     if (only_inspection) request.subject = Subject::inspection;
-    if (!counters.groups.empty()) {
-        request.subject = flags.counters.spm ? Subject::stream_fit : Subject::dispatch_fit;
-        request.group = counters.groups.front();
+    if (!groups.empty()) {
+        request.subject = given.has("spm") ? Subject::stream_fit : Subject::dispatch_fit;
+        request.group = groups.front();
     }
-    if (!flags.device) return request;
-    request.device = as_number<std::uint32_t>(*flags.device);
+    if (!given.has("device")) return request;
+    request.device = as_number<std::uint32_t>(given.setting("device"));
     if (request.device) return request;
-    throw UsageError("--device takes a number from 0, not '" + *flags.device + "'");
+    throw UsageError("--device takes a number from 0, not '" + given.setting("device") + "'");
 }
 
 }  // namespace warpwave::cli

@@ -1,38 +1,19 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
+#include "options/values.hpp"
 #include "records/listing.hpp"
 #include "records/run_folder.hpp"
 
 // What the flags for counters mean. Functions throw a UsageError.
 namespace warpwave::cli {
 
-// As the user wrote them.
-struct CounterFlags {
-    using Words = std::vector<std::string>;
+records::Counting read_counting(const options::Values& given);
+records::CounterRequest read_counters(const options::Values& given);
 
-    std::vector<Words> pmc;
-    std::optional<Words> spm;
-    std::optional<Words> iterations;
-    std::optional<std::string> include, exclude, extra_file, replay_mode, interval, interval_unit;
-    std::optional<bool> replay_beta, spm_beta, lists;
-};
+// From the options of `warpwave list`.
+records::ListRequest read_listing(const options::Values& given);
 
-records::Counting resolve_counting(const CounterFlags& flags);
-records::CounterRequest resolve_counters(const CounterFlags& flags);
-
-struct ListFlags {
-    CounterFlags counters;  // only pmc, spm and extra_file
-    std::vector<std::string> patterns;
-    std::optional<std::string> device;
-    std::optional<bool> only_inspection;
-    bool only_agents = false;
-    bool details = false;
-};
-
-records::ListRequest resolve_listing(const ListFlags& flags);
+// The names after one flag: NAME or NAME:device=N.
+records::CounterGroup parse_counter_group(const std::string& flag, const options::Words& words);
 
 }  // namespace warpwave::cli

@@ -4,28 +4,20 @@
 
 #include <limits>
 
-#include "cli/flag_values.hpp"
-#include "cli/options.hpp"
+#include "options/words.hpp"
 
 namespace warpwave::cli {
 namespace {
 
+using options::lower_case;
+using options::parse_number;
+using options::pieces_of;
+using options::UsageError;
 using records::Counting;
 using records::SamplingMethod;
 using records::SamplingUnit;
 
 constexpr std::uint64_t largest_32_bit = std::numeric_limits<std::uint32_t>::max();
-
-// Decimal, or hexadecimal after 0x.
-std::uint64_t parse_number(std::string_view flag, const std::string& text, std::uint64_t least,
-                           std::uint64_t most) {
-    const auto value = lower_case(text).starts_with("0x")
-                           ? as_number<std::uint64_t>(text.substr(2), 16)
-                           : as_number<std::uint64_t>(text);
-    if (value && *value >= least && *value <= most) return *value;
-    throw UsageError(fmt::format("{} takes a whole number from {} to {}, not '{:.80}'", flag, least,
-                                 most, text));
-}
 
 template <typename Choice>
 Choice parse_choice(std::string_view flag, const std::optional<std::string>& text,
@@ -91,7 +83,9 @@ std::optional<records::TraceRequest> resolve_trace(const InspectionFlags& flags)
     const bool has_option =
         flags.buffer_size || flags.devices || flags.consecutive || trace.serializes_all;
     if (has_option && !flags.trace.has_value()) {
-        throw UsageError("the options of a thread trace need --att");
+        throw UsageError(
+            "--att-buffer-size, --att-gpu-index, --att-consecutive-kernels and --att-serialize-all "
+            "need --att");
     }
     return flags.trace == true ? std::optional(trace) : std::nullopt;
 }
@@ -139,14 +133,6 @@ void refuse_clashes(const records::InspectionRequest& request, Counting counting
             "--att-serialize-all cannot be used with --replay-mode kernel: leave it out, as "
             "replayed kernels run alone anyway");
     }
-}
-
-std::string remark_on_ignored(const InspectionFlags& flags) {
-    if (flags.for_amd_only.empty()) return "";
-    return fmt::format(
-        "ignoring {}: only AMD's hardware thread trace has that, and warpwave's is "
-        "Oclgrind's",
-        fmt::join(flags.for_amd_only, ", "));
 }
 
 }  // namespace warpwave::cli

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <set>
 #include <string>
 
 #include "records/inspection.hpp"
@@ -17,17 +16,13 @@ struct InspectionFlags {
 
     std::optional<bool> trace, serialize_all;
     std::optional<std::string> buffer_size, devices, consecutive;
-    std::set<std::string> for_amd_only;  // the names of those that were given
 
-    std::optional<bool> instruction_counts, source_lines, device_check;
+    std::optional<bool> instruction_counts, source_lines;
 };
 
 records::InspectionRequest resolve_inspection(const InspectionFlags& flags,
                                               const records::KernelFilter& filter, bool writes_csv);
 
 void refuse_clashes(const records::InspectionRequest& request, records::Counting counting);
-
-// For the user to read; empty if all the flags apply.
-std::string remark_on_ignored(const InspectionFlags& flags);
 
 }  // namespace warpwave::cli

@@ -1,3 +1,5 @@
+#include "cli/list.hpp"
+
 #include <fmt/core.h>
 
 #include "base/process.hpp"
@@ -17,25 +19,6 @@ void check_device(std::optional<std::uint32_t> device, std::uint32_t device_coun
     if (device_count == 0) throw Error("there is no OpenCL, CUDA or AMD device here");
     if (!device || *device < device_count) return;
     throw Error(fmt::format("there is no device {}: the last is {}", *device, device_count - 1));
-}
-
-int print_fit(const std::vector<ListedAgent>& agents) {
-    bool has_problem = false;
-    bool has_fit = false;
-    for (const ListedAgent& listed : agents) {
-        for (const std::string& problem : listed.problems) {
-            print_message(exports::printable(problem));
-            has_problem = true;
-        }
-        if (!listed.problems.empty() || listed.counters.empty()) continue;
-        std::string line =
-            fmt::format("These fit one pass on GPU:{}\n", records::device_index(listed.agent.id));
-        for (const auto& each : listed.counters) line += "\t" + each.counter.name;
-        print_output(line + "\n");
-        has_fit = true;
-    }
-    if (!has_fit && !has_problem) throw Error("all of these counters are for other devices");
-    return has_problem ? 1 : 0;
 }
 
 void print_agent(const ListCommand& command, const ListedAgent& listed, bool is_first) {
@@ -63,10 +46,7 @@ int print_counters(const ListCommand& command, const std::vector<ListedAgent>& a
     bool has_counter = false;
     for (const ListedAgent& listed : agents) {
         print_agent(command, listed, &listed == &agents.front());
-        for (const std::string& problem : listed.problems) {
-            print_message(fmt::format("device {}: {}", records::device_index(listed.agent.id),
-                                      exports::printable(problem)));
-        }
+        print_problems(listed);
         has_counter = has_counter || !listed.counters.empty();
     }
     return has_counter ? 0 : 1;
@@ -86,18 +66,51 @@ void check_extra_counters(const records::ExtraCounters& extra) {
     ask({.subject = Subject::definitions, .extra = extra});
 }
 
-int run(const ListCommand& command) {
-    const records::ListRequest& request = command.request;
-    const records::Listing listing = ask(request);
+std::vector<ListedAgent> list_agents(const records::ListRequest& request) {
+    records::Listing listing = ask(request);
     check_device(request.device, listing.device_count);
     for (const auto& choice : request.group) check_device(choice.device, listing.device_count);
-    if (request.subject == Subject::counters) return print_counters(command, listing.agents);
-    if (request.subject == Subject::inspection) return print_inspection(command, listing.agents);
-    if (request.subject != Subject::agents) return print_fit(listing.agents);
-    for (const ListedAgent& listed : listing.agents) {
-        print_output(exports::agent_heading(listed.agent));
+    return std::move(listing.agents);
+}
+
+void print_problems(const ListedAgent& listed) {
+    for (const std::string& problem : listed.problems) {
+        print_message(fmt::format("device {}: {}", records::device_index(listed.agent.id),
+                                  exports::printable(problem)));
     }
-    return 0;
+}
+
+Answer describe_fit(const std::vector<ListedAgent>& agents) {
+    Answer fit;
+    for (const ListedAgent& listed : agents) {
+        for (const std::string& problem : listed.problems) {
+            print_message(exports::printable(problem));
+            fit.status = 1;
+        }
+        if (!listed.problems.empty() || listed.counters.empty()) continue;
+        fit.text +=
+            fmt::format("These fit one pass on GPU:{}\n", records::device_index(listed.agent.id));
+        for (const auto& each : listed.counters) fit.text += "\t" + each.counter.name;
+        fit.text += "\n";
+    }
+    if (fit.text.empty() && fit.status == 0) {
+        throw Error("all of these counters are for other devices");
+    }
+    return fit;
+}
+
+int run(const ListCommand& command) {
+    const Subject subject = command.request.subject;
+    const std::vector<ListedAgent> agents = list_agents(command.request);
+    if (subject == Subject::counters) return print_counters(command, agents);
+    if (subject == Subject::inspection) return print_inspection(command, agents);
+    if (subject == Subject::agents) {
+        for (const ListedAgent& listed : agents) print_output(exports::agent_heading(listed.agent));
+        return 0;
+    }
+    const Answer fit = describe_fit(agents);
+    print_output(fit.text);
+    return fit.status;
 }
 
 }  // namespace warpwave::cli

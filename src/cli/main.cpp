@@ -5,6 +5,7 @@
 #include "cli/options.hpp"
 #include "cli/streams.hpp"
 #include "collector/program.hpp"
+#include "drop_in/drop_in.hpp"
 
 namespace warpwave::cli {
 namespace {
@@ -15,6 +16,14 @@ void occupy_closed_streams() {
     for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
         if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDWR | O_CLOEXEC);
     }
+}
+
+int run_as(const std::string& path, const std::vector<std::string>& words) {
+    const std::string name = path.substr(path.rfind('/') + 1);
+    if (name == "rocprofv3") return drop_in::run_rocprofv3(words);
+    if (name == "rocprofv3-avail") return drop_in::run_avail(words);
+    if (name == "rocpd" || name.starts_with("rocpd2")) return drop_in::run_rocpd(name, words);
+    return std::visit([](const auto& command) { return run(command); }, parse_command_line(words));
 }
 
 }  // namespace
@@ -30,8 +39,7 @@ int main(int argc, char** argv) {
     using namespace warpwave;
     try {
         cli::occupy_closed_streams();
-        return std::visit([](const auto& command) { return cli::run(command); },
-                          cli::parse_command_line({argv + 1, argv + argc}));
+        return cli::run_as(argv[0], {argv + 1, argv + argc});
     } catch (const cli::UsageError& error) {
         print_message(error.what());
         return 2;

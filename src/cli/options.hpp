@@ -4,13 +4,16 @@
 #include <variant>
 #include <vector>
 
-#include "base/error.hpp"
 #include "base/kernel_names.hpp"
+#include "cli/export.hpp"
 #include "collector/environment.hpp"
+#include "options/values.hpp"
 #include "records/listing.hpp"
 #include "records/run_folder.hpp"
 
 namespace warpwave::cli {
+
+using options::UsageError;
 
 // warpwave list [PATTERN...]
 struct ListCommand {
@@ -18,30 +21,39 @@ struct ListCommand {
     bool prints_details = false;
 };
 
-// warpwave [flags] -- program
+// One run of the program.
 struct ProfileCommand {
+    options::Values options;  // from which all the rest is made
     std::vector<std::string> program;
     records::Settings settings;
     records::CounterRequest counters;
     records::InspectionRequest inspection;
     collector::Injections injections;
-    std::string output_folder;
-    std::string output_prefix = "%hostname%/%pid%";
-    std::optional<ListCommand> listing;  // to print first
-    std::string remark;                  // likewise
+    exports::Settings output;
+    std::string pass;  // its folder within output.folder, as "pass_2", or ""
+    std::uint64_t minimum_output_bytes = 0;
+    std::vector<std::string> remarks;  // to print first
+    bool is_drop_in = false;           // we were started as rocprofv3
     bool checks_devices = false;
     bool has_tracing_flag = false;
-    bool writes_csv = false;
-    bool writes_statistics = false;
+    bool writes_config = false;
     bool prints_summary = false;
-    bool prints_table = false;
+};
+
+// warpwave [flags] -- program
+struct ProfilePlan {
+    std::optional<ListCommand> listing;  // to print first
+    std::vector<ProfileCommand> passes;
+    std::optional<ProfileCommand> merged;  // if the counters of the passes are put together
 };
 
 // warpwave summary TRACE...
 struct SummaryCommand {
     std::vector<std::string> traces;
     std::optional<NamePattern> annotated;  // the functions to show in full
-    bool prints_table = false;
+    exports::Settings output;              // only naming and tables
+    WindowFlags window;
+    bool prints_each = false;
 };
 
 // --help or --version
@@ -49,18 +61,13 @@ struct PrintCommand {
     std::string text;
 };
 
-using Command = std::variant<ProfileCommand, SummaryCommand, ListCommand, PrintCommand>;
-
-class UsageError : public Error {
-  public:
-    explicit UsageError(const std::string& problem) : Error(problem + " (see warpwave --help)") {}
-};
+using Command = std::variant<ProfilePlan, SummaryCommand, ExportCommand, ListCommand, PrintCommand>;
 
 // `words` does not include our own name.
 Command parse_command_line(const std::vector<std::string>& words);
 
 // Each returns the exit status.
-int run(const ProfileCommand& command);
+int run(const ProfilePlan& plan);
 int run(const SummaryCommand& command);
 int run(const ListCommand& command);
 int run(const PrintCommand& command);

@@ -1,10 +1,11 @@
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <filesystem>
+#include <set>
 
 #include "base/process.hpp"
+#include "cli/resolved_options.hpp"
 #include "cli/run.hpp"
+#include "cli/streams.hpp"
 #include "collector/environment.hpp"
 #include "collector/inherited_files.hpp"
 #include "collector/program.hpp"
@@ -13,58 +14,32 @@
 namespace warpwave::cli {
 namespace {
 
-namespace fs = std::filesystem;
 using collector::OutputPaths;
 
-// One run of the program.
-struct Pass {
-    ProfileCommand command;
-    OutputPaths outputs;
-};
-
-// A prefix that leads out of the output folder must still keep the passes apart.
-OutputPaths outputs_of_pass(const ProfileCommand& command, std::size_t pass) {
-    fs::path folder = command.output_folder;
-    fs::path prefix = command.output_prefix;
-    if (prefix.is_absolute() || std::find(prefix.begin(), prefix.end(), "..") != prefix.end()) {
-        folder /= prefix.parent_path();
-        prefix = prefix.filename();
-    }
-    return {folder / fmt::format("pass_{}", pass), prefix};
-}
-
-std::vector<Pass> plan_passes(const ProfileCommand& command) {
-    const std::vector<records::CounterGroup>& groups = command.counters.groups;
-    if (command.settings.counting != records::Counting::dispatches || groups.size() == 1) {
-        return {{command, {command.output_folder, command.output_prefix}}};
-    }
-    std::vector<Pass> passes;
-    for (const records::CounterGroup& group : groups) {
-        passes.push_back({command, outputs_of_pass(command, passes.size() + 1)});
-        passes.back().command.counters.groups = {group};
-        // The merged counters have a summary of their own.
-        if (!command.has_tracing_flag) passes.back().command.prints_summary = false;
-    }
-    return passes;
+void set_up_environment(const ProfileCommand& command) {
+    collector::set_up_environment(command.injections, command.program.front());
+    // Its cache would supply binaries without lines, and keep those that are not optimised.
+    if (command.settings.adds_source_lines) set_environment_variable("PYOPENCL_NO_CACHE", "1");
 }
 
 class Runner {
   public:
-    Runner(const ProfileCommand& command, std::size_t pass_count) {
-        collector::set_up_environment(command.injections, command.program.front());
-        // Its cache would supply binaries without lines, and keep those that are not optimised.
-        if (command.settings.adds_source_lines) set_environment_variable("PYOPENCL_NO_CACHE", "1");
+    explicit Runner(std::size_t pass_count) {
         if (pass_count > 1) input_.emplace();
     }
 
-    Run run(Pass& pass, bool is_last) {
+    Run run(const ProfileCommand& command, OutputPaths& outputs, bool is_last) {
+        collector::restore_variables(inherited_);
+        set_up_environment(command);
         // First, so that it inherits none of the collector's files.
         const collector::SignalWitness witness;
-        collector::Collector collector(pass.command.settings, pass.command.counters,
-                                       pass.command.inspection, pass.outputs);
+        records::Settings settings = command.settings;
+        settings.launch_ns = boottime_ns();
+        collector::Collector collector(settings, command.counters, command.inspection, outputs);
         set_environment_variable(records::run_folder_variable, collector.run_folder());
+        log_environment(command, inherited_);
         if (input_) input_->begin_run();
-        collector::Program program(pass.command.program, signals_, witness);
+        collector::Program program(command.program, signals_, witness);
         if (is_last) collector::let_go_of_inherited_files();
         std::optional<records::Ending> ending;
         while (!ending) {
@@ -72,72 +47,106 @@ class Runner {
             ending = program.wait(collector.poll(program.pid()));
         }
         was_told_to_end_ = program.was_told_to_end();
-        return publish(pass.command, *ending, collector.finish(program.pid(), *ending),
-                       pass.outputs);
+        return publish(command, *ending, collector.finish(program.pid(), *ending), outputs);
     }
 
     bool was_told_to_end() const { return was_told_to_end_; }
 
   private:
+    const collector::Variables inherited_ = collector::current_variables();
     collector::HeldSignals signals_;
     std::optional<collector::RepeatedInput> input_;
     bool was_told_to_end_ = false;
 };
 
+bool has_failed(const Run& run) { return run.ending.code != 0 || run.has_failed; }
+
 // The first that fails is the last. On return the traces are in place, so from then on Ctrl-C costs
 // only what can be made again.
-std::vector<Run> run_passes(const ProfileCommand& command, std::vector<Pass>& passes) {
-    Runner runner(command, passes.size());
+std::vector<Run> run_passes(const std::vector<ProfileCommand>& passes) {
+    std::vector<OutputPaths> outputs;
+    outputs.reserve(passes.size());
+    for (const ProfileCommand& pass : passes) outputs.push_back(output_paths(pass));
+    Runner runner(passes.size());
     std::vector<Run> runs;
-    for (Pass& pass : passes) {
-        if (passes.size() > 1) {
-            print_message(fmt::format("pass {} of {}", runs.size() + 1, passes.size()));
-        }
-        const Run& run = runs.emplace_back(runner.run(pass, &pass == &passes.back()));
-        if (run.ending.code != 0 || run.has_failed || runner.was_told_to_end()) break;
+    for (const ProfileCommand& pass : passes) {
+        const std::size_t index = runs.size();
+        if (passes.size() > 1)
+            print_message(fmt::format("pass {} of {}", index + 1, passes.size()));
+        runs.push_back(runner.run(pass, outputs[index], &pass == &passes.back()));
+        if (has_failed(runs.back()) || runner.was_told_to_end()) break;
     }
     return runs;
 }
 
-// False if it could not be done.
-bool merge(ProfileCommand command, const std::vector<Run>& runs, std::size_t pass_count) {
-    if (runs.size() < pass_count || runs.back().ending.code != 0 || runs.back().has_failed) {
-        print_message(fmt::format("stopped at pass {} of {}, so the passes are not merged",
-                                  runs.size(), pass_count));
+// Says what there is to say before anything runs, and leaves out the passes that only echo.
+std::vector<ProfileCommand> prepare(const ProfilePlan& plan) {
+    std::vector<ProfileCommand> passes;
+    std::set<std::string> said;
+    std::set<std::string> checked;
+    for (const ProfileCommand& pass : plan.passes) {
+        const std::optional<records::ExtraCounters>& extra = pass.counters.extra;
+        if (extra && checked.insert(extra->path).second) check_extra_counters(*extra);
+        for (const std::string& remark : pass.remarks) {
+            if (said.insert(remark).second) print_message(remark);
+        }
+        log_options(pass);
+        if (pass.options.is_on("echo")) {
+            print_output(echo_line(pass.program));
+            continue;
+        }
+        if (pass.checks_devices) check_devices(pass);
+        passes.push_back(pass);
+    }
+    return passes;
+}
+
+// This and the next return false if they could not do all their work.
+bool join_passes(const ProfilePlan& plan, const std::vector<Run>& runs, std::size_t pass_count) {
+    if (pass_count == 1) return true;
+    if (runs.size() < pass_count || has_failed(runs.back())) {
+        print_message(fmt::format("stopped at pass {} of {}{}", runs.size(), pass_count,
+                                  plan.merged ? ", so the passes are not merged" : ""));
         return false;
     }
-    command.prints_table = command.writes_statistics = false;
-    OutputPaths outputs(command.output_folder, command.output_prefix);
-    bool is_done = true;
-    for (const Published& trace : merge_runs(runs, outputs)) {
-        if (!write_outputs(command, trace)) is_done = false;
+    if (!plan.merged) return true;
+    OutputPaths outputs = output_paths(*plan.merged);
+    return write_outputs(*plan.merged, merge_runs(runs, outputs));
+}
+
+bool check_each(const std::vector<ProfileCommand>& passes, const std::vector<Run>& runs) {
+    bool has_all = true;
+    for (std::size_t index = 0; index < runs.size(); ++index) {
+        if (!check_results(passes[index], {runs[index]})) has_all = false;
     }
-    return is_done;
+    return has_all;
 }
 
 }  // namespace
 
-int run(const ProfileCommand& command) {
-    if (command.listing) run(*command.listing);
-    if (command.counters.extra) check_extra_counters(*command.counters.extra);
-    if (!command.remark.empty()) print_message(command.remark);
-    if (command.checks_devices) check_devices(command);
-    std::vector<Pass> passes = plan_passes(command);
-    const std::vector<Run> runs = run_passes(command, passes);
+int run(const ProfilePlan& plan) {
+    const int listing_status = plan.listing ? run(*plan.listing) : 0;
+    if (plan.passes.empty()) return listing_status;
+    const std::vector<ProfileCommand> passes = prepare(plan);
+    if (passes.empty()) return 0;
+    const bool is_drop_in = passes.front().is_drop_in;
+    const std::vector<Run> runs = run_passes(passes);
 
-    bool has_failed = runs.back().has_failed;
+    bool is_done = !runs.back().has_failed;
     for (std::size_t index = 0; index < runs.size(); ++index) {
-        for (const Published& trace : runs[index].traces) {
-            if (!write_outputs(passes[index].command, trace)) has_failed = true;
-        }
+        if (!write_outputs(passes[index], runs[index].traces)) is_done = false;
     }
-    if (passes.size() > 1 && !merge(command, runs, passes.size())) has_failed = true;
-    if (!check_results(command, runs)) has_failed = true;
+    if (!join_passes(plan, runs, passes.size())) is_done = false;
+    const bool has_results =
+        plan.merged ? check_results(*plan.merged, runs) : check_each(passes, runs);
+    // For rocprofv3, a counter that a device lacks is only worth a warning.
+    if (!has_results && !is_drop_in) is_done = false;
 
     const records::Ending& ending = runs.back().ending;
     const int code = static_cast<int>(ending.code);
+    if (is_drop_in && passes.size() > 1) return is_done ? 0 : 1;
     if (ending.reason == records::Ending::Reason::killed) collector::die_by_signal(code);
-    return code == 0 && has_failed ? 1 : code;
+    return code == 0 && !is_done ? 1 : code;
 }
 
 }  // namespace warpwave::cli

@@ -12,6 +12,8 @@ namespace warpwave::cli {
 struct Published {
     collector::Recording recording;
     std::string prefix;
+
+    std::string path() const { return prefix + collector::trace_suffix; }
 };
 
 // What came of running the program once.
@@ -25,12 +27,15 @@ struct Run {
     std::uint32_t device_count = 0;
 };
 
+// Throws an Error if files could not be written there.
+collector::OutputPaths output_paths(const ProfileCommand& command);
+
 // Drops the traces that are not worth keeping, and moves the others to their places.
 Run publish(const ProfileCommand& command, const records::Ending& ending,
             collector::Collected collected, collector::OutputPaths& outputs);
 
-// Makes the files and reports that come from a trace. False, after a message, if it could not.
-bool write_outputs(const ProfileCommand& command, const Published& trace);
+// Makes the files and reports that come from traces. False, after a message, if it could not.
+bool write_outputs(const ProfileCommand& command, const std::vector<Published>& traces);
 
 // Says which filters matched nothing. False, after a message, if counters, samples or the findings
 // of probes were due and none came.

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "base/error.hpp"
+#include "base/process.hpp"
 
 namespace warpwave::cli {
 
@@ -18,6 +19,17 @@ inline void print_output(std::string_view text) {
 // For reports beside a profiled program, which has standard output to itself.
 inline void print_report(std::string_view text) {
     std::fwrite(text.data(), 1, text.size(), stderr);
+}
+
+// False, after its message, if the work throws an Error.
+bool attempt(const auto& work) {
+    try {
+        work();
+        return true;
+    } catch (const Error& error) {
+        print_message(error.what());
+        return false;
+    }
 }
 
 }  // namespace warpwave::cli

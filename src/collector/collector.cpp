@@ -9,13 +9,13 @@
 
 #include "base/error.hpp"
 #include "base/process.hpp"
+#include "collector/stored_origin.hpp"
 #include "records/fields.hpp"
 
 namespace warpwave::collector {
 namespace {
 
 namespace fs = std::filesystem;
-using Reason = records::Ending::Reason;
 
 // A stream holds about 16 ms of the densest run of calls.
 constexpr std::uint64_t busy_pause_ns = ns_per_ms;
@@ -57,6 +57,7 @@ Collector::Collector(const records::Settings& settings, const records::CounterRe
                      const records::InspectionRequest& inspection, OutputPaths& outputs)
     : settings_file_(records::settings_path(folder_.path()), O_WRONLY | O_CREAT | O_EXCL, 0600),
       tick_source_(settings.ticks),
+      stores_environment_(settings.stores_environment),
       outputs_(outputs) {
     settings_file_.write(records::encode_fields(settings));
     settings_file_.lock();
@@ -67,6 +68,14 @@ Collector::Collector(const records::Settings& settings, const records::CounterRe
         write_request(records::inspection_path(folder_.path()), inspection);
     }
     ticks_.add(TickConverter::read_clocks(tick_source_));
+}
+
+records::Origin Collector::origin_to_store(const ProcessFacts& facts) const {
+    records::Origin origin = facts.origin;
+    origin.environment.clear();
+    if (stores_environment_) origin.environment = without_secrets(facts.origin.environment);
+    origin.placement = outputs_.placement_of(facts);
+    return origin;
 }
 
 void Collector::adopt_new_streams() {
@@ -87,7 +96,8 @@ void Collector::adopt_new_streams() {
                 ++collected_.untraced_processes;
             } else {
                 ProcessTrace& trace = traces_.emplace_back(path, tick_source_, ticks_);
-                trace.start_writing(outputs_.temporary_path(trace.pid()));
+                trace.start_writing(outputs_.temporary_path(trace.pid()),
+                                    [this](const auto& facts) { return origin_to_store(facts); });
             }
         } catch (const Error& failure) {
             print_message(failure.what());
@@ -106,9 +116,9 @@ void Collector::tidy(std::uint32_t launched_pid) {
 
     // The launched process's trace stays open for its exit status.
     traces_.remove_if([&](ProcessTrace& trace) {
-        if (trace.pid() == launched_pid || trace.process_is_alive()) return false;
-        collected_.recordings.push_back(trace.finish({now_ns, Reason::ended}));
-        return true;
+        const auto ending = trace.pid() != launched_pid ? trace.poll_ending() : std::nullopt;
+        if (ending) collected_.recordings.push_back(trace.finish(*ending));
+        return ending.has_value();
     });
     resolver_.poll();
     if (now_ns < next_flush_ns_) return;
@@ -129,17 +139,15 @@ std::uint64_t Collector::poll(std::uint32_t launched_pid) {
 Collected Collector::finish(std::uint32_t launched_pid, const records::Ending& launched_ending) {
     adopt_new_streams();
     for (ProcessTrace& trace : traces_) {
-        records::Ending ending = launched_ending;
-        if (trace.pid() != launched_pid) {
-            ending = {boottime_ns(),
-                      trace.process_is_alive() ? Reason::still_running : Reason::ended};
-        }
-        collected_.recordings.push_back(trace.finish(ending));
+        collected_.recordings.push_back(
+            trace.finish(trace.pid() == launched_pid ? launched_ending : trace.present_ending()));
     }
     traces_.clear();
     resolver_.finish();
-    std::stable_partition(collected_.recordings.begin(), collected_.recordings.end(),
-                          [&](const Recording& made) { return made.pid == launched_pid; });
+    std::ranges::stable_sort(collected_.recordings, {}, [&](const Recording& made) {
+        return std::tuple(made.pid != launched_pid, made.catalog.origin.rank,
+                          made.catalog.process.start_ns);
+    });
     return std::move(collected_);
 }
 

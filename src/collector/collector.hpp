@@ -28,7 +28,8 @@ class RunFolder {
 };
 
 struct Collected {
-    std::vector<Recording> recordings;  // the launched process first; all under temporary names
+    // The launched process first, then by rank and start. All are under temporary names.
+    std::vector<Recording> recordings;
     std::size_t untraced_processes = 0;
 };
 
@@ -47,12 +48,14 @@ class Collector {
     Collected finish(std::uint32_t launched_pid, const records::Ending& launched_ending);
 
   private:
+    records::Origin origin_to_store(const ProcessFacts& facts) const;
     void adopt_new_streams();
     void tidy(std::uint32_t launched_pid);
 
     RunFolder folder_;
     File settings_file_;
     TickSource tick_source_;
+    bool stores_environment_;
     OutputPaths& outputs_;
     TickConverter ticks_;
     std::list<ProcessTrace> traces_;

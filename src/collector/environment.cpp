@@ -1,9 +1,11 @@
 #include "collector/environment.hpp"
 
 #include <dlfcn.h>
+#include <unistd.h>
 
 #include <cstdlib>
 #include <filesystem>
+#include <ranges>
 
 #include "base/error.hpp"
 #include "base/file.hpp"
@@ -71,10 +73,6 @@ void stand_in_for_roctx(const fs::path& libraries, bool preloads) {
     if (preloads) preload(libraries.parent_path() / records::roctx_library);
 }
 
-bool has_amd_driver() {
-    return read_small_file("/sys/class/kfd/kfd/topology/generation_id").has_value();
-}
-
 // The names of the libraries that a program needs are near the start of its file.
 bool links_hip(const std::string& program) {
     std::vector<std::string> folders{""};
@@ -115,6 +113,28 @@ bool has_cuda_backend() { return fs::exists(library_folder() / records::cuda_mod
 
 bool has_amd_backend() { return fs::exists(library_folder() / records::amd_module); }
 
+bool has_amd_driver() {
+    return read_small_file("/sys/class/kfd/kfd/topology/generation_id").has_value();
+}
+
+Variables current_variables() {
+    Variables variables;
+    for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+        const std::string text = *entry;
+        const std::size_t equals = text.find('=');
+        if (equals == std::string::npos) continue;
+        variables.emplace(text.substr(0, equals), text.substr(equals + 1));
+    }
+    return variables;
+}
+
+void restore_variables(const Variables& variables) {
+    for (const auto& [name, value] : current_variables()) {
+        if (!variables.contains(name)) unsetenv(name.c_str());
+    }
+    for (const auto& [name, value] : variables) set_environment_variable(name.c_str(), value);
+}
+
 std::string path_of_module(const char* name) {
     const fs::path path = library_folder() / name;
     require(path);
@@ -132,6 +152,9 @@ void set_up_environment(const Injections& injections, const std::string& program
     stand_in_for_roctx(libraries, injections.roctx);
     watch_for_hip(libraries, injections.hip, program);
     add_tools(libraries, injections.tools);
+    for (const std::string& library : injections.preloads | std::views::reverse) {
+        prepend_to("LD_PRELOAD", library);
+    }
     if (injections.openmp || !environment_variable(records::tool_libraries_variable).empty()) {
         records::add_openmp_hook(libraries);
     }

@@ -1,17 +1,20 @@
 #include "collector/process_trace.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <cstring>
 
 #include "base/error.hpp"
-#include "records/run_folder.hpp"
+#include "collector/stored_origin.hpp"
+#include "records/own_origin.hpp"
 
 namespace warpwave::collector {
 namespace {
 
 using records::EventKind;
 using records::LossCause;
+using Reason = records::Ending::Reason;
 
 // Enough to compress well, and few enough to stay in the cache while their columns are made.
 constexpr std::size_t records_per_block = 8192;
@@ -23,8 +26,24 @@ records::ApiCall& call_of(records::Marker& marker) { return marker.call; }
 
 ProcessTrace::ProcessTrace(const std::string& stream_path, TickSource tick_source,
                            TickConverter& ticks)
-    : stream_(stream_path), tick_source_(tick_source), ticks_(ticks) {
-    recording_.pid = stream_.pid();
+    : stream_(stream_path), tick_source_(tick_source), ticks_(ticks), recording_{stream_.pid()} {}
+
+std::optional<records::Ending> ProcessTrace::poll_ending() {
+    constexpr std::uint64_t patience_ns = 1000 * ns_per_ms;
+    if (process_is_alive()) return std::nullopt;
+    if (!gone_at_ns_) gone_at_ns_ = boottime_ns();
+    const records::Ending ending = present_ending();
+    const bool may_learn_more = exit_watch_ && exit_watch_->can_tell() &&
+                                ending.reason == Reason::ended &&
+                                boottime_ns() - *gone_at_ns_ < patience_ns;
+    return may_learn_more ? std::nullopt : std::optional(ending);
+}
+
+records::Ending ProcessTrace::present_ending() const {
+    const std::uint64_t end_ns = gone_at_ns_.value_or(boottime_ns());
+    if (process_is_alive()) return {end_ns, Reason::still_running};
+    const auto known = exit_watch_ ? exit_watch_->ending(end_ns) : std::nullopt;
+    return known.value_or(records::Ending{end_ns, Reason::ended});
 }
 
 bool ProcessTrace::try_to_write(const auto& write) {
@@ -39,7 +58,8 @@ bool ProcessTrace::try_to_write(const auto& write) {
     }
 }
 
-void ProcessTrace::start_writing(const std::string& path) {
+void ProcessTrace::start_writing(const std::string& path, Describe describe) {
+    describe_ = std::move(describe);
     recording_.path = path;
     try_to_write([&] { writer_.emplace(path); });
 }
@@ -77,7 +97,8 @@ std::size_t ProcessTrace::drain_definitions() {
             for (std::size_t index = 0; index < run.count; ++index) {
                 auto definition = records::decode({run.record(index), run.size_bytes});
                 if (!definition) return false;
-                define(std::move(*definition));
+                auto* const origin = std::get_if<records::Origin>(&*definition);
+                origin != nullptr ? introduce(std::move(*origin)) : define(std::move(*definition));
             }
             return true;
         } catch (const Error&) {
@@ -99,10 +120,33 @@ void ProcessTrace::define(records::Definition definition) {
     if (!is_name) recording_.catalog.add(std::move(definition));
 }
 
+void ProcessTrace::introduce(records::Origin origin) {
+    ProcessFacts& facts = recording_.facts;
+    facts.process = recording_.catalog.process;
+    facts.origin = std::move(origin);
+    // Our other children are helpers.
+    if (facts.process.parent_pid == static_cast<std::uint32_t>(getpid())) {
+        facts.origin.sibling_count = 1;
+    }
+    clock_lead_ns_ = facts.origin.clock_offset_ns - records::own_clock_offset_ns();
+    exit_watch_.emplace(pid(), facts.process.parent_pid);
+    if (describe_) define(describe_(facts));
+    define_clock_pair();
+    // If warpwave is killed, the file says at least whose it is.
+    try_to_write([&] { writer_->flush(); });
+}
+
+void ProcessTrace::define_clock_pair() {
+    records::ClockPair pair = read_clock_pair();
+    pair.boottime_ns += clock_lead_ns_;
+    define(pair);
+}
+
 template <typename Event>
 void ProcessTrace::convert_times(std::span<std::byte> events) {
     if (tick_source_ == TickSource::boottime) return;
     ticks_.add(TickConverter::read_clocks(tick_source_));
+    const auto lead_ns = static_cast<std::uint64_t>(clock_lead_ns_);
     TickConverter::Segment segment;
     const auto to_ns = [&](std::uint64_t ticks) {
         if (segment.holds(ticks)) [[likely]] {
@@ -114,8 +158,8 @@ void ProcessTrace::convert_times(std::span<std::byte> events) {
     for (Event& event :
          std::span(reinterpret_cast<Event*>(events.data()), events.size() / sizeof(Event))) {
         records::ApiCall& call = call_of(event);
-        call.start_ns = to_ns(call.start_ns);
-        call.end_ns = std::max(to_ns(call.end_ns), call.start_ns);
+        call.start_ns = to_ns(call.start_ns) + lead_ns;
+        call.end_ns = std::max(to_ns(call.end_ns) + lead_ns, call.start_ns);
     }
 }
 
@@ -135,6 +179,7 @@ void ProcessTrace::write_block(EventKind kind) {
     const bool written = try_to_write([&] { writer_->write_events(kind, events); });
     const std::size_t count = events.size() / records::schema_of(kind).record_bytes;
     (written ? recording_.events_written : unwritten_[number(kind)]) += count;
+    recording_.event_bytes += events.size();
     if (kind == EventKind::counter_value) recording_.has_counter_values = true;
     if (kind == EventKind::probed_dispatch) recording_.has_probed_dispatches = true;
 }
@@ -169,9 +214,11 @@ void ProcessTrace::define_losses() {
     }
 }
 
-Recording ProcessTrace::finish(const records::Ending& ending) {
+Recording ProcessTrace::finish(records::Ending ending) {
     drain();
     flush();
+    ending.end_ns += clock_lead_ns_;
+    define_clock_pair();
     define_losses();
     for (std::size_t index = 0; index < records::tally_count; ++index) {
         recording_.tallies[index] =

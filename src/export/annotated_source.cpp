@@ -75,7 +75,7 @@ class Page {
 
   private:
     void add_file(Lines lines, const Choice& is_chosen) {
-        const analysis::Source& source = *lines.front().source;
+        const analysis::SourceFile& source = *lines.front().source;
         const std::uint64_t context = source.text ? style_.context : 0;
         std::uint64_t shown = 0;  // the last line so far
         for (const HotLine& line : lines) {

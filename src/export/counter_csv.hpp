@@ -1,32 +1,26 @@
 #pragma once
 
-#include <optional>
-#include <string>
-
-#include "export/csv_cells.hpp"
-#include "export/csv_file.hpp"
+#include "analysis/naming.hpp"
+#include "export/csv_set.hpp"
 #include "trace/readings.hpp"
 
 namespace warpwave::exports {
 
-// counter_collection.csv and spm_counter_collection.csv. Each is made with its first row.
-class CounterFiles {
+// One process's rows of counter_collection.csv and spm_counter_collection.csv.
+class CounterRows {
   public:
-    CounterFiles(const trace::Catalog& catalog, KernelNames& names, std::string prefix)
-        : catalog_(catalog), names_(names), prefix_(std::move(prefix)) {}
+    CounterRows(const trace::Catalog& catalog, analysis::Names& names, CsvSet& files)
+        : catalog_(catalog), names_(names), files_(files) {}
 
     void write(const trace::Reading& reading);
-    void close();
 
   private:
     void write_row(const records::CountedDispatch& counted, CounterId counter, double total);
     void write_row(const records::CounterSample& sample, CounterId counter, double total);
 
     const trace::Catalog& catalog_;
-    KernelNames& names_;
-    std::string prefix_;
-    std::optional<CsvFile> dispatches_;
-    std::optional<CsvFile> samples_;
+    analysis::Names& names_;
+    CsvSet& files_;
 };
 
 }  // namespace warpwave::exports

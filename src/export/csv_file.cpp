@@ -1,44 +1,65 @@
 #include "export/csv_file.hpp"
 
-#include <fcntl.h>
+#include <algorithm>
+#include <cstring>
 
 #include "base/process.hpp"
+#include "base/utf8.hpp"
 
 namespace warpwave::exports {
+namespace {
 
-CsvFile::CsvFile(const std::string& path, std::string_view columns)
-    : file_(path, O_WRONLY | O_CREAT | O_TRUNC) {
-    for (const std::string& column : split(columns, ',')) cell(column);
+// Whether it is ASCII without quotes or NUL. It tests eight letters at once: taking 1 from each
+// sets the top bit of one that is 0.
+bool is_plain(std::string_view text) {
+    constexpr std::uint64_t each = 0x0101'0101'0101'0101;
+    std::uint64_t top_bits = 0;
+    for (std::uint64_t word = 0; text.size() >= sizeof word; text.remove_prefix(sizeof word)) {
+        std::memcpy(&word, text.data(), sizeof word);
+        top_bits |= word | (word - each) | ((word ^ each * '"') - each);
+    }
+    return (top_bits & each * 0x80) == 0 &&
+           std::ranges::none_of(text, [](signed char one) { return one <= 0 || one == '"'; });
+}
+
+std::string escaped(std::string_view text) {
+    std::string result;
+    for (const char letter : valid_utf8(text)) result.append(letter == '"' ? 2 : 1, letter);
+    return result;
+}
+
+char* put(std::string_view text, char* out) { return out + text.copy(out, text.size()); }
+
+}  // namespace
+
+void CsvCells::add_one(std::string_view text) {
+    std::string changed;
+    if (!is_plain(text)) text = changed = escaped(text);
+    char* out = room(text.size() + 3);
+    *out++ = '"';
+    out = put(text, out);
+    *out++ = '"';
+    end_cell(out);
+}
+
+void CsvCells::add_one(const Formatted& value) {
+    end_cell(put(value.digits, room(value.digits.size() + 1)));
+}
+
+CsvFile::CsvFile(const std::string& path, std::string_view columns) : file_(path) {
+    for (const std::string& column : split(columns, ',')) cells(column);
     end_row();
 }
 
-void CsvFile::cell(std::string_view text) {
-    buffer_ += '"';
-    for (auto quote = text.find('"'); quote != std::string_view::npos; quote = text.find('"')) {
-        buffer_.append(text.substr(0, quote + 1)).push_back('"');
-        text.remove_prefix(quote + 1);
-    }
-    buffer_.append(text).append("\",");
-}
-
 void CsvFile::end_row(std::uint64_t times) {
-    buffer_.back() = '\n';
-    const std::string row = times > 1 ? buffer_.substr(row_start_) : "";
-    for (write_if_full(); times > 1; --times, write_if_full()) buffer_ += row;
-    row_start_ = buffer_.size();
-}
-
-void CsvFile::write_if_full() {
-    constexpr std::size_t write_size_bytes = 256 << 10;
-    if (buffer_.size() < write_size_bytes) return;
-    file_.write(buffer_);
-    buffer_.clear();
-}
-
-void CsvFile::close() {
-    file_.write(buffer_);
-    buffer_.clear();
-    file_.close();
+    const std::size_t size = leading.text().size() + row_.text().size() + trailing.text().size();
+    for (; times > 0; --times) {
+        char* const end =
+            put(trailing.text(), put(row_.text(), put(leading.text(), file_.room(size))));
+        end[-1] = '\n';
+        file_.wrote_until(end);
+    }
+    row_.clear();
 }
 
 }  // namespace warpwave::exports

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "base/file.hpp"
+#include "export/output_file.hpp"
 
 namespace warpwave::exports {
 
@@ -15,11 +15,42 @@ struct Formatted {
     std::string digits;
 };
 
-// Writes CSV as rocprofv3 does, with text in double quotes and numbers bare, except that quotes
-// inside text are doubled. Failures throw an Error.
+// Cells as rocprofv3 writes them, with text in double quotes and numbers bare, except that quotes
+// inside text are doubled and that text is valid UTF-8. A comma follows each.
+class CsvCells {
+  public:
+    void add(const auto&... values) { (add_one(values), ...); }
+    void clear() { size_ = 0; }
+    std::string_view text() const { return {bytes_.data(), size_}; }
+
+  private:
+    void add_one(std::string_view text);
+    void add_one(const Formatted& value);
+
+    void add_one(std::integral auto value) {
+        constexpr std::size_t most_digits = 20;
+        char* const start = room(most_digits + 1);
+        end_cell(std::to_chars(start, start + most_digits, value).ptr);
+    }
+
+    char* room(std::size_t size) {
+        if (size > bytes_.size() - size_) bytes_.resize(2 * (size_ + size));
+        return bytes_.data() + size_;
+    }
+
+    void end_cell(char* end) {
+        *end++ = ',';
+        size_ = end - bytes_.data();
+    }
+
+    std::string bytes_;
+    std::size_t size_ = 0;
+};
+
+// Failures throw an Error.
 class CsvFile {
   public:
-    // `columns` are separated by commas. An existing file is replaced.
+    // `columns` are separated by commas. An existing file is replaced on close().
     CsvFile(const std::string& path, std::string_view columns);
 
     void row(const auto&... values) {
@@ -27,26 +58,22 @@ class CsvFile {
         end_row();
     }
 
-    void cells(const auto&... values) { (cell(values), ...); }
+    void cells(const auto&... values) { row_.add(values...); }
 
-    void cell(std::string_view text);
-    void cell(const Formatted& value) { buffer_.append(value.digits).push_back(','); }
-
-    void cell(std::integral auto value) {
-        char digits[24];
-        buffer_.append(digits, std::to_chars(digits, std::end(digits), value).ptr).push_back(',');
-    }
-
-    // The row is written that many times, and at least once.
+    // The row is written that many times.
     void end_row(std::uint64_t times = 1);
-    void close();
+    void flush() { file_.flush(); }
+    void close() { file_.close(); }
+
+    const std::string& path() const { return file_.path(); }
+
+    // What every row begins and ends with.
+    CsvCells leading;
+    CsvCells trailing;
 
   private:
-    void write_if_full();
-
-    File file_;
-    std::string buffer_;
-    std::size_t row_start_ = 0;
+    OutputFile file_;
+    CsvCells row_;
 };
 
 }  // namespace warpwave::exports

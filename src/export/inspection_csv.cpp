@@ -1,10 +1,15 @@
 #include "export/inspection_csv.hpp"
 
-#include "analysis/profile.hpp"
 #include "analysis/sample_names.hpp"
 
 namespace warpwave::exports {
 namespace {
+
+constexpr std::string_view stochastic_columns =
+    "Sample_Timestamp,Exec_Mask,Dispatch_Id,Instruction,Instruction_Comment,Correlation_Id,"
+    "Wave_Issued_Instruction,Instruction_Type,Stall_Reason,Wave_Count";
+constexpr std::string_view host_trap_columns =
+    stochastic_columns.substr(0, stochastic_columns.find(",Wave_Issued_Instruction"));
 
 std::string comment_of(const trace::InstructionTable::Facts& facts) {
     return facts.line == 0 ? "" : std::string(facts.file) + ":" + std::to_string(facts.line);
@@ -16,59 +21,35 @@ std::string enumerator(std::string_view family, std::string_view name) {
 
 }  // namespace
 
-const trace::Catalog& InspectionFiles::whole_catalog() {
-    if (!catalog_) {
-        catalog_ = analysis::profile_trace(trace_path_).catalog;
-        kernel_names_.emplace(*catalog_);
-    }
-    return *catalog_;
-}
-
-void InspectionFiles::write(const records::PcSample& sample) {
+void InspectionRows::write(const records::PcSample& sample) {
     if (sample.is_invalid != 0 || sample.count == 0) return;
-    const trace::Catalog& catalog = whole_catalog();
-    const auto plan = catalog.samplings.find(sample.agent);
-    const bool is_stochastic = plan != catalog.samplings.end() &&
+    const auto plan = catalog_.samplings.find(sample.agent);
+    const bool is_stochastic = plan != catalog_.samplings.end() &&
                                plan->second.method == records::SamplingMethod::stochastic;
-    std::optional<CsvFile>& file = is_stochastic ? stochastic_ : host_traps_;
-    if (!file) {
-        std::string columns =
-            "Sample_Timestamp,Exec_Mask,Dispatch_Id,Instruction,Instruction_Comment,Correlation_Id";
-        if (is_stochastic)
-            columns += ",Wave_Issued_Instruction,Instruction_Type,Stall_Reason,Wave_Count";
-        file.emplace(
-            prefix_ + "_pc_sampling_" + (is_stochastic ? "stochastic" : "host_trap") + ".csv",
-            columns);
-    }
-    const auto facts = catalog.instructions.at(sample.object, sample.offset);
-    file->cells(sample.time_ns, sample.exec_mask, number(sample.dispatch), facts.text,
-                comment_of(facts), number(sample.correlation));
+    CsvFile& file = is_stochastic ? files_.file("pc_sampling_stochastic", stochastic_columns)
+                                  : files_.file("pc_sampling_host_trap", host_trap_columns);
+    const auto facts = catalog_.instructions.at(sample.object, sample.offset);
+    file.cells(sample.time_ns, sample.exec_mask, number(sample.dispatch), facts.text,
+               comment_of(facts), number(sample.correlation));
     if (is_stochastic) {
-        file->cells(sample.is_issued != 0 ? 1 : 0,
-                    enumerator("TYPE_", analysis::instruction_type_name(sample.instruction_type)),
-                    enumerator("NOT_ISSUED_REASON_",
-                               analysis::stall_reason_name(analysis::stall_reason_of(sample))),
-                    sample.wave_count);
+        file.cells(sample.is_issued != 0 ? 1 : 0,
+                   enumerator("TYPE_", analysis::instruction_type_name(sample.instruction_type)),
+                   enumerator("NOT_ISSUED_REASON_",
+                              analysis::stall_reason_name(analysis::stall_reason_of(sample))),
+                   sample.wave_count);
     }
-    file->end_row(sample.count);
+    file.end_row(sample.count);
 }
 
-void InspectionFiles::write(const records::InstructionCount& count) {
-    const auto facts = whole_catalog().instructions.at(count.object, count.offset);
-    if (!counts_) {
-        counts_.emplace(prefix_ + "_instruction_counts.csv",
-                        "Dispatch_Id,Kernel_Name,Code_Object_Id,Code_Object_Offset,Function,"
-                        "Instruction,Instruction_Comment,Executions,Thread_Executions");
-    }
-    counts_->row(number(count.dispatch), kernel_names_->of(count.kernel), number(count.object),
-                 count.offset, facts.function, facts.text, comment_of(facts), count.executions,
-                 count.thread_executions);
-}
-
-void InspectionFiles::close() {
-    for (std::optional<CsvFile>* file : {&host_traps_, &stochastic_, &counts_}) {
-        if (*file) (*file)->close();
-    }
+void InspectionRows::write(const records::InstructionCount& count) {
+    CsvFile& file =
+        files_.file("instruction_counts",
+                    "Dispatch_Id,Kernel_Name,Code_Object_Id,Code_Object_Offset,Function,"
+                    "Instruction,Instruction_Comment,Executions,Thread_Executions");
+    const auto facts = catalog_.instructions.at(count.object, count.offset);
+    file.row(number(count.dispatch), names_.kernel(count.kernel), number(count.object),
+             count.offset, facts.function, facts.text, comment_of(facts), count.executions,
+             count.thread_executions);
 }
 
 }  // namespace warpwave::exports

@@ -1,34 +1,23 @@
 #pragma once
 
-#include <optional>
-#include <string>
-
-#include "export/csv_cells.hpp"
-#include "export/csv_file.hpp"
+#include "analysis/naming.hpp"
+#include "export/csv_set.hpp"
 
 namespace warpwave::exports {
 
-// The files of PC samples and instruction counts. Each is made with its first row.
-class InspectionFiles {
+// One process's rows in the files of PC samples and instruction counts.
+class InspectionRows {
   public:
-    InspectionFiles(std::string trace_path, std::string prefix)
-        : trace_path_(std::move(trace_path)), prefix_(std::move(prefix)) {}
+    InspectionRows(const trace::Catalog& catalog, analysis::Names& names, CsvSet& files)
+        : catalog_(catalog), names_(names), files_(files) {}
 
     void write(const records::PcSample& sample);
     void write(const records::InstructionCount& count);
-    void close();
 
   private:
-    // Instructions come at the end of a trace, so it is read ahead for them.
-    const trace::Catalog& whole_catalog();
-
-    std::string trace_path_;
-    std::string prefix_;
-    std::optional<trace::Catalog> catalog_;
-    std::optional<KernelNames> kernel_names_;
-    std::optional<CsvFile> host_traps_;
-    std::optional<CsvFile> stochastic_;
-    std::optional<CsvFile> counts_;
+    const trace::Catalog& catalog_;
+    analysis::Names& names_;
+    CsvSet& files_;
 };
 
 }  // namespace warpwave::exports

@@ -5,12 +5,15 @@
 #include <algorithm>
 #include <bit>
 
-#include "export/csv_cells.hpp"
 #include "export/hot_text.hpp"
 #include "export/text.hpp"
 
 namespace warpwave::exports {
 namespace {
+
+std::string agent_label(const analysis::Profile& profile, AgentId agent) {
+    return analysis::Names(profile.catalog, profile.naming).agent(agent);
+}
 
 using analysis::InspectionProfile;
 using records::Sampling;
@@ -41,7 +44,8 @@ std::string sampling_lines(const analysis::Profile& profile) {
             results.kernels.count() + results.samples + results.invalid_samples == 0;
         if (is_idle && profile.catalog.samplings.size() > 1) continue;
         text += fmt::format(
-            "  {}: {}, {} every {}", agent_label(agent), counted(results.samples, "sample"),
+            "  {}: {}, {} every {}", agent_label(profile, agent),
+            counted(results.samples, "sample"),
             plan.method == records::SamplingMethod::stochastic ? "stochastic" : "by host trap",
             interval_text(plan));
         if (results.invalid_samples > 0) {
@@ -138,7 +142,7 @@ std::string inspection_summary(const analysis::Profile& profile,
     for (const analysis::HotSpots& spots : all) {
         if (spots.sampling && all.size() > 1 && all[1].sampling) {
             text += fmt::format("\n{}, and agents that are sampled like it:\n",
-                                agent_label(spots.sampling->agent));
+                                agent_label(profile, spots.sampling->agent));
         }
         const std::string source =
             annotated ? annotated_functions(spots, *annotated) : source_excerpts(spots);
@@ -160,7 +164,7 @@ std::vector<std::string> inspection_warnings(const analysis::Profile& profile) {
     for (const auto& [agent, plan] : profile.catalog.samplings) {
         const InspectionProfile::Agent results = results_of(inspection, agent);
         if (results.samples > 0 || results.kernels.count() == 0) continue;
-        warnings.push_back(fmt::format("{} gave no PC samples: {}", agent_label(agent),
+        warnings.push_back(fmt::format("{} gave no PC samples: {}", agent_label(profile, agent),
                                        why_no_samples(plan, results, profile.catalog)));
     }
     if (inspection.probed_dispatches > 0 &&

@@ -44,20 +44,17 @@ std::string_view flags_for(const ListedCounter& listed) {
 }
 
 std::string dimensions_of(const records::Counter& counter) {
-    constexpr std::array axes{"NONE",  "XCC",          "AID", "SHADER_ENGINE",
-                              "AGENT", "SHADER_ARRAY", "WGP", "INSTANCE"};
     std::string text;
     for (const auto& [axis, extent] : counter.dimensions) {
         text +=
-            fmt::format("{}DIMENSION_{}[0:{}]", text.empty() ? "" : " ", axes.at(axis), extent - 1);
+            fmt::format("{}{}[0:{}]", text.empty() ? "" : " ", dimension_name(axis), extent - 1);
     }
     return text;
 }
 
+// Nothing if there is no value.
 std::string field(std::string_view label, std::string_view value) {
-    std::string one_line(value.substr(0, value.find_last_not_of(" \n") + 1));
-    std::ranges::replace(one_line, '\n', ' ');
-    return value.empty() ? "" : fmt::format("{:<20}:\t{}\n", label, printable(one_line));
+    return value.empty() ? "" : labelled(label, value);
 }
 
 std::string describe(const records::ListedSampling& offer) {
@@ -72,6 +69,26 @@ std::string describe(const records::ListedSampling& offer) {
 std::string_view yes_or_no(bool is_so) { return is_so ? "yes" : "no"; }
 
 }  // namespace
+
+std::string dimension_name(std::uint32_t axis) {
+    constexpr std::array axes{"NONE",  "XCC",          "AID", "SHADER_ENGINE",
+                              "AGENT", "SHADER_ARRAY", "WGP", "INSTANCE"};
+    return std::string("DIMENSION_") + axes[axis < axes.size() ? axis : 0];
+}
+
+std::string labelled(std::string_view label, std::string_view value, std::size_t label_width) {
+    std::string one_line(value.substr(0, value.find_last_not_of(" \n") + 1));
+    std::ranges::replace(one_line, '\n', ' ');
+    return fmt::format("{:<{}}:\t{}\n", label, label_width, printable(one_line));
+}
+
+std::string counter_fields(const records::Counter& counter) {
+    std::string text =
+        labelled("Counter_Name", counter.name) + field("Description", counter.description);
+    if (counter.is_constant) return text;
+    return text + field("Block", counter.block) + field("Expression", counter.expression) +
+           field("Dimensions", dimensions_of(counter));
+}
 
 std::string agent_heading(const records::Agent& agent) {
     const std::string product = agent.product == agent.name ? "" : ", " + agent.product;
@@ -104,13 +121,8 @@ std::string counter_details(const records::ListedAgent& listed) {
                                    printable(listed.agent.name));
     if (listed.usual_sample_ns != 0) text += field("Sample_Intervals", intervals_of(listed)) + "\n";
     for (const ListedCounter& each : listed.counters) {
-        const records::Counter& counter = each.counter;
-        text += field("Counter_Name", counter.name) + field("Description", counter.description);
-        if (!counter.is_constant) {
-            text += field("Block", counter.block) + field("Expression", counter.expression) +
-                    field("Dimensions", dimensions_of(counter)) +
-                    field("Collected_With", flags_for(each));
-        }
+        text += counter_fields(each.counter);
+        if (!each.counter.is_constant) text += field("Collected_With", flags_for(each));
         text += "\n";
     }
     return text;

@@ -1,11 +1,19 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "records/listing.hpp"
 
 // The text of `warpwave list`, for one agent.
 namespace warpwave::exports {
+
+// As the tool API names it.
+std::string dimension_name(std::uint32_t axis);
+
+// These two are in the form of rocprofv3-avail's `info --pmc`.
+std::string labelled(std::string_view label, std::string_view value, std::size_t label_width = 20);
+std::string counter_fields(const records::Counter& counter);
 
 std::string agent_heading(const records::Agent& agent);
 

@@ -17,8 +17,8 @@ Formatted percentage(double value) {
     return {value > 0.01 ? fmt::format("{:.4f}", value) : fmt::format("{:.3e}", value)};
 }
 
-void write_rows(const std::vector<Row>& rows, const std::string& prefix, std::string_view stem) {
-    if (rows.empty()) return;
+std::string write_rows(const std::vector<Row>& rows, const std::string& prefix,
+                       std::string_view stem) {
     CsvFile file(fmt::format("{}_{}_stats.csv", prefix, stem),
                  "Name,Calls,TotalDurationNs,AverageNs,Percentage,MinNs,MaxNs,StdDev");
     const analysis::Statistics whole = analysis::total_of(rows);
@@ -29,20 +29,23 @@ void write_rows(const std::vector<Row>& rows, const std::string& prefix, std::st
                  nanoseconds(times.deviation_ns()));
     }
     file.close();
+    return file.path();
 }
 
 }  // namespace
 
-void write_statistics_csv(const analysis::Profile& profile, const std::string& prefix) {
+Paths write_statistics_csv(const analysis::Profile& profile, const std::string& prefix) {
+    Paths paths;
     std::vector<Row> domains;
     for (const std::vector<Row>& rows : profile.rows) {
         if (rows.empty()) continue;
         const analysis::Domain domain = rows.front().domain;
-        write_rows(rows, prefix, analysis::file_stem(domain));
+        paths.push_back(write_rows(rows, prefix, analysis::file_stem(domain)));
         domains.push_back({std::string(name_of(domain)), domain, analysis::total_of(rows)});
     }
     analysis::sort_rows(domains);
-    write_rows(domains, prefix, "domain");
+    if (!domains.empty()) paths.push_back(write_rows(domains, prefix, "domain"));
+    return paths;
 }
 
 }  // namespace warpwave::exports

@@ -83,11 +83,17 @@ std::string heading(const analysis::Profile& profile) {
     const trace::Catalog& catalog = profile.catalog;
     std::string command;
     for (const auto& word : catalog.process.command) command += (command.empty() ? "" : " ") + word;
-    std::string text = fmt::format("{} (pid {}{})\n", shortened(printable(command), line_width / 2),
-                                   catalog.process.pid, outcome(catalog));
+    const std::string rank =
+        catalog.origin.rank
+            ? fmt::format("{} rank {}, ", printable(catalog.process.host), *catalog.origin.rank)
+            : "";
+    std::string text =
+        fmt::format("{} ({}pid {}{})\n", shortened(printable(command), line_width / 2), rank,
+                    catalog.process.pid, outcome(catalog));
+    analysis::Names names(catalog, profile.naming);
     for (const auto& [id, agent] : catalog.agents) {
         if (agent.type != records::AgentType::gpu || !profile.agents_used.contains(id)) continue;
-        text += fmt::format("Agent {}: {}\n", number(id) - 1, printable(agent.product));
+        text += fmt::format("{}: {}\n", names.agent(id), printable(agent.product));
     }
     return text;
 }
@@ -169,9 +175,8 @@ std::vector<std::string> notes(const trace::Catalog& catalog) {
     return notices(catalog, Level::note);
 }
 
-std::string summary(const analysis::Profile& profile, const std::optional<NamePattern>& annotated) {
-    std::string text = heading(profile);
-    text += section("Kernels", profile.rows_of(Domain::kernel_dispatch), 10);
+std::string time_sections(const analysis::Profile& profile) {
+    std::string text = section("Kernels", profile.rows_of(Domain::kernel_dispatch), 10);
     text += counter_summary(profile.counters);
     text += section("Copies", profile.rows_of(Domain::memory_copy), 6);
     text += section("Allocations", profile.rows_of(Domain::memory_allocation), 4);
@@ -184,14 +189,15 @@ std::string summary(const analysis::Profile& profile, const std::optional<NamePa
     text += section("rocDecode calls", profile.rows_of(Domain::rocdecode_api), 6);
     text += section("rocJPEG calls", profile.rows_of(Domain::rocjpeg_api), 6);
     text += section("Markers", profile.rows_of(Domain::marker_api), 10);
-    text += section("OpenMP", profile.rows_of(Domain::openmp), 6);
-    text += inspection_summary(profile, annotated);
+    return text + section("OpenMP", profile.rows_of(Domain::openmp), 6);
+}
 
+std::string summary(const analysis::Profile& profile, const std::optional<NamePattern>& annotated) {
+    std::string text =
+        heading(profile) + time_sections(profile) + inspection_summary(profile, annotated);
     const std::vector<std::string> problems = gaps(profile.catalog);
     const std::size_t error_count = errors(profile.catalog).size();
-    const std::uint64_t count = analysis::total_of(profile.all_rows()).count() +
-                                profile.counter_events + profile.inspection.event_count;
-    text += fmt::format("\n{} records{}.\n", with_separators(count),
+    text += fmt::format("\n{} records{}.\n", with_separators(profile.record_count()),
                         problems.empty() ? ", none lost" : "");
     for (std::size_t index = 0; index < problems.size(); ++index) {
         text += (index < error_count ? "Error: " : "Warning: ") + problems[index];

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/kernel_names.hpp"
 #include "records/definitions.hpp"
 
 // What the command asks about counters. Both sides are the same build, so nothing here is stored.
@@ -37,9 +38,10 @@ struct KernelFilter {
     std::optional<std::string> include;
     std::optional<std::string> exclude;
     std::vector<IterationRange> iterations;  // none means all
+    KernelNameStyle names{};                 // that the patterns are matched against
 
     static void fields(auto& self, auto& visit) {
-        visit(self.include, self.exclude, self.iterations);
+        visit(self.include, self.exclude, self.iterations, self.names);
     }
 };
 
@@ -65,9 +67,11 @@ struct CounterRequest {
     KernelFilter filter;
     SampleInterval interval;
     std::optional<ExtraCounters> extra;
+    // If not 0, there is one pass, in which the groups take turns, each for that many launches.
+    std::uint32_t launches_per_group = 0;
 
     static void fields(auto& self, auto& visit) {
-        visit(self.groups, self.filter, self.interval, self.extra);
+        visit(self.groups, self.filter, self.interval, self.extra, self.launches_per_group);
     }
 };
 

@@ -11,6 +11,8 @@
 #include "records/code.hpp"
 #include "records/events.hpp"
 #include "records/kfd_node.hpp"
+#include "records/origin.hpp"
+#include "records/symbols.hpp"
 
 // Definitions are the rare records of any size: what ids stand for, and facts about the run.
 // Enumerator values and field order are stored in traces: append, and never reorder.
@@ -154,6 +156,15 @@ struct Loss {
     static void fields(auto& self, auto& visit) { visit(self.kind, self.cause, self.count); }
 };
 
+// A collection period begins or ends: recording was switched between these two times.
+struct Switching {
+    bool is_on = false;
+    std::uint64_t start_ns = 0;
+    std::uint64_t end_ns = 0;
+
+    static void fields(auto& self, auto& visit) { visit(self.is_on, self.start_ns, self.end_ns); }
+};
+
 // The last record of a whole trace.
 struct Ending {
     enum class Reason : std::uint8_t { ended, exited, killed, still_running };
@@ -167,7 +178,8 @@ struct Ending {
 
 // A definition is stored under its index in this list.
 using Definition = std::variant<Process, Agent, Kernel, Operation, Notice, Loss, Ending, Text,
-                                Counter, Code, Attachment, Instruction, Sampling>;
+                                Counter, Code, Attachment, Instruction, Sampling, Origin, ClockPair,
+                                LoadedObject, KernelSymbol, Switching>;
 
 std::string encode(const Definition& definition);
 

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "base/clock.hpp"
 #include "records/counting.hpp"
@@ -38,6 +39,28 @@ constexpr const char* failure_suffix = ".failed";
 // What the command counts for each kernel: in its one run, in replays of it, or over time.
 enum class Counting : std::uint8_t { nothing, dispatches, replays, streams };
 
+// Recording waits, and then is on for a while.
+struct CollectionPeriod {
+    std::uint64_t delay_ns = 0;
+    std::uint64_t duration_ns = 0;
+    std::uint64_t repeats = 1;  // 0 for ever
+
+    static void fields(auto& self, auto& visit) {
+        visit(self.delay_ns, self.duration_ns, self.repeats);
+    }
+};
+
+// The ranks of a parallel job that are recorded.
+struct RankChoice {
+    std::vector<IterationRange> ranges;  // none means all
+    std::string rank_variable;           // both empty for those of the known launchers
+    std::string size_variable;
+
+    static void fields(auto& self, auto& visit) {
+        visit(self.ranges, self.rank_variable, self.size_variable);
+    }
+};
+
 struct Settings {
     bool opencl_calls = false;
     bool cuda_calls = false;
@@ -65,6 +88,10 @@ struct Settings {
     bool renames_kernels = false;
     bool starts_paused = false;
     bool counts_resumes = false;  // recording goes on until each resume has had its pause
+    bool stores_environment = false;
+    std::vector<CollectionPeriod> periods;  // none means always
+    std::uint64_t launch_ns = 0;            // of the program; the periods count from there
+    RankChoice ranks;
     TickSource ticks = TickSource::boottime;
     std::uint64_t max_stall_ns = 10'000 * ns_per_ms;  // the longest that the program is held up
 
@@ -75,7 +102,8 @@ struct Settings {
               self.rocdecode_calls, self.rocjpeg_calls, self.kernels, self.copies, self.allocations,
               self.scratch_memory, self.markers, self.openmp_operations, self.renames_kernels,
               self.starts_paused, self.counts_resumes, self.ticks, self.max_stall_ns, self.counting,
-              self.inspects_kernels, self.probes_kernels, self.adds_source_lines);
+              self.inspects_kernels, self.probes_kernels, self.adds_source_lines,
+              self.stores_environment, self.periods, self.launch_ns, self.ranks);
     }
 };
 

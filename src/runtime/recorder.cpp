@@ -10,6 +10,7 @@
 
 #include "base/process.hpp"
 #include "base/thread.hpp"
+#include "records/own_origin.hpp"
 #include "records/run_folder.hpp"
 #include "runtime/registry.hpp"
 #include "runtime/runtime.hpp"
@@ -174,6 +175,7 @@ class Recorder final : public Subscriber {
         try {
             auto* out = new Output(name + records::stream_suffix, run_folder_);
             out->define(abridged(process));
+            out->define(records::own_origin(settings().ranks));
             output_ = out;
             return true;
         } catch (const Error& error) {

@@ -10,8 +10,10 @@
 #include "base/real_number.hpp"
 #include "base/thread.hpp"
 #include "records/fields.hpp"
+#include "records/ranks.hpp"
 #include "runtime/call.hpp"
 #include "runtime/code_objects.hpp"
+#include "runtime/collection_periods.hpp"
 #include "runtime/definitions.hpp"
 #include "runtime/range.hpp"
 #include "runtime/recorder.hpp"
@@ -21,11 +23,20 @@
 namespace warpwave::runtime {
 namespace {
 
-constinit records::Settings run_settings;
+// Never destroyed, since exit handlers read it.
+union KeptSettings {
+    constexpr KeptSettings() : value() {}
+    ~KeptSettings() {}
+    records::Settings value;
+};
+constinit KeptSettings kept_settings;
+constinit records::Settings& run_settings = kept_settings.value;
 
 // Guarded by the registry's mutex.
 Context* recorder_context = nullptr;
 std::uint64_t open_resumes = 0;
+bool is_resumed = false;
+bool is_in_period = false;
 
 void subscribe(Context& context, const records::Settings& settings) {
     const auto cuda_filter = [getters = settings.cuda_getters](const records::Operation& call) {
@@ -98,6 +109,20 @@ void let_services_follow_recorder() {
     } while (is_recording != recorder_context->is_active());
 }
 
+void change_recording(const auto& change) {
+    {
+        const std::lock_guard lock(registry().mutex);
+        if (recorder_context == nullptr) return;
+        change();
+        is_resumed&& is_in_period ? recorder_context->start() : recorder_context->stop();
+    }
+    let_services_follow_recorder();
+}
+
+void set_in_period(bool is_on) {
+    change_recording([is_on] { is_in_period = is_on; });
+}
+
 template <typename Request>
 Request read_request(const std::string& path) {
     const auto stored = read_small_file(path);
@@ -140,15 +165,19 @@ void start() {
             "another machine");
         return;
     }
-    run_settings = records::decode_fields<records::Settings>(*stored);
+    const auto wanted = records::decode_fields<records::Settings>(*stored);
+    if (!is_chosen(own_rank(wanted.ranks), wanted.ranks)) return;
+    run_settings = wanted;
     tick_source = run_settings.ticks;
 
     recorder_context = new Context(start_recorder(run_folder));
     subscribe(*recorder_context, run_settings);
-    if (!run_settings.starts_paused) recorder_context->start();
+    is_resumed = !run_settings.starts_paused;
     if (run_settings.counting != records::Counting::nothing) set_up_counting(run_folder);
     if (run_settings.inspects_kernels) set_up_inspection(run_folder);
-    let_services_follow_recorder();
+    if (run_settings.periods.empty()) return set_in_period(true);
+    notify(records::Notice::Level::note, "only what began in a collection period was recorded");
+    follow_collection_periods(set_in_period);
 }
 
 }  // namespace
@@ -158,19 +187,17 @@ void initialize() { [[maybe_unused]] static const bool started = (guarded(start)
 const records::Settings& settings() { return run_settings; }
 
 void pause_recording() {
-    std::unique_lock lock(registry().mutex);
-    if (open_resumes > 0) --open_resumes;
-    if (recorder_context != nullptr && open_resumes == 0) recorder_context->stop();
-    lock.unlock();
-    let_services_follow_recorder();
+    change_recording([] {
+        if (open_resumes > 0) --open_resumes;
+        if (open_resumes == 0) is_resumed = false;
+    });
 }
 
 void resume_recording() {
-    std::unique_lock lock(registry().mutex);
-    if (run_settings.counts_resumes) ++open_resumes;
-    if (recorder_context != nullptr) recorder_context->start();
-    lock.unlock();
-    let_services_follow_recorder();
+    change_recording([] {
+        if (run_settings.counts_resumes) ++open_resumes;
+        is_resumed = true;
+    });
 }
 
 // Resolved once, as the library starts: the loader may know it by a relative path.

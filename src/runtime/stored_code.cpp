@@ -25,6 +25,15 @@ void store_code(CodeObjectId id, const std::function<StoredCode()>& describe) no
     });
 }
 
+void store_definition(const records::Definition& definition) {
+    const std::lock_guard lock(registry().mutex);
+    for (const Context* context : registry().contexts) {
+        Subscriber* const subscriber = context->subscriber();
+        if (subscriber != nullptr && subscriber->is_recorder())
+            subscriber->on_definition(definition);
+    }
+}
+
 void store_attachment(Attachment::Kind kind, std::uint64_t owner, const std::string& name,
                       std::string_view bytes) {
     for (std::size_t offset = 0; offset < bytes.size(); offset += Attachment::most_bytes) {

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "records/code.hpp"
+#include "records/definitions.hpp"
 
 // Puts into the trace what is needed to read samples and counts on another machine.
 namespace warpwave::runtime {
@@ -27,6 +27,9 @@ struct StoredCode {
 // once, and only if the command looks into kernels. It runs no tool's code, but may wait for the
 // collector as any record does.
 void store_code(CodeObjectId id, const std::function<StoredCode()>& describe) noexcept;
+
+// For what only a trace has use for. Without a recorder, it does nothing.
+void store_definition(const records::Definition& definition);
 
 // The recorder must have been started.
 void store_attachment(records::Attachment::Kind kind, std::uint64_t owner, const std::string& name,

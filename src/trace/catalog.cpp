@@ -11,6 +11,10 @@ void Catalog::add(records::Definition definition) {
     using namespace records;
     std::visit(Overloaded{
                    [&](Process& added) { process = std::move(added); },
+                   [&](Origin& added) { origin = std::move(added); },
+                   [&](ClockPair& added) { clock_pairs.push_back(added); },
+                   [&](LoadedObject& added) { loaded_objects[added.id] = added; },
+                   [&](KernelSymbol& added) { symbols[added.kernel] = added; },
                    [&](Agent& added) { agents[added.id] = added; },
                    [&](Kernel& added) { kernels[added.id] = added; },
                    [&](Operation& added) {
@@ -18,6 +22,7 @@ void Catalog::add(records::Definition definition) {
                    },
                    [&](Notice& added) { notices.push_back(std::move(added)); },
                    [&](Loss& added) { losses.push_back(added); },
+                   [&](Switching& added) { switchings.push_back(added); },
                    [&](Ending& added) { ending = added; },
                    [&](Text& added) { texts[added.id] = std::move(added.text); },
                    [&](Counter& added) {

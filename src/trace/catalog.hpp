@@ -25,7 +25,11 @@ struct Catalog {
     bool has_device() const;
 
     records::Process process;
+    records::Origin origin;
+    std::vector<records::ClockPair> clock_pairs;
     std::map<AgentId, records::Agent> agents;
+    std::map<CodeObjectId, records::LoadedObject> loaded_objects;
+    std::unordered_map<KernelId, records::KernelSymbol> symbols;
     std::unordered_map<KernelId, records::Kernel> kernels;
     std::map<std::pair<records::Api, std::uint16_t>, std::string> operation_names;
     std::unordered_map<TextId, std::string> texts;
@@ -36,6 +40,7 @@ struct Catalog {
     InstructionTable instructions;
     std::vector<records::Notice> notices;
     std::vector<records::Loss> losses;
+    std::vector<records::Switching> switchings;
     std::optional<records::Ending> ending;
 };
 

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include "base/varint.hpp"
 #include "trace/blocks.hpp"
@@ -59,6 +60,25 @@ std::optional<Events> Reader::next_events() {
     return std::nullopt;
 }
 
+void Reader::skip_events() {
+    skips_events_ = true;
+    next_events();
+}
+
+Events Reader::events_at(std::uint64_t position) {
+    if (lseek(file_.descriptor(), static_cast<off_t>(position), SEEK_SET) < 0) {
+        throw_errno("read", file_.path());
+    }
+    next_position_ = position;
+    std::string cause;
+    try {
+        if (auto events = read_block() ? decode_block() : std::nullopt) return std::move(*events);
+    } catch (const Error& error) {
+        cause = fmt::format(" ({})", error.what());
+    }
+    throw Error(fmt::format("'{}' changed while it was read{}", file_.path(), cause));
+}
+
 bool Reader::read_block() {
     std::uint32_t length = 0;
     if (file_.read(&length, sizeof length) < sizeof length) return false;
@@ -72,7 +92,9 @@ std::optional<Events> Reader::decode_block() {
     decompress_block(compressed_, contents_);
     std::string_view in = contents_;
     const std::uint64_t type = take_varint(in);
-    if (type != definitions_block) return decode_events(type - first_event_block, in);
+    if (type != definitions_block) {
+        return skips_events_ ? std::nullopt : decode_events(type - first_event_block, in);
+    }
     while (!in.empty()) {
         const auto position = static_cast<std::uint32_t>(contents_.size() - in.size());
         std::optional<records::Definition> definition = records::decode(take_sized(in));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bitset>
 #include <optional>
 #include <string>
 #include <variant>
@@ -21,6 +22,8 @@ using Events =
                  std::vector<records::CounterValue>, std::vector<records::PcSample>,
                  std::vector<records::ProbedDispatch>, std::vector<records::InstructionCount>>;
 static_assert(std::variant_size_v<Events> == records::event_kind_count);
+
+using KindSet = std::bitset<records::event_kind_count>;
 
 // Reads a .wwt file block by block, holding one block and the definitions in memory.
 //
@@ -44,6 +47,15 @@ class Reader {
 
     // Gives nothing at the end of the file.
     std::optional<Events> next_events();
+
+    // Reads only definitions, to the end of the file.
+    void skip_events();
+
+    // Where the events that were given last are in the file.
+    std::uint64_t block_position() const { return block_position_; }
+
+    // For a second reading, in any order. Throws an Error if they are no longer there.
+    Events events_at(std::uint64_t position);
 
     // Calls `visit` with each remaining event.
     void for_each_event(auto&& visit) {
@@ -70,6 +82,7 @@ class Reader {
     std::string contents_;
     std::size_t damaged_blocks_ = 0;
     std::string first_damage_;
+    bool skips_events_ = false;
     bool is_finished_ = false;
 };
 

@@ -65,7 +65,7 @@ def test_a_loader_without_layers_is_traced_all_the_same(tmp_path):
     copy_loader_without_layers()
     made = trace(OPENCL_WORK, "command_buffer", env={"LD_LIBRARY_PATH": tmp_path})
     assert made.launching_functions() == {"clEnqueueCommandBufferKHR": 6}
-    assert len(made.result.stderr.splitlines()) == 1
+    assert {line.split()[1] for line in made.result.stderr.splitlines()} == {"wrote"}
 
 
 def test_a_loader_that_is_unloaded_and_loaded_again_stays_traced():

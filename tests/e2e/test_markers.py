@@ -258,7 +258,7 @@ def test_markers_work_from_a_copy_without_links_in_a_folder_with_a_space():
     for folder in ("bin", "lib"):
         shutil.copytree(BUILD / folder, f"a copy/{folder}")
     result = run("a copy/bin/warpwave", "--marker-trace", *CSV_FLAGS, "--", WORK, "nesting")
-    assert result.stderr.count("\n") == 1, result.stderr
+    assert {line.split()[1] for line in result.stderr.splitlines()} == {"wrote"}
     assert messages(Trace()) == ["mark", "inner", "outer"]
 
 

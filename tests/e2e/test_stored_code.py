@@ -84,7 +84,7 @@ def test_annotate_takes_a_pattern_or_none():
     assert "| +0x60   LDG.E R0" in everything
     assert "slowpath: 10.0%" in everything
     assert summary(STORED, "--annotate") == everything
-    assert summary("--annotate", STORED, STORED) == everything + "\n" + everything
+    assert summary("--annotate", STORED, STORED) == everything  # a trace counts once
     chosen = summary("--annotate", "^scale", STORED)
     assert "LDG.E" in chosen
     assert "slowpath: " not in chosen

@@ -24,13 +24,14 @@ using Objects = std::vector<std::shared_ptr<const runtime::CodeObject>>;
 
 struct Kernel {
     const runtime::Symbol* symbol;
-    AgentId agent;
+    const runtime::CodeObject* object;
     KernelId id{};  // from its first dispatch: most kernels of a library never run
 };
 
 struct Code {
     LoadedCode loaded;
-    std::optional<runtime::StoredCode> unstored;  // most objects are never sampled
+    std::optional<runtime::StoredCode> unstored;     // most objects are never sampled
+    std::optional<records::LoadedObject> undefined;  // nor is any of their kernels run
 };
 
 struct Loaded {
@@ -38,6 +39,7 @@ struct Loaded {
     std::map<std::uint64_t, Objects> executables;
     std::unordered_map<std::uint64_t, Kernel> kernels;   // by descriptor
     std::map<std::uint64_t, Code, std::greater<>> code;  // by address
+    KernelId last_defined{};
 };
 
 Loaded& loaded() { return immortal<Loaded>(); }
@@ -48,10 +50,58 @@ bool is_followed() {
            !is_called_by_opencl();
 }
 
+records::LoadedObject definition_of(const runtime::CodeObject& object) {
+    const runtime::Placement& place = *object.placement;
+    return {.id = object.id,
+            .agent = object.agent,
+            .uri = place.uri,
+            .file = place.file,
+            .image_address = place.image_address,
+            .image_bytes = place.image_bytes,
+            .load_address = place.load_address,
+            .load_bytes = place.load_bytes,
+            .load_delta = place.load_delta};
+}
+
+// This and the next need the lock.
+void define_once(Code& code) {
+    if (auto object = std::exchange(code.undefined, std::nullopt))
+        runtime::store_definition(*object);
+}
+
+// A kernel that is loaded again has the same id, and the trace keeps its first load. So a program
+// that reloads a module without end does not make the trace's readers grow.
+KernelId define_kernel(const runtime::Symbol& symbol, const runtime::CodeObject& object) {
+    const std::string name = without_descriptor_suffix(symbol.name);
+    const KernelId id =
+        runtime::define_kernel({.agent = object.agent,
+                                .name = name,
+                                .static_shared_bytes = symbol.shared_bytes,
+                                .registers = symbol.registers,
+                                .accumulation_registers = symbol.accumulation_registers,
+                                .scalar_registers = symbol.scalar_registers});
+    if (id <= loaded().last_defined) return id;
+    loaded().last_defined = id;
+    const auto code = loaded().code.find(object.placement->load_address);
+    if (code != loaded().code.end()) define_once(code->second);
+    runtime::store_definition(records::KernelSymbol{
+        .kernel = id,
+        .object = object.id,
+        .argument_bytes = symbol.argument_bytes,
+        .argument_alignment = symbol.argument_alignment,
+        .private_bytes = symbol.private_bytes,
+        .descriptor = symbol.descriptor,
+        .entry_offset = symbol.entry_offset,
+        .host_function = symbol.host_function ? symbol.host_function->address : 0,
+        .suffix = symbol.name.substr(name.size())});
+    return id;
+}
+
 // Programs free an image once it is loaded, so the command needs a copy from now.
 void add_code(const runtime::CodeObject& object) {
     const runtime::Placement& place = *object.placement;
-    Code code{{object.id, place.load_address, place.load_bytes}};
+    Code code{.loaded = {object.id, place.load_address, place.load_bytes},
+              .undefined = definition_of(object)};
     if (runtime::settings().inspects_kernels && sampling::Session::on(object.agent) != nullptr) {
         code.unstored = {{object.id, object.agent, records::Code::Format::amd_elf, place.uri,
                           place.load_address - place.load_delta},
@@ -75,7 +125,7 @@ void load(hsa_executable_t executable) {
         loaded().executables[executable.handle] = objects;
         for (const auto& object : objects) {
             for (const runtime::Symbol& symbol : object->symbols) {
-                loaded().kernels[symbol.descriptor] = {&symbol, object->agent};
+                loaded().kernels[symbol.descriptor] = {&symbol, object.get()};
             }
         }
     }
@@ -126,15 +176,8 @@ KernelIds kernel_at(std::uint64_t descriptor) {
     const std::lock_guard lock(loaded().mutex);
     const auto found = loaded().kernels.find(descriptor);
     if (found == loaded().kernels.end()) return {};
-    auto& [symbol, agent, id] = found->second;
-    if (id == KernelId::none) {
-        id = runtime::define_kernel({.agent = agent,
-                                     .name = without_descriptor_suffix(symbol->name),
-                                     .static_shared_bytes = symbol->shared_bytes,
-                                     .registers = symbol->registers,
-                                     .accumulation_registers = symbol->accumulation_registers,
-                                     .scalar_registers = symbol->scalar_registers});
-    }
+    auto& [symbol, object, id] = found->second;
+    if (id == KernelId::none) id = define_kernel(*symbol, *object);
     return {id, symbol->id};
 }
 
@@ -150,6 +193,7 @@ std::optional<LoadedCode> sampled_code_at(std::uint64_t address) {
     if (found == loaded().code.end() || !found->second.loaded.holds(address)) return std::nullopt;
     const LoadedCode code = found->second.loaded;
     auto unstored = std::exchange(found->second.unstored, std::nullopt);
+    if (unstored) define_once(found->second);
     lock.unlock();
     if (unstored) runtime::store_code(code.id, [&] { return std::move(*unstored); });
     return code;

@@ -6,15 +6,19 @@
 #include "backends/amd/code_objects.hpp"
 #include "backends/amd/functions.hpp"
 #include "base/immortal.hpp"
+#include "runtime/context.hpp"
 #include "runtime/runtime.hpp"
 #include "runtime/tools.hpp"
 
 namespace warpwave::amd {
 namespace {
 
+// Large libraries register tens of thousands of long names, so only their hashes are kept.
+constexpr std::hash<std::string_view> hash_of;
+
 struct Registrations {
     std::mutex mutex;
-    std::multimap<std::string, runtime::HostFunction> by_kernel_name;
+    std::multimap<std::size_t, runtime::HostFunction> by_kernel_name;
     std::multimap<std::uint64_t, decltype(by_kernel_name)::iterator> by_module;
     std::uint64_t last_id = 0;
 };
@@ -27,13 +31,12 @@ void register_function(std::uint64_t module, std::uint64_t host_function, const 
                        const char* kernel_name, unsigned thread_limit, void* thread_id,
                        void* block_id, void* block_size, void* grid_size, void* group_size) {
     runtime::guarded([&] {
-        // Large libraries register tens of thousands, and only tools ask for them.
-        if (kernel_name == nullptr || !runtime::expects_tools()) return;
+        if (kernel_name == nullptr) return;
+        if (!runtime::may_be_wanted(runtime::Topic::kernels) && !runtime::expects_tools()) return;
         auto& [mutex, by_kernel_name, by_module, last_id] = immortal<Registrations>();
         const std::lock_guard lock(mutex);
-        const runtime::HostFunction function{++last_id, host_function, module, kernel_name,
-                                             thread_limit};
-        by_module.emplace(module, by_kernel_name.emplace(kernel_name, function));
+        const runtime::HostFunction function{++last_id, host_function, module, {}, thread_limit};
+        by_module.emplace(module, by_kernel_name.emplace(hash_of(kernel_name), function));
     });
     reinterpret_cast<decltype(&register_function)>(
         route(Family::hip_compiler, register_operation).real)(
@@ -62,8 +65,11 @@ void install_registration_hooks() {
 std::optional<runtime::HostFunction> host_function_of(const std::string& kernel_name) {
     Registrations& registrations = immortal<Registrations>();
     const std::lock_guard lock(registrations.mutex);
-    const auto [first, end] = registrations.by_kernel_name.equal_range(kernel_name);
-    return first != end ? std::optional(first->second) : std::nullopt;
+    const auto [first, end] = registrations.by_kernel_name.equal_range(hash_of(kernel_name));
+    if (first == end) return std::nullopt;
+    runtime::HostFunction function = first->second;
+    function.kernel_name = kernel_name;
+    return function;
 }
 
 }  // namespace warpwave::amd

@@ -72,19 +72,36 @@ class CommandClient final : public Client, public runtime::CommandService {
         std::vector<Request> requests;
         if (dispatch.note == 0) return requests;
         const AgentPasses& passes = passes_on(dispatch.kernel().agent);
-        if (dispatch.pass >= passes.configs.size()) return requests;
-        requests.push_back({passes.configs[dispatch.pass], passes.interval_ns,
+        if (dispatch.pass >= pass_count(passes.configs.size())) return requests;
+        const std::size_t index = takes_turns()
+                                      ? next_turn(dispatch.kernel().agent) % passes.configs.size()
+                                      : dispatch.pass;
+        requests.push_back({passes.configs[index], passes.interval_ns,
                             new_recording_receiver(take_planned(dispatch))});
         return requests;
     }
 
     void on_uncounted(const records::KernelDispatch& kernel) override {
-        if (select(kernel) != 0) lose(request_.groups.size(), LossCause::in_graph);
+        if (select(kernel) != 0) lose(pass_count(request_.groups.size()), LossCause::in_graph);
     }
 
-    void restart_in_child() { selection_.restart_iterations(); }
+    void restart_in_child() {
+        selection_.restart_iterations();
+        counted_launches_.clear();
+    }
 
   private:
+    bool takes_turns() const { return request_.launches_per_group != 0; }
+
+    std::size_t pass_count(std::size_t group_count) const {
+        return takes_turns() ? std::min<std::size_t>(group_count, 1) : group_count;
+    }
+
+    std::uint64_t next_turn(AgentId agent) {
+        const std::lock_guard lock(registry().mutex);
+        return counted_launches_[agent]++ / request_.launches_per_group;
+    }
+
     // Null except in the first pass of a replay.
     std::shared_ptr<LaterPasses> take_planned(const Dispatch& dispatch) {
         const std::lock_guard lock(registry().mutex);
@@ -136,6 +153,7 @@ class CommandClient final : public Client, public runtime::CommandService {
     // Guarded by the registry's mutex, which is safe across a fork.
     Selection selection_;
     std::map<AgentId, AgentPasses> passes_;
+    std::map<AgentId, std::uint64_t> counted_launches_;           // if groups take turns
     std::map<DispatchId, std::shared_ptr<LaterPasses>> planned_;  // from plan_replay() to choose()
 };
 

@@ -69,6 +69,9 @@ class Planner {
         }
     }
 
+    // Groups that take turns may share counters.
+    void forget_names() { seen_.clear(); }
+
     AgentPasses take() { return std::move(passes_); }
 
   private:
@@ -189,7 +192,10 @@ class Planner {
 AgentPasses plan_passes(const records::Agent& agent, const records::CounterRequest& request,
                         Counting counting) {
     Planner planner(agent, counting);
-    for (const records::CounterGroup& group : request.groups) planner.add(group);
+    for (const records::CounterGroup& group : request.groups) {
+        if (request.launches_per_group != 0) planner.forget_names();
+        planner.add(group);
+    }
     if (counting == Counting::replays) planner.order_for_replay();
     if (counting == Counting::streams) planner.choose_interval(request.interval);
     return planner.take();

@@ -12,7 +12,7 @@ namespace warpwave::counters::command {
 
 // What comes of the user's counter names on one agent.
 struct AgentPasses {
-    std::vector<std::shared_ptr<const Config>> configs;  // one for each pass
+    std::vector<std::shared_ptr<const Config>> configs;  // one for each pass, or each turn
     bool needs_replay = false;
     std::uint64_t interval_ns = 0;          // of a stream
     std::vector<records::Notice> problems;  // why something is left out or changed

@@ -6,7 +6,8 @@
 
 namespace warpwave::counters::command {
 
-Selection::Selection(const records::KernelFilter& filter) : iterations_(filter.iterations) {
+Selection::Selection(const records::KernelFilter& filter)
+    : name_style_(filter.names), iterations_(filter.iterations) {
     if (filter.include) include_.emplace(*filter.include);
     if (filter.exclude) exclude_.emplace(*filter.exclude);
     add({});  // for launches that a back end cannot name
@@ -15,7 +16,7 @@ Selection::Selection(const records::KernelFilter& filter) : iterations_(filter.i
 Selection::Name Selection::judge(const std::string& name) const {
     Name judged{std::hash<std::string>()(name), true, false};
     if (!include_ && !exclude_) return judged;
-    const std::string readable = demangled(name);
+    const std::string readable = styled(name, name_style_);
     judged.is_included = !include_ || include_->is_found_in(readable);
     judged.is_excluded = judged.is_included && exclude_ && exclude_->is_found_in(readable);
     return judged;

@@ -39,6 +39,7 @@ class Selection {
 
     std::optional<NamePattern> include_;
     std::optional<NamePattern> exclude_;
+    KernelNameStyle name_style_;
     std::vector<records::IterationRange> iterations_;
     std::unordered_map<KernelId, Name> names_;
     std::map<std::pair<AgentId, std::size_t>, std::uint64_t> launches_;

@@ -1,17 +1,17 @@
+#include "export/values.hpp"
+
 #include <algorithm>
 #include <cctype>
 #include <map>
 
 #include "base/process.hpp"
-#include "export/csv.hpp"
-#include "export/csv_file.hpp"
 
 namespace warpwave::exports {
 namespace {
 
 using records::AgentType;
 
-// The numeric columns after Agent_Type. Many are facts of AMD's driver, and zero on other devices.
+// Many are facts of AMD's driver, and zero on other devices.
 constexpr std::string_view number_columns =
     "Cpu_Cores_Count,Simd_Count,Cpu_Core_Id_Base,Simd_Id_Base,Max_Waves_Per_Simd,Lds_Size_In_Kb,"
     "Gds_Size_In_Kb,Num_Gws,Wave_Front_Size,Num_Xcc,Cu_Count,Array_Count,Num_Shader_Banks,"
@@ -54,30 +54,23 @@ std::string lower_case(std::string text) {
     return text;
 }
 
+}  // namespace
+
 std::string_view type_name(AgentType type) {
     if (type == AgentType::cpu) return "CPU";
     return type == AgentType::gpu ? "GPU" : "UNK";
 }
 
-}  // namespace
-
-void write_agent_csv(const trace::Catalog& catalog, const std::string& prefix) {
-    CsvFile file(prefix + "_agent_info.csv", "Node_Id,Logical_Node_Id,Agent_Type," +
-                                                 std::string(number_columns) +
-                                                 ",Name,Vendor_Name,Product_Name,Model_Name");
-    for (const auto& [id, agent] : catalog.agents) {
-        file.cell(number(id) - 1);
-        file.cell(number(id) - 1);
-        file.cell(type_name(agent.type));
-        auto numbers = numbers_of(agent);
-        const records::KfdNode node = agent.kfd.value_or(records::KfdNode{});
-        for (const std::string& column : split(number_columns, ',')) {
-            const auto from_driver = node.numbers.find(lower_case(column));
-            file.cell(from_driver != node.numbers.end() ? from_driver->second : numbers[column]);
-        }
-        file.row(agent.name, agent.vendor, agent.product, node.model);
+std::vector<AgentNumber> agent_numbers(const records::Agent& agent) {
+    std::map<std::string, std::uint64_t> derived = numbers_of(agent);
+    std::vector<AgentNumber> numbers;
+    for (const std::string& column : split(number_columns, ',')) {
+        const std::string key = lower_case(column);
+        const bool is_from_driver = agent.kfd && agent.kfd->numbers.contains(key);
+        numbers.push_back(
+            {column, key, is_from_driver ? agent.kfd->numbers.at(key) : derived[column]});
     }
-    file.close();
+    return numbers;
 }
 
 }  // namespace warpwave::exports

@@ -1,0 +1,112 @@
+#include "cli/export.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/error.hpp"
+#include "base/process.hpp"
+#include "cli/writing.hpp"
+#include "collector/output_paths.hpp"
+#include "export/formats.hpp"
+#include "export/job_summary.hpp"
+#include "export/text.hpp"
+
+namespace warpwave::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using analysis::Source;
+using analysis::Timeline;
+
+// One trace lends its prefix, and many are a "timeline".
+std::string usual_name(const Timeline& timeline) {
+    if (timeline.sources.size() > 1) return "timeline";
+    const fs::path path = timeline.sources.front().path();
+    const std::string name = path.filename();
+    const std::string_view suffix = collector::trace_suffix;
+    if (name.size() <= suffix.size() || !name.ends_with(suffix)) return path.stem();
+    return name.substr(0, name.size() - suffix.size());
+}
+
+// That of the traces if they share one, or else the working folder.
+fs::path usual_folder(const Timeline& timeline) {
+    const auto folder_of = [](const Source& source) {
+        return fs::path(source.path()).lexically_normal().parent_path();
+    };
+    const fs::path first = folder_of(timeline.sources.front());
+    const bool is_shared = std::ranges::all_of(
+        timeline.sources, [&](const Source& source) { return folder_of(source) == first; });
+    return is_shared ? first : fs::path();
+}
+
+// The names of traces are no patterns, whatever signs they hold.
+std::string prefix_of(const Timeline& timeline, const exports::Settings& settings) {
+    const fs::path given = collector::expand_prefix(settings.folder, settings.prefix,
+                                                    timeline.sources.front().catalog());
+    if (!settings.prefix.empty()) return given;
+    return (settings.folder.empty() ? usual_folder(timeline) : given) / usual_name(timeline);
+}
+
+void protect_traces(const Timeline& timeline, const exports::Settings& settings,
+                    const std::string& prefix) {
+    std::vector<std::string> outputs;
+    for (const exports::Format format : settings.formats) {
+        for (const std::string& name : file_names(format)) {
+            outputs.push_back(fmt::format("{}_{}", prefix, name));
+        }
+    }
+    if (settings.tables.goes_to_file()) outputs.push_back(tables_path(settings.tables, prefix));
+    std::error_code ignored;
+    std::erase_if(outputs, [&](const std::string& path) { return !fs::exists(path, ignored); });
+    for (const Source& source : timeline.sources) {
+        const fs::path folder = fs::canonical(source.path(), ignored).parent_path();
+        for (const std::string& output : outputs) {
+            if (fs::equivalent(output, source.path(), ignored) ||
+                fs::equivalent(output, folder, ignored)) {
+                throw Error(
+                    fmt::format("writing '{}' would replace the trace '{}': give another "
+                                "-d or -o",
+                                output, source.path()));
+            }
+        }
+    }
+}
+
+void make_folder_for(const std::string& prefix) {
+    const fs::path folder = fs::path(prefix).parent_path();
+    std::error_code error;
+    if (!folder.empty()) fs::create_directories(folder, error);
+    if (error) throw Error(fmt::format("cannot create '{}': {}", folder.string(), error.message()));
+}
+
+}  // namespace
+
+void print_caveats(const Timeline& timeline) {
+    for (const std::string& remark : timeline.remarks) print_message(exports::printable(remark));
+    for (const std::string& gap : exports::gaps(timeline)) print_message(gap);
+}
+
+int export_timeline(Timeline& timeline, const exports::Settings& settings,
+                    const WindowFlags& window) {
+    apply_window(window, timeline);
+    const std::string prefix = prefix_of(timeline, settings);
+    protect_traces(timeline, settings, prefix);
+    if (!settings.formats.empty() || settings.tables.goes_to_file()) make_folder_for(prefix);
+    print_caveats(timeline);
+    const bool are_all_written = write_formats(timeline, settings, prefix, Announcing::briefly);
+    if (settings.tables.is_wanted()) {
+        write_tables(profile_of(timeline, settings.naming), settings.tables, prefix,
+                     Announcing::briefly);
+    }
+    return are_all_written ? 0 : 1;
+}
+
+int run(const ExportCommand& command) {
+    check_window(command.window);
+    Timeline timeline = analysis::open_timeline(command.traces);
+    return export_timeline(timeline, command.output, command.window);
+}
+
+}  // namespace warpwave::cli

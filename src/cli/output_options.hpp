@@ -1,0 +1,36 @@
+#pragma once
+
+#include <vector>
+
+#include "cli/export.hpp"
+#include "options/values.hpp"
+
+// The options that several commands have, and what they mean. Readers throw a UsageError.
+namespace warpwave::cli {
+
+using OptionList = std::vector<options::Option>;
+
+OptionList operator+(OptionList first, const OptionList& second);
+
+// In the order of exports::Format.
+constexpr std::string_view format_choices = "csv json pftrace otf2 rocpd";
+
+// Of --output-format.
+std::set<exports::Format> read_formats(const options::Values& given);
+
+OptionList naming_options();
+analysis::Naming read_naming(const options::Values& given);
+
+// Without a destination.
+OptionList table_options();
+exports::TableSettings read_tables(const options::Values& given);
+
+OptionList perfetto_options();
+exports::PerfettoSettings read_perfetto(const options::Values& given);
+
+OptionList window_options();
+WindowFlags read_window(const options::Values& given);
+
+void check_pattern(const std::string& flag, const std::string& pattern);
+
+}  // namespace warpwave::cli

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "analysis/profile.hpp"
+
+namespace warpwave::exports {
+
+// A line for each process of the timeline, then where the time of all went, and what each lacks.
+std::string job_summary(const analysis::Timeline& timeline, const analysis::Naming& naming);
+
+// The gaps of every process, with its label if there are several.
+std::vector<std::string> gaps(const analysis::Timeline& timeline);
+
+}  // namespace warpwave::exports

@@ -47,6 +47,11 @@ target_link_libraries(thread_trace_tests PRIVATE warpwave_common GTest::gmock_ma
 target_compile_options(thread_trace_tests PRIVATE -O0 -g0)
 add_test(NAME unit_thread_trace COMMAND thread_trace_tests)
 
+add_executable(slices_tests unit/slices_test.cpp)
+target_link_libraries(slices_tests PRIVATE warpwave_offline GTest::gtest_main)
+target_compile_options(slices_tests PRIVATE -O0 -g0)
+add_test(NAME unit_slices COMMAND slices_tests)
+
 add_executable(api_table_tests unit/api_arguments_test.cpp unit/api_names_test.cpp)
 target_link_libraries(api_table_tests PRIVATE
     warpwave_sdk_tables warpwave_generated_sources GTest::gmock_main)
@@ -83,6 +88,10 @@ target_link_libraries(probe_tool PRIVATE warpwave_public_headers ${CMAKE_DL_LIBS
 add_executable(tool_host programs/tool_host.cpp programs/probe_tool.cpp)
 target_link_libraries(tool_host PRIVATE
     rocprofiler-sdk warpwave_public_headers opencl_headers OpenCL::OpenCL ${CMAKE_DL_LIBS})
+add_executable(job_work programs/job_work.cpp)
+target_link_libraries(job_work PRIVATE opencl_headers OpenCL::OpenCL ${CMAKE_DL_LIBS})
+target_compile_options(job_work PRIVATE -O0)
+
 add_subdirectory(tool_api)
 
 include(markers.cmake)

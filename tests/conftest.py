@@ -1,6 +1,6 @@
 import pytest
 
-pytest.register_assert_rewrite("example_tools", "harness")
+pytest.register_assert_rewrite("example_tools", "five_formats", "harness")
 
 
 @pytest.fixture(autouse=True)

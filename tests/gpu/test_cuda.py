@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
+from five_formats import assert_formats_agree
 
 from harness import PROGRAMS, TESTS, memory_growth_mb, printed_number, run, trace, warpwave
 
@@ -26,6 +27,13 @@ def test_a_storm_of_launches_is_whole(threads):
     per_stream = Counter((k["Thread_Id"], k["Stream_Id"]) for k in made.kernels())
     assert list(per_stream.values()) == [200_000 // threads] * threads
     assert {kernel["timing"] for kernel in made.details("kernel")} == {"measured"}
+
+
+@pytest.mark.parametrize("scenario", [("kernels",), ("memory",), ("graph", 10, 3)], ids=str)
+def test_formats_have_the_same_records(scenario):
+    formats = ("csv", "json", "rocpd")  # whose readers Python has
+    warpwave("--sys-trace", "-f", *formats, "-o", "t", "--", CUDA_WORK, *scenario, check=True)
+    assert len(assert_formats_agree(formats=formats).keys() - {"cuda_api"}) > 0
 
 
 def test_graph_nodes_belong_to_their_graph_launch():

@@ -13,6 +13,7 @@ demo:
 test:
 	tools/install-packages test
 	tools/install-conda-rocm
+	tools/install-readers
 	$(MAKE) all
 	ctest --preset default --parallel $$(nproc)
 	@if nvidia-smi -L >/dev/null 2>&1 && [ -e build/tests/bin/cuda_work ]; then tests/gpu/run; \
@@ -25,6 +26,7 @@ lint:
 
 bench: all
 	python3 bench/run.py
+	python3 bench/export.py
 
 clean:
 	rm -rf build build-sanitize

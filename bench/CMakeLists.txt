@@ -7,3 +7,6 @@ target_link_libraries(storm PRIVATE warpwave_common opencl_headers OpenCL::OpenC
 
 add_library(buffer_tool MODULE buffer_tool.cpp)
 target_link_libraries(buffer_tool PRIVATE rocprofiler-sdk)
+
+add_executable(make_trace make_trace.cpp)
+target_link_libraries(make_trace PRIVATE warpwave_offline)

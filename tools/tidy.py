@@ -12,6 +12,12 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build"
 
+# The path analysis gives up on a function after this many states. With its default of 225,000,
+# most of the run goes on the few functions that reach the limit.
+ANALYSIS_LIMIT = [
+    f"--extra-arg={word}" for word in ("-Xclang", "-analyzer-config", "-Xclang", "max-nodes=50000")
+]
+
 
 def hip_commands() -> dict[str, str]:
     """hipcc runs in custom commands, which CMake's database leaves out."""
@@ -46,9 +52,8 @@ def arguments_for(source: str, compile_commands: dict[str, str]) -> list[str]:
 
 
 def passes(arguments: list[str]) -> bool:
-    result = subprocess.run(
-        ["clang-tidy-22", "--quiet", *arguments], capture_output=True, text=True, check=False
-    )
+    command = ["clang-tidy-22", "--quiet", *ANALYSIS_LIMIT, *arguments]
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
     if result.returncode != 0:
         print(result.stdout or result.stderr, flush=True)
     return result.returncode == 0

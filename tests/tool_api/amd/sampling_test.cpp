@@ -86,7 +86,8 @@ class Recording {
     // They go by time, since one whose dispatch is in doubt is delivered when that is settled.
     Values sampled_grids() {
         std::vector<HostTrap> all = samples();
-        std::ranges::stable_sort(all, {}, &HostTrap::timestamp);
+        std::ranges::sort(
+            all, {}, [](const HostTrap& one) { return std::pair(one.timestamp, one.dispatch_id); });
         std::map<uint64_t, KernelRecord> by_id;
         for (const KernelRecord& kernel : kernels())
             by_id[kernel.dispatch_info.dispatch_id] = kernel;

@@ -35,14 +35,14 @@ std::string as_python_string(const std::string& word) {
 
 }  // namespace
 
-std::vector<std::pair<std::string, ResolvedValue>> resolved_options(const ProfileCommand& command) {
+exports::json::Options resolved_options(const ProfileCommand& command) {
     const options::Values& given = command.options;
-    std::vector<std::pair<std::string, ResolvedValue>> resolved;
+    exports::json::Options resolved;
     for (const Option* option : given.table().options()) {
         const std::string& name = option->name();
         if (option->kind == options::Kind::flag || !option->refusal.empty()) continue;
         if (!option->is_boolean() && !given.has(name) && option->fallback.empty()) continue;
-        ResolvedValue value = given.setting(name);
+        exports::json::OptionValue value = given.setting(name);
         const auto number = options::as_number<std::uint64_t>(given.setting(name));
         if (option->is_boolean()) {
             value = given.is_on(name);

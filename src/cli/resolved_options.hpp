@@ -1,16 +1,13 @@
 #pragma once
 
-#include <variant>
-
 #include "cli/options.hpp"
+#include "export/json/config.hpp"
 
 namespace warpwave::cli {
 
-using ResolvedValue = std::variant<bool, std::uint64_t, std::string, std::vector<std::string>>;
-
 // Every option of a run by its key in job files, with defaults and aggregates applied. Those
 // without a value or a default are left out.
-std::vector<std::pair<std::string, ResolvedValue>> resolved_options(const ProfileCommand& command);
+exports::json::Options resolved_options(const ProfileCommand& command);
 
 // What --log-level asks for: the options that were given, and the variables that we set or changed.
 void log_options(const ProfileCommand& command);

@@ -29,16 +29,7 @@ Group files_group(std::string_view usual_name) {
              text("--automerge-limit", "N", "Has no effect: any number of inputs can be read")}};
 }
 
-Group window_group() {
-    return {
-        "Window",
-        {text("--start", "TIME", "30% of the run, a timestamp in ns, or an offset such as 1.5s"),
-         text("--end", "TIME", "Likewise"),
-         text("--start-marker", "NAME", "Start where this marker starts"),
-         text("--end-marker", "NAME", "End where this marker ends"),
-         boolean("--inclusive", "Keep only what is wholly inside; with no, all that overlaps",
-                 {.fallback = "yes"})}};
-}
+Group window_group() { return {"Window", cli::window_options()}; }
 
 Option rename_option() { return flag("--kernel-rename", "Name kernels after their stored ranges"); }
 
@@ -144,11 +135,7 @@ const Table* rocpd_table(const std::string& subcommand) {
 }
 
 cli::WindowFlags window_of(const Values& given) {
-    cli::WindowFlags window{.start = given.text("start"),
-                            .end = given.text("end"),
-                            .start_marker = given.text("start-marker"),
-                            .end_marker = given.text("end-marker"),
-                            .keeps_overlapping = !given.is_on("inclusive")};
+    cli::WindowFlags window = cli::read_window(given);
     try {
         cli::check_window(window);
     } catch (const Error& error) {

@@ -2,6 +2,7 @@ target_sources(warpwave PRIVATE
     counted_runs.cpp
     counter_options.cpp
     device_check.cpp
+    doctor.cpp
     export.cpp
     inspection_options.cpp
     list.cpp

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "base/process.hpp"
+#include "cli/doctor.hpp"
 #include "cli/options.hpp"
 #include "cli/streams.hpp"
 #include "collector/program.hpp"
@@ -20,9 +21,10 @@ void occupy_closed_streams() {
 
 int run_as(const std::string& path, const std::vector<std::string>& words) {
     const std::string name = path.substr(path.rfind('/') + 1);
-    if (name == "rocprofv3") return drop_in::run_rocprofv3(words);
     if (name == "rocprofv3-avail") return drop_in::run_avail(words);
     if (name == "rocpd" || name.starts_with("rocpd2")) return drop_in::run_rocpd(name, words);
+    if (asks_for_doctor(words)) return run_doctor(words);
+    if (name == "rocprofv3") return drop_in::run_rocprofv3(words);
     return std::visit([](const auto& command) { return run(command); }, parse_command_line(words));
 }
 

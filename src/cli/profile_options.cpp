@@ -143,6 +143,8 @@ ProfileCommand resolve(const Values& values, bool is_drop_in) {
     ProfileCommand command{.options = values, .program = values.operands, .is_drop_in = is_drop_in};
     const Values& given = command.options;
     records::Settings& settings = command.settings;
+    if (given.is_on("doctor"))
+        throw UsageError("--doctor is only for the command line, with no value");
     resolve_output(command);
     settings.counting = read_counting(given);
     command.counters = read_counters(given);

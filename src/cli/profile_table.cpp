@@ -231,6 +231,7 @@ OptionList general() {
         options::help_option(),
         flag("--help-markdown", "Print this page", {.is_hidden = true}),
         flag("-v --version", "Print the version"),
+        flag("--doctor", "Check the installation and the devices; see --doctor --help"),
         text("-i --input", "FILE", "Jobs, in a .txt, .json or .yaml file: a run for each"),
         option(Kind::texts, "--tool", "LIBRARY",
                "Load a rocprofiler-sdk tool beside the recorder; may be repeated"),
@@ -312,14 +313,10 @@ OptionList refused() {
     const options::Option attaching{
         .refusal = "warpwave cannot attach to a running process; start the program under it",
         .is_hidden = true};
-    return {
-        text("-p --pid --attach", "PID", "The process to attach to", attaching),
-        text("--attach-duration-msec", "N", "For how long", attaching),
-        boolean("--attach-children", "With its descendants", attaching),
-        boolean("--attach-sync-output", "Wait for the files", attaching),
-        flag("--doctor", "Check the installation",
-             {.refusal = "there is no such check; warpwave list shows the devices that it finds",
-              .is_hidden = true})};
+    return {text("-p --pid --attach", "PID", "The process to attach to", attaching),
+            text("--attach-duration-msec", "N", "For how long", attaching),
+            boolean("--attach-children", "With its descendants", attaching),
+            boolean("--attach-sync-output", "Wait for the files", attaching)};
 }
 
 options::Table make_table(bool is_drop_in) {

@@ -31,6 +31,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LES
 endif()
 
 include(cmake/dependencies.cmake)
+include(cmake/sanitizers.cmake)
 include(cmake/oclgrind.cmake)
 include(cmake/injected_library.cmake)
 include(cmake/api_tables.cmake)

@@ -1,13 +1,13 @@
 add_custom_target(product)
 include_directories(${CMAKE_CURRENT_SOURCE_DIR})
-add_compile_options(-fno-semantic-interposition -ffunction-sections)
+add_compile_options(-fno-semantic-interposition -ffunction-sections ${PRODUCT_SANITIZER_OPTIONS})
 
 # What the profiled program and the warpwave process have in common.
 add_library(warpwave_common STATIC
     base/clock.cpp base/file.cpp base/kernel_names.cpp base/process.cpp base/spelling.cpp
     base/bare_name.cpp base/utf8.cpp base/yaml.cpp
     records/definitions.cpp records/events.cpp records/hooks.cpp records/own_origin.cpp
-    records/ranks.cpp records/thread_trace.cpp
+    records/orders.cpp records/ranks.cpp records/run_folder.cpp records/thread_trace.cpp
     records/thread_trace_writer.cpp
     stream/consumer.cpp stream/producer.cpp)
 target_include_directories(warpwave_common PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
@@ -16,7 +16,8 @@ target_link_libraries(warpwave_common PUBLIC Threads::Threads ${CMAKE_DL_LIBS}
 
 # The injected half.
 add_library(warpwave_runtime_objects OBJECT
-    runtime/allocation.cpp runtime/call.cpp runtime/code_objects.cpp
+    runtime/allocation.cpp runtime/call.cpp runtime/code_objects.cpp runtime/live_control.cpp
+    runtime/recording.cpp
     runtime/collection_periods.cpp runtime/context.cpp
     runtime/definitions.cpp runtime/range.cpp runtime/recorder.cpp runtime/retirement.cpp
     runtime/runtime.cpp runtime/scratch.cpp runtime/stored_code.cpp runtime/submission.cpp
@@ -49,13 +50,25 @@ if(WARPWAVE_HAS_CUDA)
 endif()
 
 # The offline half.
+if(fmt_VERSION MATCHES "^9\\.")
+    add_library(warpwave_fmt STATIC base/fmt_instances.cpp)
+    target_include_directories(warpwave_fmt SYSTEM PUBLIC
+        $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
+else()
+    add_library(warpwave_fmt INTERFACE)
+    target_link_libraries(warpwave_fmt INTERFACE fmt::fmt-header-only)
+endif()
+
 add_library(warpwave_offline STATIC)
-target_link_libraries(warpwave_offline PUBLIC warpwave_common fmt::fmt-header-only
+target_link_libraries(warpwave_offline PUBLIC warpwave_common warpwave_fmt
                       PRIVATE ${MD_LIBRARY} ${ZSTD_LIBRARY})
 target_include_directories(warpwave_offline SYSTEM PRIVATE ${LIBDW_INCLUDE_DIR})
 
-add_executable(warpwave)
-target_link_libraries(warpwave PRIVATE warpwave_offline)
+add_library(warpwave_command STATIC)
+target_link_libraries(warpwave_command PUBLIC warpwave_offline)
+
+add_executable(warpwave cli/main.cpp)
+target_link_libraries(warpwave PRIVATE warpwave_command)
 target_link_options(warpwave PRIVATE -static-libstdc++)
 set_source_files_properties(cli/options.cpp PROPERTIES
     COMPILE_DEFINITIONS WARPWAVE_VERSION="${PROJECT_VERSION}")
@@ -64,3 +77,6 @@ add_dependencies(product warpwave)
 foreach(folder trace symbols collector analysis export options cli drop_in)
     add_subdirectory(${folder})
 endforeach()
+
+precompile_when_sanitized(warpwave_runtime_objects rocprofiler-sdk warpwave-opencl warpwave-amd
+                          warpwave_offline warpwave_command)

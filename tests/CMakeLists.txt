@@ -8,12 +8,19 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/bin)
 
 add_executable(unit_tests
     unit/clocks_test.cpp unit/collector_test.cpp unit/export_test.cpp unit/fields_test.cpp
-    unit/runtime_test.cpp unit/stream_test.cpp unit/trace_test.cpp unit/turn_test.cpp
-    unit/polled_stream_test.cpp ${PROJECT_SOURCE_DIR}/src/backends/opencl/polled_stream.cpp)
+    unit/trace_test.cpp)
+target_compile_options(unit_tests PRIVATE -O0 -g0)
 target_link_libraries(unit_tests PRIVATE
     warpwave_offline warpwave_runtime_objects GTest::gmock_main ${ZSTD_LIBRARY})
 target_compile_definitions(unit_tests PRIVATE TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 add_test(NAME unit COMMAND unit_tests)
+
+add_executable(concurrency_tests
+    unit/runtime_test.cpp unit/stream_test.cpp unit/turn_test.cpp
+    unit/polled_stream_test.cpp ${PROJECT_SOURCE_DIR}/src/backends/opencl/polled_stream.cpp)
+target_link_libraries(concurrency_tests PRIVATE warpwave_runtime_objects GTest::gmock_main)
+target_compile_options(concurrency_tests PRIVATE -O0)
+add_test(NAME unit_concurrency COMMAND concurrency_tests)
 
 add_executable(catalogue_tests unit/catalogue_test.cpp unit/counter_language_test.cpp)
 target_link_libraries(catalogue_tests PRIVATE warpwave_runtime_objects GTest::gmock_main)
@@ -78,8 +85,10 @@ add_executable(reload_loader programs/reload_loader.cpp)
 target_link_libraries(reload_loader PRIVATE opencl_headers ${CMAKE_DL_LIBS})
 add_executable(dump_work programs/dump_work.cpp)
 target_link_libraries(dump_work PRIVATE warpwave_offline)
-add_library(other_tool MODULE programs/other_tool.cpp)
-target_link_libraries(other_tool PRIVATE opencl_headers)
+foreach(layer lying_layer other_tool)
+    add_library(${layer} MODULE programs/${layer}.cpp)
+    target_link_libraries(${layer} PRIVATE opencl_headers)
+endforeach()
 add_library(old_cupti MODULE programs/old_cupti.cpp)
 add_library(agent_tool MODULE programs/agent_tool.cpp)
 target_link_libraries(agent_tool PRIVATE rocprofiler-sdk warpwave_public_headers)
@@ -92,9 +101,15 @@ add_executable(job_work programs/job_work.cpp)
 target_link_libraries(job_work PRIVATE opencl_headers OpenCL::OpenCL ${CMAKE_DL_LIBS})
 target_compile_options(job_work PRIVATE -O0)
 
+add_subdirectory(fuzz)
 add_subdirectory(tool_api)
 
 include(markers.cmake)
+# What runs under the thread sanitizer.
+add_custom_target(concurrency_programs DEPENDS
+    concurrency_tests tool_api_tests opencl_counting_tests opencl_server
+    warpwave-markers warpwave-opencl warpwave-openmp)
+
 if(WARPWAVE_HAS_AMD)
     add_subdirectory(amd)
 endif()

@@ -1,8 +1,19 @@
+import tempfile
+from pathlib import Path
+
 import pytest
 
-pytest.register_assert_rewrite("example_tools", "five_formats", "harness")
+pytest.register_assert_rewrite("example_tools", "five_formats", "harness", "live", "live_cases")
 
 
 @pytest.fixture(autouse=True)
 def empty_working_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def run_root(monkeypatch):
+    """Keeps a test from seeing the runs of others, and from leaving any behind."""
+    with tempfile.TemporaryDirectory(dir="/dev/shm", ignore_cleanup_errors=True) as folder:
+        monkeypatch.setenv("WARPWAVE_RUN_ROOT", folder)
+        yield Path(folder)

@@ -6,7 +6,7 @@ import os
 import re
 import subprocess
 from collections import Counter
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
@@ -23,6 +23,9 @@ OPENCL_LIFE = PROGRAMS / "opencl_life"
 TIMEOUT_S = int(os.environ.get("TEST_TIMEOUT_S", "300"))
 SKIPPED = 77
 
+# The product is built with a sanitizer, whose library is in LD_PRELOAD.
+IS_SANITIZED = "TEST_SANITIZER" in os.environ
+
 
 @contextmanager
 def in_own_group(command, **options):
@@ -33,7 +36,8 @@ def in_own_group(command, **options):
         try:
             yield process
         except BaseException:
-            os.killpg(process.pid, 9)
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, 9)
             raise
 
 

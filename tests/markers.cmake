@@ -1,10 +1,11 @@
 # The programs behind the tests of markers, Kokkos and OpenMP.
-foreach(program counted_work marker_work)
+foreach(program counted_work marker_work opencl_server)
     add_executable(${program} programs/${program}.cpp)
     target_link_libraries(${program} PRIVATE
         rocprofiler-sdk-roctx opencl_headers OpenCL::OpenCL Threads::Threads)
 endforeach()
 target_compile_options(counted_work PRIVATE -O0)
+
 add_library(host_event_tool MODULE programs/host_event_tool.cpp)
 target_link_libraries(host_event_tool PRIVATE rocprofiler-sdk)
 

@@ -201,9 +201,9 @@ void carry_over_gaps(const std::deque<PassReader>& readers, MergedTrace& merged)
 
 }  // namespace
 
-Merged merge_passes(const std::vector<PassTrace>& passes,
-                    const std::vector<records::Notice>& notices, const std::string& path,
-                    std::size_t window_bytes) {
+trace::Catalog merge_passes(const std::vector<PassTrace>& passes,
+                            const std::vector<records::Notice>& notices, const std::string& path,
+                            std::size_t window_bytes) {
     std::deque<PassReader> readers(passes.begin(), passes.end());
     MergedTrace merged(path, readers.front().catalog(), readers.front().last_dispatch());
     Matcher matcher(readers, merged);
@@ -219,7 +219,7 @@ Merged merge_passes(const std::vector<PassTrace>& passes,
     }
     carry_over_gaps(readers, merged);
     merged.close();
-    return {merged.catalog(), merged.event_count()};
+    return merged.catalog();
 }
 
 }  // namespace warpwave::analysis

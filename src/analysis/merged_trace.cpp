@@ -116,13 +116,25 @@ void MergedTrace::add_dispatch(const std::vector<PassResult>& results) {
 void MergedTrace::flush() {
     write_blocks<records::CountedDispatch>(writer_, dispatches_);
     write_blocks<records::CounterValue>(writer_, values_);
-    event_count_ += dispatches_.size() + values_.size();
+    dispatch_count_ += dispatches_.size();
+    value_count_ += values_.size();
     dispatches_.clear();
     values_.clear();
 }
 
+// What was submitted here is what the passes had, and what they lost.
+records::Account MergedTrace::account_of(records::EventKind kind, std::uint64_t recorded) const {
+    records::Account account{kind, recorded, recorded};
+    for (const records::Loss& loss : catalog_.losses) {
+        if (loss.kind == kind) account.submitted += loss.count;
+    }
+    return account;
+}
+
 void MergedTrace::close() {
     flush();
+    define(records::Accounts{{account_of(records::CountedDispatch::kind, dispatch_count_),
+                              account_of(records::CounterValue::kind, value_count_)}});
     if (first_.ending) define(*first_.ending);
     writer_.close();
 }

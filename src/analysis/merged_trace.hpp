@@ -29,12 +29,12 @@ class MergedTrace {
     void close();
 
     const trace::Catalog& catalog() const { return catalog_; }
-    std::uint64_t event_count() const { return event_count_; }
 
   private:
     records::KernelDispatch adopt(const PassResult& result);
     CounterId id_of(const records::Counter& counter);
     void flush();
+    records::Account account_of(records::EventKind kind, std::uint64_t recorded) const;
 
     trace::Writer writer_;
     const trace::Catalog& first_;
@@ -48,7 +48,8 @@ class MergedTrace {
     std::uint64_t last_reading_ = 0;
     std::vector<records::CountedDispatch> dispatches_;
     std::vector<records::CounterValue> values_;
-    std::uint64_t event_count_ = 0;
+    std::uint64_t dispatch_count_ = 0;
+    std::uint64_t value_count_ = 0;
 };
 
 }  // namespace warpwave::analysis

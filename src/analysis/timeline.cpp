@@ -21,6 +21,7 @@ constexpr int max_folder_depth = 4;
 struct Found {
     std::vector<std::string> whole;
     std::vector<std::string> of_passes;
+    std::vector<std::string> snapshots;
     std::vector<std::string> unfinished;  // their warpwave was killed, or still runs
 };
 
@@ -32,8 +33,10 @@ void search(const fs::path& folder, int depth, bool is_in_pass, Found& found) {
             if (depth == max_folder_depth || name.starts_with('.')) continue;
             search(path, depth + 1, is_in_pass || is_pass_folder(name), found);
         } else if (fs::is_regular_file(path, ignored)) {
-            if (name.ends_with(".wwt"))
-                (is_in_pass ? found.of_passes : found.whole).push_back(path);
+            auto& finished = name.find("_snapshot_") != std::string::npos ? found.snapshots
+                             : is_in_pass                                 ? found.of_passes
+                                                                          : found.whole;
+            if (name.ends_with(".wwt")) finished.push_back(path);
             if (name.ends_with(".wwt.part")) found.unfinished.push_back(path);
         }
     }
@@ -148,6 +151,10 @@ std::string ending_text(const trace::Catalog& catalog) {
             return fmt::format("killed by signal {}", catalog.ending->code);
         case Reason::still_running:
             return "still running";
+        case Reason::snapshot:
+            return "snapshot";
+        case Reason::detached:
+            return "detached";
         default:
             return "ended";
     }
@@ -158,8 +165,9 @@ std::vector<std::string> traces_at(const std::string& path) {
     if (!fs::is_directory(path, ignored)) return {path};
     Found found;
     search(path, 0, false, found);
-    // A merged trace has the counters of its passes.
+    // A merged trace has the counters of its passes, and a final one the records of its snapshots.
     std::vector<std::string> traces = found.whole.empty() ? found.of_passes : found.whole;
+    if (traces.empty()) traces = found.snapshots;
     if (traces.empty()) traces.swap(found.unfinished);
     if (traces.empty()) {
         throw Error(fmt::format("cannot read '{}': {}, with no trace (.wwt file) in it", path,

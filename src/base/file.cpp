@@ -3,11 +3,13 @@
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 
+#include "base/clock.hpp"
 #include "base/error.hpp"
 
 namespace warpwave {
@@ -47,12 +49,32 @@ void File::write(std::string_view bytes) const {
     }
 }
 
+// Passing the process's file size limit would be a SIGXFSZ.
+int File::reserve(std::size_t size) const {
+    rlimit limit{};
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur) return EFBIG;
+    int error = EINTR;
+    while (error == EINTR) error = posix_fallocate(descriptor_, 0, static_cast<off_t>(size));
+    return error;
+}
+
 void File::close() {
     if (::close(std::exchange(descriptor_, -1)) != 0) throw_errno("write", path_);
 }
 
 void File::lock() const {
-    if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0) throw_errno("lock", path_);
+    if (!try_lock()) throw_errno("lock", path_);
+}
+
+// Whoever only asks about the lock holds it too, for a moment and shared.
+bool File::try_lock() const {
+    constexpr int most_attempts = 1000;
+    for (int attempt = 0; attempt < most_attempts; ++attempt) {
+        if (flock(descriptor_, LOCK_EX | LOCK_NB) == 0) return true;
+        if (is_locked_elsewhere()) return false;
+        sleep_ns(ns_per_ms);
+    }
+    return false;
 }
 
 bool File::is_locked_elsewhere() const {
@@ -61,12 +83,12 @@ bool File::is_locked_elsewhere() const {
     return false;
 }
 
-Mapping::Mapping(const File& file)
+Mapping::Mapping(const File& file, InChild in_child)
     : size_(file.size()),
       data_(static_cast<char*>(
           mmap(nullptr, size_, PROT_READ | PROT_WRITE, MAP_SHARED, file.descriptor(), 0))) {
     if (data_ == MAP_FAILED) throw_errno("map", file.path());
-    madvise(data_, size_, MADV_DONTFORK);
+    if (in_child == InChild::absent) madvise(data_, size_, MADV_DONTFORK);
 }
 
 Mapping::~Mapping() { munmap(data_, size_); }

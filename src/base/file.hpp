@@ -27,12 +27,18 @@ class File {
     std::size_t read(void* data, std::size_t size) const;
     void write(std::string_view bytes) const;
 
+    // Takes the room now, so that a mapping of the file cannot raise SIGBUS when the disk is full.
+    // Returns an errno value.
+    int reserve(std::size_t size) const;
+
     // Reports errors that network file systems hold back until now.
     void close();
 
     // The lock lasts until the file is closed and every mapping of it is gone, so it tells other
     // processes that its holder is alive.
     void lock() const;
+    // False if another process holds it.
+    bool try_lock() const;
     bool is_locked_elsewhere() const;
 
   private:
@@ -40,10 +46,12 @@ class File {
     std::string path_;
 };
 
-// A shared, writable mapping of a whole file. A forked child does not inherit it.
+// A shared, writable mapping of a whole file.
 class Mapping {
   public:
-    explicit Mapping(const File& file);
+    enum class InChild : bool { absent, inherited };
+
+    explicit Mapping(const File& file, InChild in_child = InChild::absent);
     Mapping(const Mapping&) = delete;
     Mapping& operator=(const Mapping&) = delete;
     ~Mapping();

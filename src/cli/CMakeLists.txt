@@ -1,12 +1,15 @@
-target_sources(warpwave PRIVATE
+target_sources(warpwave_command PRIVATE
+    attach.cpp
     counted_runs.cpp
     counter_options.cpp
+    ctl.cpp
     device_check.cpp
     doctor.cpp
+    doctor_checks.cpp
     export.cpp
     inspection_options.cpp
     list.cpp
-    main.cpp
+    live_options.cpp
     missing_results.cpp
     options.cpp
     output_options.cpp
@@ -18,7 +21,9 @@ target_sources(warpwave PRIVATE
     progress.cpp
     publish.cpp
     recording_options.cpp
+    recover.cpp
     resolved_options.cpp
+    stored_job.cpp
     summary.cpp
     tool_library.cpp
     window.cpp

@@ -26,7 +26,8 @@ struct Process {
 std::vector<const Published*> counted_traces(const Run& run) {
     std::vector<const Published*> counted;
     for (const Published& trace : run.traces) {
-        if (trace.recording.has_counter_values || has_lost(trace, records::CountedDispatch::kind)) {
+        if (trace.recording.has(records::CounterValue::kind) ||
+            has_lost(trace, records::CountedDispatch::kind)) {
             counted.push_back(&trace);
         }
     }
@@ -80,12 +81,11 @@ std::vector<Published> merge_runs(const std::vector<Run>& runs, collector::Outpu
     for (const Process& process : match_processes(runs)) {
         const std::uint32_t pid = process.facts.process.pid;
         const std::string path = outputs.temporary_path(pid);
-        collector::Recording recording{.pid = pid, .path = path, .facts = process.facts};
+        collector::Recording recording;
         try {
-            auto [catalog, event_count] =
-                analysis::merge_passes(process.passes, notices_on(process, runs.size()), path);
-            recording.catalog = std::move(catalog);
-            recording.events_written = event_count;
+            analysis::merge_passes(process.passes, notices_on(process, runs.size()), path);
+            recording = collector::read_recording(path);
+            recording.facts = process.facts;
         } catch (const Error&) {
             unlink(path.c_str());
             throw;

@@ -106,7 +106,10 @@ int export_timeline(Timeline& timeline, const exports::Settings& settings,
 int run(const ExportCommand& command) {
     check_window(command.window);
     Timeline timeline = analysis::open_timeline(command.traces);
-    return export_timeline(timeline, command.output, command.window);
+    const int status = export_timeline(timeline, command.output, command.window);
+    if (!command.is_strict || exports::gaps(timeline).empty()) return status;
+    print_message(strict_failure);
+    return 1;
 }
 
 }  // namespace warpwave::cli

@@ -35,6 +35,7 @@ struct ExportCommand {
     std::vector<std::string> traces;
     exports::Settings output;
     WindowFlags window;
+    bool is_strict = false;
 };
 
 int run(const ExportCommand& command);

@@ -1,10 +1,10 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "base/process.hpp"
-#include "cli/doctor.hpp"
 #include "cli/options.hpp"
-#include "cli/streams.hpp"
 #include "collector/program.hpp"
 #include "drop_in/drop_in.hpp"
 
@@ -19,21 +19,25 @@ void occupy_closed_streams() {
     }
 }
 
-int run_as(const std::string& path, const std::vector<std::string>& words) {
+// rocprofv3 has the subcommand as a flag.
+bool asks_for_doctor(const std::vector<std::string>& words) {
+    const auto end = std::ranges::find(words, "--");
+    return std::find(words.begin(), end, "--doctor") != end;
+}
+
+int run_as(const std::string& path, std::vector<std::string> words) {
     const std::string name = path.substr(path.rfind('/') + 1);
     if (name == "rocprofv3-avail") return drop_in::run_avail(words);
     if (name == "rocpd" || name.starts_with("rocpd2")) return drop_in::run_rocpd(name, words);
-    if (asks_for_doctor(words)) return run_doctor(words);
-    if (name == "rocprofv3") return drop_in::run_rocprofv3(words);
+    if (asks_for_doctor(words)) {
+        words.insert(words.begin(), "doctor");
+    } else if (name == "rocprofv3") {
+        return drop_in::run_rocprofv3(words);
+    }
     return std::visit([](const auto& command) { return run(command); }, parse_command_line(words));
 }
 
 }  // namespace
-
-int run(const PrintCommand& command) {
-    print_output(command.text);
-    return 0;
-}
 
 }  // namespace warpwave::cli
 

@@ -19,8 +19,8 @@ bool any_trace(const Runs& runs, const auto& is_so) {
         runs, [&](const Run& run) { return std::ranges::any_of(run.traces, is_so); });
 }
 
-bool any_has(const Runs& runs, bool collector::Recording::*results) {
-    return any_trace(runs, [&](const Published& trace) { return trace.recording.*results; });
+bool any_has(const Runs& runs, records::EventKind kind) {
+    return any_trace(runs, [&](const Published& trace) { return trace.recording.has(kind); });
 }
 
 bool any_has_lost(const Runs& runs, records::EventKind kind) {
@@ -73,7 +73,7 @@ bool check_counters(const records::CounterRequest& request, const Runs& runs) {
         }
     }
     const bool lacks_device = warn_of_absent_devices(devices, runs);
-    if (any_has(runs, &collector::Recording::has_counter_values)) return true;
+    if (any_has(runs, records::CounterValue::kind)) return true;
     if (!lacks_device && !any_has_lost(runs, records::CountedDispatch::kind)) return true;
     print_message(
         "none of the requested counters could be collected; warpwave list shows what each device "
@@ -90,7 +90,7 @@ bool check_probes(const records::ProbeRequest& request, const Runs& runs) {
     const std::vector<std::uint32_t> devices =
         request.trace.value_or(records::TraceRequest()).devices;
     const bool lacks_device = warn_of_absent_devices({devices.begin(), devices.end()}, runs);
-    if (any_has(runs, &collector::Recording::has_probed_dispatches)) return true;
+    if (any_has(runs, records::ProbedDispatch::kind)) return true;
     if (any_has_lost(runs, records::ProbedDispatch::kind) || lacks_device) {
         say_none_could_be(request.trace ? "traced" : "counted");
         return false;

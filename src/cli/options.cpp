@@ -9,6 +9,7 @@
 #include "cli/output_options.hpp"
 #include "cli/passes.hpp"
 #include "cli/profile_table.hpp"
+#include "cli/streams.hpp"
 #include "options/command_line.hpp"
 #include "options/help.hpp"
 
@@ -44,6 +45,7 @@ const Table& summary_table() {
         .groups = {{"What to print",
                     OptionList{options::help_option(),
                                flag("--each", "A summary of each trace, and not one of all"),
+                               flag("--strict", "Fail if a trace is incomplete"),
                                option(Kind::optional_text, "--annotate", "[REGEX]",
                                       "Print whole functions with their sampled or counted "
                                       "instructions: all, or those with this regular expression")} +
@@ -68,6 +70,7 @@ const Table& export_table() {
                      text("-o --output-file", "PREFIX", "Start of each file's name"),
                      boolean("--stats",
                              "Write *_stats.csv with -f csv, and the summary in -f json"),
+                     flag("--strict", "Fail, after writing, if a trace is incomplete"),
                      boolean("--group-by-queue",
                              "In Perfetto, a track for each queue, not each stream")}},
                    {"Time window", window_options()},
@@ -109,7 +112,8 @@ std::string options_page() {
            "[Job files and variables](job-files.md) gives the rules for spelling the options.\n" +
            options::help_page(profile_table(false), true) +
            options::help_page(summary_table(), false) + options::help_page(export_table(), false) +
-           options::help_page(list_table(), false);
+           options::help_page(list_table(), false) + options::help_page(ctl_table(), false) +
+           options::help_page(recover_table(), false) + options::help_page(doctor_table(), false);
 }
 
 exports::Settings read_names_and_tables(const Values& given) {
@@ -123,7 +127,8 @@ Command resolve_summary(const Values& given) {
     SummaryCommand command{.traces = given.operands,
                            .output = read_names_and_tables(given),
                            .window = read_window(given),
-                           .prints_each = given.is_on("each")};
+                           .prints_each = given.is_on("each"),
+                           .is_strict = given.is_on("strict")};
     std::string pattern = given.setting("annotate");
     if (pattern.ends_with(".wwt") || (command.traces.empty() && !pattern.empty())) {
         command.traces.insert(command.traces.begin(), std::exchange(pattern, ""));
@@ -143,7 +148,8 @@ Command resolve_summary(const Values& given) {
 }
 
 Command resolve_export(const Values& given) {
-    ExportCommand command{given.operands, read_names_and_tables(given), read_window(given)};
+    ExportCommand command{given.operands, read_names_and_tables(given), read_window(given),
+                          given.is_on("strict")};
     exports::Settings& output = command.output;
     output.formats = read_formats(given);
     output.has_statistics = given.is_on("stats");
@@ -168,6 +174,11 @@ Command resolve_profiling(const Values& given) {
     return plan_passes(given, false);
 }
 
+template <typename Plain>
+Command as_given(const Values& given) {
+    return Plain{given};
+}
+
 Command parse(const Table& table, const Words& words, Command (*resolve)(const Values&)) {
     try {
         const Values given = options::parse_command_line(table, words);
@@ -179,10 +190,18 @@ Command parse(const Table& table, const Words& words, Command (*resolve)(const V
 
 }  // namespace
 
+int run(const PrintCommand& command) {
+    print_output(command.text);
+    return 0;
+}
+
 Command parse_command_line(const Words& words) {
     const std::string first = words.empty() ? "" : words.front();
     const Words rest(words.begin() + (words.empty() ? 0 : 1), words.end());
     if (first == "list") return parse(list_table(), rest, resolve_list);
+    if (first == "ctl") return parse(ctl_table(), rest, as_given<CtlCommand>);
+    if (first == "recover") return parse(recover_table(), rest, as_given<RecoverCommand>);
+    if (first == "doctor") return parse(doctor_table(), rest, as_given<DoctorCommand>);
     if (first == "export") return parse(export_table(), rest, resolve_export);
     if (first == "summary") return parse(summary_table(), rest, resolve_summary);
     return parse(profile_table(false), words, resolve_profiling);

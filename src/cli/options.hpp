@@ -7,6 +7,8 @@
 #include "base/kernel_names.hpp"
 #include "cli/export.hpp"
 #include "collector/environment.hpp"
+#include "collector/output_paths.hpp"
+#include "collector/triggers.hpp"
 #include "options/values.hpp"
 #include "records/listing.hpp"
 #include "records/run_folder.hpp"
@@ -21,6 +23,13 @@ struct ListCommand {
     bool prints_details = false;
 };
 
+// --pid
+struct Attachment {
+    std::uint32_t pid = 0;
+    std::optional<std::uint64_t> duration_ns;
+    bool has_children = true;
+};
+
 // One run of the program.
 struct ProfileCommand {
     options::Values options;  // from which all the rest is made
@@ -29,7 +38,10 @@ struct ProfileCommand {
     records::CounterRequest counters;
     records::InspectionRequest inspection;
     collector::Injections injections;
+    std::optional<Attachment> attachment;
+    collector::FlightPlan flight;
     exports::Settings output;
+    collector::RunLayout::Replaces replaces{};
     std::string pass;  // its folder within output.folder, as "pass_2", or ""
     std::uint64_t minimum_output_bytes = 0;
     std::vector<std::string> remarks;  // to print first
@@ -54,6 +66,22 @@ struct SummaryCommand {
     exports::Settings output;              // only naming and tables
     WindowFlags window;
     bool prints_each = false;
+    bool is_strict = false;
+};
+
+// warpwave ctl ACTION
+struct CtlCommand {
+    options::Values options;
+};
+
+// warpwave recover [FILE...]
+struct RecoverCommand {
+    options::Values options;
+};
+
+// warpwave doctor
+struct DoctorCommand {
+    options::Values options;
 };
 
 // --help or --version
@@ -61,7 +89,12 @@ struct PrintCommand {
     std::string text;
 };
 
-using Command = std::variant<ProfilePlan, SummaryCommand, ExportCommand, ListCommand, PrintCommand>;
+using Command = std::variant<ProfilePlan, SummaryCommand, ExportCommand, ListCommand, CtlCommand,
+                             RecoverCommand, DoctorCommand, PrintCommand>;
+
+const options::Table& ctl_table();
+const options::Table& recover_table();
+const options::Table& doctor_table();
 
 // `words` does not include our own name.
 Command parse_command_line(const std::vector<std::string>& words);
@@ -70,7 +103,11 @@ Command parse_command_line(const std::vector<std::string>& words);
 int run(const ProfilePlan& plan);
 int run(const SummaryCommand& command);
 int run(const ListCommand& command);
+int run(const CtlCommand& command);
+int run(const RecoverCommand& command);
+int run(const DoctorCommand& command);
 int run(const PrintCommand& command);
+int attach(ProfileCommand command);
 
 // Throws a UsageError if they do not load.
 void check_extra_counters(const records::ExtraCounters& extra);

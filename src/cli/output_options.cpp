@@ -41,6 +41,13 @@ std::set<exports::Format> read_formats(const Values& given) {
     return formats;
 }
 
+OptionList redirection_options() {
+    return {options::text("-d --output-directory", "DIR", "Folder for all files"),
+            options::text("-o --output-file", "PREFIX", "Start of each file's name"),
+            options::list("-f --output-format", "FORMAT...", "What to write beside the .wwt trace",
+                          {.choices = format_choices})};
+}
+
 OptionList naming_options() {
     return {
         boolean("-M --mangled-kernels",

@@ -18,6 +18,9 @@ constexpr std::string_view format_choices = "csv json pftrace otf2 rocpd";
 // Of --output-format.
 std::set<exports::Format> read_formats(const options::Values& given);
 
+// -d, -o and -f, for a command that finishes what another has begun.
+OptionList redirection_options();
+
 OptionList naming_options();
 analysis::Naming read_naming(const options::Values& given);
 

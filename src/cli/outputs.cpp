@@ -32,13 +32,19 @@ bool logs_periods(const ProfileCommand& command) {
            options::is_true_as_variable(answer);
 }
 
-void print_outcome(const Recording& recording, const std::string& trace_path) {
+void print_outcome(const Recording& recording, const std::string& trace_path, bool has_tables) {
     const std::vector<std::string> gaps = exports::gaps(recording.catalog);
     print_message(fmt::format("wrote {} ({} records{})", trace_path,
-                              exports::with_separators(recording.events_written),
+                              exports::with_separators(recording.event_count()),
                               gaps.empty() ? ", none lost" : ""));
+    if (!gaps.empty() || has_tables) print_message(exports::completeness(recording.catalog));
     for (const std::string& gap : gaps) print_message(gap);
-    for (const std::string& note : exports::notes(recording.catalog)) print_message(note);
+    // Only the file has the names of the kernels.
+    const bool names_kernels = !recording.catalog.in_progress.launches.empty();
+    const trace::Catalog catalog = names_kernels && !recording.write_failed
+                                       ? collector::read_recording(trace_path).catalog
+                                       : recording.catalog;
+    for (const std::string& note : exports::notes(catalog)) print_message(note);
 }
 
 void print_missing_findings(const analysis::Profile& profile) {
@@ -75,7 +81,7 @@ bool write_files(const ProfileCommand& command, const Published& trace) {
 
 void print_reports(const ProfileCommand& command, const Published& trace, bool prints_summary) {
     const exports::Settings& output = command.output;
-    if (!prints_summary) print_outcome(trace.recording, trace.path());
+    if (!prints_summary) print_outcome(trace.recording, trace.path(), output.tables.is_wanted());
     const bool is_inspected = command.settings.inspects_kernels && !trace.recording.write_failed;
     if (!prints_summary && !output.tables.is_wanted() && !is_inspected) return;
     const analysis::Profile profile = analysis::profile_trace(trace.path(), output.naming);
@@ -116,7 +122,7 @@ bool write_outputs(const ProfileCommand& command, const std::vector<Published>& 
         attempt([&] {
             print_reports(command, trace,
                           command.prints_summary && !prints_job && can_be_summarized(trace));
-            if (trace.recording.has_probed_dispatches) {
+            if (trace.recording.has(records::ProbedDispatch::kind)) {
                 write_thread_traces(trace.path(), trace.prefix);
             }
             has_files = write_files(command, trace);
@@ -125,6 +131,19 @@ bool write_outputs(const ProfileCommand& command, const std::vector<Published>& 
     }
     if (prints_job) is_done &= attempt([&] { print_job_summary(command, traces); });
     return is_done;
+}
+
+bool satisfies_strict(const ProfileCommand& command, const Run& run) {
+    if (!run.is_incomplete || !command.options.is_on("strict")) return true;
+    print_message(strict_failure);
+    return false;
+}
+
+int deliver(const ProfileCommand& command, collector::Collected collected,
+            collector::OutputPaths& outputs) {
+    const Run run = publish(command, {}, std::move(collected), outputs);
+    const bool has_files = write_outputs(command, run.traces);
+    return satisfies_strict(command, run) && has_files && !run.has_failed ? 0 : 1;
 }
 
 }  // namespace warpwave::cli

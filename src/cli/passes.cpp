@@ -168,7 +168,10 @@ ProfilePlan plan_passes(const Values& flags, bool is_drop_in) {
             {.subject = records::ListRequest::Subject::counters, .extra = first.counters.extra},
             true};
     }
-    if (first.program.empty()) {
+    if (first.attachment && plan.passes.size() > 1) {
+        throw UsageError("--pid cannot be used with several jobs");
+    }
+    if (first.program.empty() && !first.attachment) {
         if (!plan.listing) throw UsageError("no program to run: name one after --");
         plan.passes.clear();
     }

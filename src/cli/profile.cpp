@@ -5,9 +5,11 @@
 #include "base/process.hpp"
 #include "cli/resolved_options.hpp"
 #include "cli/run.hpp"
+#include "cli/stored_job.hpp"
 #include "cli/streams.hpp"
 #include "collector/environment.hpp"
 #include "collector/inherited_files.hpp"
+#include "collector/live_control.hpp"
 #include "collector/program.hpp"
 #include "collector/repeated_input.hpp"
 
@@ -33,21 +35,29 @@ class Runner {
         set_up_environment(command);
         // First, so that it inherits none of the collector's files.
         const collector::SignalWitness witness;
-        records::Settings settings = command.settings;
-        settings.launch_ns = boottime_ns();
-        collector::Collector collector(settings, command.counters, command.inspection, outputs);
+        collector::Collector collector(setup_for(command), outputs);
         set_environment_variable(records::run_folder_variable, collector.run_folder());
         log_environment(command, inherited_);
         if (input_) input_->begin_run();
-        collector::Program program(command.program, signals_, witness);
-        if (is_last) collector::let_go_of_inherited_files();
+
+        std::optional<collector::Program> program;
         std::optional<records::Ending> ending;
-        while (!ending) {
+        const auto wait = [&](std::uint64_t duration_ns, int for_descriptor = -1) {
             if (input_) input_->feed();
-            ending = program.wait(collector.poll(program.pid()));
-        }
-        was_told_to_end_ = program.was_told_to_end();
-        return publish(command, *ending, collector.finish(program.pid(), *ending), outputs);
+            if (!ending) ending = program->wait(duration_ns, for_descriptor);
+            return !ending;
+        };
+        collector::LiveControl control(collector, save_snapshot, wait);
+        program.emplace(command.program, signals_, witness);
+        collector.set_launched(program->pid());
+        if (is_last) collector::let_go_of_inherited_files();
+        while (wait(collector.poll(), control.descriptor())) control.poll();
+        was_told_to_end_ = program->was_told_to_end();
+
+        const bool has_snapshots = control.finish(ending);
+        Run run = publish(command, *ending, collector.finish(ending), outputs);
+        if (!has_snapshots) run.has_failed = true;
+        return run;
     }
 
     bool was_told_to_end() const { return was_told_to_end_; }
@@ -77,6 +87,12 @@ std::vector<Run> run_passes(const std::vector<ProfileCommand>& passes) {
         if (has_failed(runs.back()) || runner.was_told_to_end()) break;
     }
     return runs;
+}
+
+void remark_on_outer_run() {
+    const std::string folder = environment_variable(records::run_folder_variable);
+    if (folder.empty() || !records::collector_is_alive(folder)) return;
+    print_message("this runs under another warpwave, which will get none of the program's records");
 }
 
 // Says what there is to say before anything runs, and leaves out the passes that only echo.
@@ -129,12 +145,15 @@ int run(const ProfilePlan& plan) {
     if (plan.passes.empty()) return listing_status;
     const std::vector<ProfileCommand> passes = prepare(plan);
     if (passes.empty()) return 0;
+    if (passes.front().attachment) return attach(passes.front());
+    remark_on_outer_run();
     const bool is_drop_in = passes.front().is_drop_in;
     const std::vector<Run> runs = run_passes(passes);
 
     bool is_done = !runs.back().has_failed;
     for (std::size_t index = 0; index < runs.size(); ++index) {
         if (!write_outputs(passes[index], runs[index].traces)) is_done = false;
+        if (!satisfies_strict(passes[index], runs[index])) is_done = false;
     }
     if (!join_passes(plan, runs, passes.size())) is_done = false;
     const bool has_results =

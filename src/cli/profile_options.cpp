@@ -8,6 +8,7 @@
 #include "base/process.hpp"
 #include "cli/counter_options.hpp"
 #include "cli/inspection_options.hpp"
+#include "cli/live_options.hpp"
 #include "cli/output_options.hpp"
 #include "cli/profile_table.hpp"
 #include "cli/recording_options.hpp"
@@ -158,6 +159,7 @@ ProfileCommand resolve(const Values& values, bool is_drop_in) {
     settings.ticks = choose_tick_source();
     command.injections = read_injections(given);
     command.prints_summary = prints_summary(command);
+    resolve_live_control(command);
 
     const bool has_ignored = remark_on_ignored(command);
     remark_on_missing_amd_gpu(command);

@@ -127,6 +127,7 @@ OptionList recording() {
         text("--mpi-world-size-variable", "NAME", "The variable with the number of ranks",
              {.variable = "ROCPROF_MPI_SIZE_VAR"}),
         boolean("--store-environment", "Keep the program's environment variables in the trace"),
+        boolean("--strict", "Fail if any record is lost, or a process ends abruptly"),
         text("--max-stall", "SECONDS",
              "Longest wait that tracing may cause, before records count as lost",
              {.fallback = "10", .variable = "ROCPROF_FINALIZE_WAIT_TIMEOUT_SECONDS"})};
@@ -231,7 +232,7 @@ OptionList general() {
         options::help_option(),
         flag("--help-markdown", "Print this page", {.is_hidden = true}),
         flag("-v --version", "Print the version"),
-        flag("--doctor", "Check the installation and the devices; see --doctor --help"),
+        flag("--doctor", "The same as warpwave doctor"),
         text("-i --input", "FILE", "Jobs, in a .txt, .json or .yaml file: a run for each"),
         option(Kind::texts, "--tool", "LIBRARY",
                "Load a rocprofiler-sdk tool beside the recorder; may be repeated"),
@@ -259,6 +260,8 @@ OptionList needless() {
                  .is_hidden = true}),
         boolean("--process-sync", "The files of all processes are written before warpwave exits",
                 {.variable = "ROCPROF_PROCESS_SYNC", .is_hidden = true}),
+        boolean("--attach-sync-output", "So are those of --pid",
+                {.variable = "ROCPROF_ATTACH_OUTPUT_GENERATION_SYNC", .is_hidden = true}),
         boolean("--readlink", "warpwave finds its libraries by their real paths", hidden),
         boolean("--realpath", "Likewise", hidden)};
 }
@@ -309,14 +312,20 @@ OptionList lacking() {
             boolean("--att-no-detail", "Leave out instructions", amd_only)};
 }
 
-OptionList refused() {
-    const options::Option attaching{
-        .refusal = "warpwave cannot attach to a running process; start the program under it",
-        .is_hidden = true};
-    return {text("-p --pid --attach", "PID", "The process to attach to", attaching),
-            text("--attach-duration-msec", "N", "For how long", attaching),
-            boolean("--attach-children", "With its descendants", attaching),
-            boolean("--attach-sync-output", "Wait for the files", attaching)};
+OptionList live_control() {
+    return {
+        boolean("--start-paused", "Record nothing until warpwave ctl start, or --pid"),
+        text("--flight-recorder", "SIZE",
+             "Keep only the latest records of each process, as in 64M"),
+        list("--flight-trigger", "REGEX:TIME...",
+             "Save them when such a range or kernel takes longer, as in step:50ms"),
+        text("--flight-saves", "N", "The most saves that triggers may cause", {.fallback = "10"}),
+        text("-p --pid --attach", "PID",
+             "Record a process that was started paused, or with the SDK preloaded"),
+        text("--attach-duration-msec", "N", "Detach after this long, and not at Enter or Ctrl-C",
+             {.variable = "ROCPROF_ATTACH_DURATION"}),
+        boolean("--attach-children", "With no, leave out its descendants",
+                {.fallback = "yes", .variable = "ROCPROF_ATTACH_CHILDREN"})};
 }
 
 options::Table make_table(bool is_drop_in) {
@@ -332,6 +341,7 @@ options::Table make_table(bool is_drop_in) {
                     aggregates() + tracing()},
                    {amd_tracing_title, amd_tracing()},
                    {"Recording", recording()},
+                   {"Live jobs", live_control()},
                    {"Counters (warpwave list names them)", counters()},
                    {"Inside kernels (warpwave list --pc-sampling shows what each device offers)",
                     inspection()},
@@ -340,13 +350,15 @@ options::Table make_table(bool is_drop_in) {
                    {"Accepted, and not needed", needless()},
                    {"Only reported: warpwave writes Perfetto's file itself, without a buffer",
                     perfetto_options()},
-                   {"Accepted, with a line that says so", lacking()},
-                   {"Refused", refused()}},
+                   {"Accepted, with a line that says so", lacking()}},
         .footer =
             "A BOOL may be left out for yes, or be one of: yes no true false on off 1 0.\n"
             "To summarize stored traces: warpwave summary TRACE...\n"
             "To convert them: warpwave export TRACE... -f FORMAT...\n"
-            "To see the devices and their counters: warpwave list",
+            "To see the devices and their counters: warpwave list\n"
+            "To start, stop or save the recording of a run: warpwave ctl\n"
+            "To finish the traces of a warpwave that was killed: warpwave recover\n"
+            "To check this machine: warpwave doctor",
         .operands = options::Operands::program};
 }
 

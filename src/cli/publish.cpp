@@ -31,7 +31,7 @@ bool drop_if(std::vector<Recording>& recordings, const auto& is_unwanted) {
     std::set<std::string> warnings;
     std::erase_if(recordings, [&](const Recording& made) {
         if (!is_unwanted(made)) return false;
-        for (const std::string& gap : exports::gaps(made.catalog)) warnings.insert(gap);
+        for (const std::string& loss : exports::losses(made.catalog)) warnings.insert(loss);
         unlink(made.path.c_str());
         return true;
     });
@@ -43,10 +43,10 @@ bool drop_if(std::vector<Recording>& recordings, const auto& is_unwanted) {
 // that in its launcher and in every rank, so those are never kept.
 bool drop_idle_processes(std::vector<Recording>& recordings) {
     const auto has_records = [](const Recording& made) {
-        return made.events_written > 0 || !made.catalog.losses.empty();
+        return made.event_count() > 0 || !made.catalog.losses.empty();
     };
     const auto did_work = [&](const Recording& made) {
-        return has_records(made) && (made.catalog.has_device() || made.uses_markers_or_openmp);
+        return has_records(made) && (made.catalog.has_device() || made.uses_markers_or_openmp());
     };
     const bool any_did_work = std::ranges::any_of(recordings, did_work);
     return drop_if(recordings, [&](const Recording& made) {
@@ -58,7 +58,7 @@ bool drop_idle_processes(std::vector<Recording>& recordings) {
 
 void drop_small_traces(std::vector<Recording>& recordings, std::uint64_t minimum_bytes) {
     const std::size_t count = recordings.size();
-    drop_if(recordings, [&](const Recording& made) { return made.event_bytes < minimum_bytes; });
+    drop_if(recordings, [&](const Recording& made) { return made.event_bytes() < minimum_bytes; });
     if (recordings.size() == count) return;
     print_message(
         fmt::format("no files for {} of {} process{}, whose records are less than "
@@ -73,6 +73,9 @@ std::string why_nothing_was_recorded(const ProfileCommand& command, bool started
         return "no rank of " + program + " on this host did anything to trace, so there is no " +
                "trace; for other hosts, put the launcher outside: " + program + " ... warpwave " +
                "-- program";
+    }
+    if (command.settings.awaits_start || command.attachment) {
+        return program + " did nothing to trace while recording was on, so there is no trace";
     }
     if (started_a_runtime && command.settings.starts_paused) {
         return program + " did nothing to trace after a call of roctxProfilerResume, " +
@@ -138,7 +141,9 @@ void add_up(const Recording& recording, Run& run) {
 collector::OutputPaths output_paths(const ProfileCommand& command) {
     const exports::Settings& output = command.output;
     const std::string table_name = output.tables.goes_to_file() ? output.tables.destination : "";
-    return {output.folder, output.prefix, {command.pass, table_name, command.settings.ranks}};
+    return {output.folder,
+            output.prefix,
+            {command.pass, table_name, command.settings.ranks, command.replaces}};
 }
 
 Run publish(const ProfileCommand& command, const records::Ending& ending,
@@ -149,6 +154,10 @@ Run publish(const ProfileCommand& command, const records::Ending& ending,
     if (!check_ranks(command.settings.ranks, recordings)) run.has_failed = true;
     const bool started_a_runtime = !recordings.empty();
     const bool warned = drop_idle_processes(recordings);
+    const auto has_gaps = [](const Recording& made) {
+        return !exports::gaps(made.catalog).empty();
+    };
+    run.is_incomplete = warned || std::ranges::any_of(recordings, has_gaps);
     if (recordings.empty() && !warned && !run.has_failed) {
         say_nothing_was_recorded(command, started_a_runtime, outputs);
     }

@@ -21,6 +21,7 @@ struct Run {
     records::Ending ending;
     std::vector<Published> traces;
     bool has_failed = false;  // for a reason of ours
+    bool is_incomplete = false;
 
     // Over all its processes, also those that left no trace.
     std::array<std::uint64_t, records::tally_count> tallies{};
@@ -36,6 +37,13 @@ Run publish(const ProfileCommand& command, const records::Ending& ending,
 
 // Makes the files and reports that come from traces. False, after a message, if it could not.
 bool write_outputs(const ProfileCommand& command, const std::vector<Published>& traces);
+
+// False, after a message, if --strict was given and something is missing.
+bool satisfies_strict(const ProfileCommand& command, const Run& run);
+
+// All three, for traces that come of no launch of ours. Gives an exit status.
+int deliver(const ProfileCommand& command, collector::Collected collected,
+            collector::OutputPaths& outputs);
 
 // Says which filters matched nothing. False, after a message, if counters, samples or the findings
 // of probes were due and none came.

@@ -17,6 +17,7 @@ void print_one(const SummaryCommand& command, const analysis::Profile& profile) 
         return print_output(exports::summary(profile, command.annotated));
     }
     write_tables(profile, command.output.tables, "", Announcing::briefly);
+    print_message(exports::completeness(profile.catalog));
     for (const std::string& gap : exports::gaps(profile.catalog)) print_message(gap);
 }
 
@@ -34,7 +35,14 @@ void print_together(const SummaryCommand& command, const Timeline& timeline) {
         return print_output(exports::job_summary(timeline, output.naming));
     }
     write_tables(profile_of(timeline, output.naming), output.tables, "", Announcing::briefly);
+    print_message(exports::completeness(timeline));
     print_caveats(timeline);
+}
+
+int exit_status(const SummaryCommand& command, bool has_all, bool is_whole) {
+    const bool is_refused = command.is_strict && !is_whole;
+    if (is_refused) print_message(strict_failure);
+    return has_all && !is_refused ? 0 : 1;
 }
 
 }  // namespace
@@ -50,8 +58,9 @@ int run(const SummaryCommand& command) {
     }
     // One reading is enough for this, so it may be a pipe.
     if (paths.size() == 1 && !command.window.is_given()) {
-        print_one(command, analysis::profile_trace(paths.front(), command.output.naming));
-        return has_all ? 0 : 1;
+        const auto profile = analysis::profile_trace(paths.front(), command.output.naming);
+        print_one(command, profile);
+        return exit_status(command, has_all, exports::gaps(profile.catalog).empty());
     }
     std::vector<analysis::Source> sources;
     for (const std::string& path : paths) has_all &= attempt([&] { sources.emplace_back(path); });
@@ -60,7 +69,7 @@ int run(const SummaryCommand& command) {
     apply_window(command.window, timeline);
     const bool is_apart = command.prints_each || command.annotated || timeline.sources.size() == 1;
     is_apart ? print_each(command, timeline) : print_together(command, timeline);
-    return has_all ? 0 : 1;
+    return exit_status(command, has_all, exports::gaps(timeline).empty());
 }
 
 }  // namespace warpwave::cli

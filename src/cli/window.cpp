@@ -10,6 +10,7 @@
 #include "base/spelling.hpp"
 #include "cli/export.hpp"
 #include "export/text.hpp"
+#include "options/words.hpp"
 
 namespace warpwave::cli {
 namespace {
@@ -34,16 +35,7 @@ Span span_of(const Timeline& timeline) {
     return span;
 }
 
-// 0 if it is no unit.
-long double unit_length_ns(std::string_view unit) {
-    constexpr std::pair<std::string_view, long double> units[] = {
-        {"ns", 1},  {"nsec", 1},  {"us", 1e3},   {"usec", 1e3}, {"ms", 1e6},     {"msec", 1e6},
-        {"s", 1e9}, {"sec", 1e9}, {"min", 60e9}, {"h", 3600e9}, {"hour", 3600e9}};
-    for (const auto& [name, length_ns] : units) {
-        if (equal_ignoring_case(unit, name)) return length_ns;
-    }
-    return 0;
-}
+using options::unit_length_ns;
 
 // A timestamp, or else a share or a length of time from the span's start or, if negative, its end.
 std::uint64_t moment_of(std::string_view flag, std::string_view text, const Span& span) {

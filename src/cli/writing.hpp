@@ -8,6 +8,8 @@
 // What `warpwave export`, `rocpd convert` and the end of a profiled run all do.
 namespace warpwave::cli {
 
+constexpr const char* strict_failure = "failing for --strict, as the trace is incomplete";
+
 // How the files that were written are announced.
 enum class Announcing : std::uint8_t { briefly, as_rocprofv3 };
 

@@ -1,16 +1,27 @@
 target_sources(warpwave_offline PRIVATE
     code_resolver.cpp
     collector.cpp
+    control_socket.cpp
     earlier_runs.cpp
     environment.cpp
     exit_watch.cpp
+    history.cpp
+    ledger.cpp
     lister.cpp
+    live_control.cpp
+    other_processes.cpp
     output_paths.cpp
     placeholders.cpp
     process_trace.cpp
     program.cpp
+    recording.cpp
+    recovery.cpp
     repeated_input.cpp
     run_files.cpp
     signal_witness.cpp
+    snapshots.cpp
+    station.cpp
+    store.cpp
     stored_origin.cpp
-    tick_converter.cpp)
+    tick_converter.cpp
+    triggers.cpp)

@@ -3,27 +3,17 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <filesystem>
 
 #include "base/error.hpp"
 #include "base/process.hpp"
+#include "collector/inherited_files.hpp"
 #include "symbols/resolve.hpp"
+#include "trace/writer.hpp"
 
 namespace warpwave::collector {
 namespace {
 
 using records::Notice;
-
-// Our locks and the program's pipes must not stay open in a child.
-void close_all_but(const File& kept) {
-    std::vector<int> descriptors;
-    for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd")) {
-        descriptors.push_back(std::stoi(entry.path().filename()));
-    }
-    for (const int descriptor : descriptors) {
-        if (descriptor > STDERR_FILENO && descriptor != kept.descriptor()) close(descriptor);
-    }
-}
 
 bool is_interrupt_pending() {
     sigset_t pending;
@@ -39,7 +29,7 @@ void CodeResolver::start(Recording& recording) {
     try {
         child_.emplace(
             [&](const File& output) {
-                close_all_but(output);
+                close_all_but({output.descriptor()});
                 symbols::resolve_for_storing(recording.path, symbols::define_into(output));
             },
             time_limit_ns);

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "collector/process_trace.hpp"
+#include "collector/recording.hpp"
 #include "symbols/child.hpp"
 
 namespace warpwave::collector {

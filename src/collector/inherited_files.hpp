@@ -3,7 +3,9 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
+#include <vector>
 
 #include "base/file.hpp"
 
@@ -19,6 +21,20 @@ inline void let_go_of_inherited_files() {
         const int descriptor = std::stoi(entry.path().filename());
         if (descriptor == STDERR_FILENO || fcntl(descriptor, F_GETFD) != 0) continue;
         dup3(nothing.descriptor(), descriptor, O_CLOEXEC);
+    }
+}
+
+// For a forked child, in which our locks and the program's pipes must not stay open. The standard
+// streams are kept too.
+inline void close_all_but(const std::vector<int>& kept) {
+    std::vector<int> descriptors;
+    for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd")) {
+        descriptors.push_back(std::stoi(entry.path().filename()));
+    }
+    for (const int descriptor : descriptors) {
+        if (descriptor > STDERR_FILENO && std::ranges::count(kept, descriptor) == 0) {
+            close(descriptor);
+        }
     }
 }
 

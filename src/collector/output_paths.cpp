@@ -73,11 +73,12 @@ OutputPaths::OutputPaths(std::string folder, std::string prefix, RunLayout layou
     if (descriptor < 0) throw_errno("write to the output folder", fs::path(example).parent_path());
     close(descriptor);
     // All the passes are one run, which began with the first of these objects.
-    static const ThisRun first{
-        written_at_ns(probe).value_or(0),
-        static_cast<std::int64_t>(boottime_ns()) - own.origin.clock_offset_ns, own.origin.boot_id};
+    const ThisRun now{written_at_ns(probe).value_or(0),
+                      static_cast<std::int64_t>(boottime_ns()) - own.origin.clock_offset_ns,
+                      own.origin.boot_id};
     unlink(probe.c_str());
-    run_ = first;
+    static const ThisRun first = now;
+    run_ = layout_.replaces == RunLayout::Replaces::all_so_far ? now : first;
     run_.rank = records::own_rank(layout_.ranks);
     run_.choice = layout_.ranks;
 }
@@ -155,7 +156,7 @@ std::string OutputPaths::free_prefix(const std::string& wanted, const ProcessFac
     const bool names_rank = prefix_for(as_next_rank, layout_.pass) != wanted;
     if (names_rank || facts.origin.world_size == 1) rank.reset();
 
-    if (taken_.insert(wanted).second) {
+    if (taken_.insert(wanted).second && layout_.replaces != RunLayout::Replaces::nothing) {
         if (const auto earlier = find_earlier_file(wanted, run_)) earlier->remove();
     }
     for (int attempt = 0;; ++attempt) {
@@ -165,7 +166,7 @@ std::string OutputPaths::free_prefix(const std::string& wanted, const ProcessFac
 }
 
 std::string OutputPaths::publish(const std::string& temporary_path, const ProcessFacts& facts) {
-    remove_earlier_run(facts);
+    if (layout_.replaces != RunLayout::Replaces::nothing) remove_earlier_run(facts);
     const std::string wanted = prefix_for(facts, layout_.pass);
     const fs::path folder = fs::path(wanted).parent_path();
     std::string prefix = wanted;

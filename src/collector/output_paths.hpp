@@ -14,6 +14,11 @@ struct RunLayout {
     std::string pass;        // such as "pass_2": a folder within the output folder
     std::string table_name;  // as in <prefix>_<table_name>.txt
     records::RankChoice ranks;
+
+    // Which traces under the prefix are replaced: those from before the first of these objects,
+    // those from before this one, or none.
+    enum class Replaces : std::uint8_t { earlier_runs, all_so_far, nothing };
+    Replaces replaces = Replaces::earlier_runs;
 };
 
 // Where the files of each process go. No folder is created until there is a file to put in it.

@@ -1,11 +1,11 @@
 #include "collector/process_trace.hpp"
 
-#include <fmt/core.h>
 #include <unistd.h>
 
 #include <cstring>
 
 #include "base/error.hpp"
+#include "base/stable_hash.hpp"
 #include "collector/stored_origin.hpp"
 #include "records/own_origin.hpp"
 
@@ -13,7 +13,6 @@ namespace warpwave::collector {
 namespace {
 
 using records::EventKind;
-using records::LossCause;
 using Reason = records::Ending::Reason;
 
 // Enough to compress well, and few enough to stay in the cache while their columns are made.
@@ -22,11 +21,30 @@ constexpr std::size_t records_per_block = 8192;
 records::ApiCall& call_of(records::ApiCall& call) { return call; }
 records::ApiCall& call_of(records::Marker& marker) { return marker.call; }
 
+// What we leave in the stream's bookmark.
+struct Progress {
+    static Progress from(const std::string& note) {
+        Progress progress;
+        if (note.size() == sizeof progress) std::memcpy(&progress, note.data(), note.size());
+        return progress;
+    }
+
+    std::uint64_t trace_id = 0;
+    Counts taken{};
+    Store::End end;
+    TickConverter::Reading clocks{};
+};
+
 }  // namespace
 
 ProcessTrace::ProcessTrace(const std::string& stream_path, TickSource tick_source,
-                           TickConverter& ticks)
-    : stream_(stream_path), tick_source_(tick_source), ticks_(ticks), recording_{stream_.pid()} {}
+                           TickConverter& ticks, std::vector<TimeLimit> limits)
+    : stream_(stream_path),
+      tick_source_(tick_source),
+      ticks_(ticks),
+      triggers_(std::move(limits)),
+      taken_(Progress::from(stream_.note()).taken),
+      recording_{stream_.pid()} {}
 
 std::optional<records::Ending> ProcessTrace::poll_ending() {
     constexpr std::uint64_t patience_ns = 1000 * ns_per_ms;
@@ -46,34 +64,57 @@ records::Ending ProcessTrace::present_ending() const {
     return known.value_or(records::Ending{end_ns, Reason::ended});
 }
 
-bool ProcessTrace::try_to_write(const auto& write) {
-    if (recording_.write_failed) return false;
-    try {
-        write();
-        return true;
-    } catch (const Error& error) {
-        recording_.write_failed = true;
-        recording_.catalog.add(records::Notice{records::Notice::Level::warning, error.what()});
-        return false;
-    }
+Totals ProcessTrace::skip_backlog() {
+    trace_start_ = read_totals(stream_, [this] {
+        stream_.drain(stream::Lane::large, [](const stream::Run&) { return true; });
+        stream_.drain(stream::Lane::small, [this](const stream::Run& run) {
+            if (is_well_formed(run)) taken_[run.type] += run.count;
+            return true;
+        });
+        return taken_;
+    });
+    return capture_start_ = trace_start_;
 }
 
-void ProcessTrace::start_writing(const std::string& path, Describe describe) {
+void ProcessTrace::start_writing(Store::Plan plan, Describe describe) {
     describe_ = std::move(describe);
-    recording_.path = path;
-    try_to_write([&] { writer_.emplace(path); });
+    recording_.path = plan.path;
+    store_.emplace(std::move(plan));
+    flush();
+}
+
+bool ProcessTrace::resume_writing(const Store::Plan& plan, const Totals& start, Describe describe) {
+    const Progress progress = Progress::from(stream_.note());
+    if (progress.trace_id != stable_hash(plan.path)) return false;
+    describe_ = std::move(describe);
+    trace_start_ = start;
+    ticks_.add(progress.clocks);
+    store_.emplace(plan, progress.end);
+    if (store_->failure()) throw Error(*store_->failure());
+    recording_ = read_recording(plan.path);
+    recording_.catalog.codes.clear();  // whoever reads the trace can look them up
+    clock_lead_ns_ = recording_.catalog.origin.clock_offset_ns - records::own_clock_offset_ns();
+    last_event_ns_ = progress.clocks.ns + clock_lead_ns_;
+    return true;
 }
 
 std::size_t ProcessTrace::drain() {
-    const std::size_t definition_bytes = drain_definitions();
-    return definition_bytes + stream_.drain(stream::Lane::small,
-                                            [this](const auto& run) { return accept_events(run); });
+    std::size_t bytes = drain_definitions();
+    bytes += stream_.drain(
+        stream::Lane::small, [this](const auto& run) { return accept_events(run); },
+        [this] { flush(); });
+    if (stream_.is_release_due()) flush();
+    return bytes;
+}
+
+bool ProcessTrace::is_well_formed(const stream::Run& run) {
+    return run.type < records::event_kind_count &&
+           run.size_bytes == records::schema_of(static_cast<EventKind>(run.type)).record_bytes;
 }
 
 bool ProcessTrace::accept_events(const stream::Run& run) {
-    if (run.type >= records::event_kind_count) return false;
+    if (!is_well_formed(run)) return false;
     const auto kind = static_cast<EventKind>(run.type);
-    if (run.size_bytes != records::schema_of(kind).record_bytes) return false;
     Block& block = blocks_[run.type];
     if (block.bytes.empty()) block.bytes.resize(records_per_block * run.size_bytes);
     if (block.used + run.count * run.size_bytes > block.bytes.size()) write_block(kind);
@@ -88,6 +129,7 @@ bool ProcessTrace::accept_events(const stream::Run& run) {
     // With a known size the copy is inlined, and calls are the records that come in floods.
     kind == EventKind::api_call ? copy(sizeof(records::ApiCall)) : copy(run.size_bytes);
     block.used += run.count * run.size_bytes;
+    taken_[run.type] += run.count;
     return true;
 }
 
@@ -108,16 +150,13 @@ std::size_t ProcessTrace::drain_definitions() {
 }
 
 void ProcessTrace::define(records::Definition definition) {
-    try_to_write([&] { writer_->define(definition); });
-    const auto* operation = std::get_if<records::Operation>(&definition);
-    if (operation != nullptr && !records::drives_devices(operation->api)) {
-        recording_.uses_markers_or_openmp = true;
-    }
-    const bool is_name = operation != nullptr ||
-                         std::holds_alternative<records::Kernel>(definition) ||
-                         std::holds_alternative<records::Text>(definition) ||
-                         std::holds_alternative<records::Instruction>(definition);
-    if (!is_name) recording_.catalog.add(std::move(definition));
+    store_->define(definition);
+    if (const auto* kernel = std::get_if<records::Kernel>(&definition))
+        triggers_.add_kernel(*kernel);
+    const bool may_be_many = std::holds_alternative<records::Kernel>(definition) ||
+                             std::holds_alternative<records::Text>(definition) ||
+                             std::holds_alternative<records::Instruction>(definition);
+    if (!may_be_many) recording_.catalog.add(std::move(definition));
 }
 
 void ProcessTrace::introduce(records::Origin origin) {
@@ -131,15 +170,14 @@ void ProcessTrace::introduce(records::Origin origin) {
     clock_lead_ns_ = facts.origin.clock_offset_ns - records::own_clock_offset_ns();
     exit_watch_.emplace(pid(), facts.process.parent_pid);
     if (describe_) define(describe_(facts));
-    define_clock_pair();
-    // If warpwave is killed, the file says at least whose it is.
-    try_to_write([&] { writer_->flush(); });
+    define(clock_pair());
+    store_->flush_definitions();  // if warpwave is killed, the file says at least whose it is
 }
 
-void ProcessTrace::define_clock_pair() {
+records::ClockPair ProcessTrace::clock_pair() const {
     records::ClockPair pair = read_clock_pair();
     pair.boottime_ns += clock_lead_ns_;
-    define(pair);
+    return pair;
 }
 
 template <typename Event>
@@ -176,56 +214,109 @@ void ProcessTrace::write_block(EventKind kind) {
     }
     if (kind == EventKind::api_call) convert_times<records::ApiCall>(events);
     if (kind == EventKind::marker) convert_times<records::Marker>(events);
-    const bool written = try_to_write([&] { writer_->write_events(kind, events); });
-    const std::size_t count = events.size() / records::schema_of(kind).record_bytes;
-    (written ? recording_.events_written : unwritten_[number(kind)]) += count;
-    recording_.event_bytes += events.size();
-    if (kind == EventKind::counter_value) recording_.has_counter_values = true;
-    if (kind == EventKind::probed_dispatch) recording_.has_probed_dispatches = true;
+    if (kind <= EventKind::scratch_memory) {  // these begin with their start and end
+        const auto last = events.last(records::schema_of(kind).record_bytes);
+        last_event_ns_ = std::max(last_event_ns_, events_as<std::uint64_t>(last)[1]);
+    }
+    store_->write_events(kind, events);
+    triggers_.check(kind, events, *store_);
 }
 
 void ProcessTrace::flush() {
     for (std::size_t kind = 0; kind < records::event_kind_count; ++kind) {
         write_block(static_cast<EventKind>(kind));
     }
-    try_to_write([&] { writer_->flush(); });
+    release(recording_.path, store_->flush());
 }
 
-void ProcessTrace::warn(std::string text) {
-    define(records::Notice{records::Notice::Level::warning, std::move(text)});
+void ProcessTrace::release(const std::string& trace_path, const Store::End& end) {
+    const Progress progress{stable_hash(trace_path), taken_, end,
+                            TickConverter::read_clocks(tick_source_)};
+    stream_.release({reinterpret_cast<const char*>(&progress), sizeof progress});
 }
 
-void ProcessTrace::define_losses() {
-    for (std::size_t kind_index = 0; kind_index < records::event_kind_count; ++kind_index) {
-        for (std::size_t cause_index = 0; cause_index < records::loss_cause_count; ++cause_index) {
-            const auto kind = static_cast<EventKind>(kind_index);
-            const auto cause = static_cast<LossCause>(cause_index);
-            std::int64_t count = stream_.counter(records::loss_counter(kind, cause));
-            if (cause == LossCause::write_failed) count = std::int64_t(unwritten_[kind_index]);
-            if (count > 0) define(records::Loss{kind, cause, static_cast<std::uint64_t>(count)});
-        }
-    }
-    if (const auto count = stream_.counter(records::lost_definitions_counter); count > 0) {
-        warn(fmt::format("{} names were lost, because warpwave fell behind the program", count));
-    }
-    if (stream_.damaged_bytes() > 0) {
-        warn(fmt::format("up to {} bytes of records were lost, because the program wrote over them",
-                         stream_.damaged_bytes()));
-    }
+Totals ProcessTrace::totals() {
+    return read_totals(stream_, [this] {
+        drain();
+        return taken_;
+    });
 }
 
-Recording ProcessTrace::finish(records::Ending ending) {
-    drain();
+void ProcessTrace::begin_capture() {
+    capture_start_ = totals();
     flush();
-    ending.end_ns += clock_lead_ns_;
-    define_clock_pair();
-    define_losses();
-    for (std::size_t index = 0; index < records::tally_count; ++index) {
-        recording_.tallies[index] =
-            stream_.counter(records::tally_counter(static_cast<records::Tally>(index)));
+    store_->begin_capture();
+}
+
+Cut ProcessTrace::make_cut(Excerpt excerpt, const Totals& start, const Totals& end,
+                           records::Ending ending) {
+    Cut made{.last_definitions = balance(start, end, excerpt.counts, store_->unwritten()),
+             .stored_origin = recording_.catalog.origin,
+             .facts = recording_.facts};
+    std::vector<records::Definition>& last = made.last_definitions;
+    if (excerpt.start_ns != 0) {
+        records::Process process = recording_.catalog.process;
+        process.start_ns = std::max(process.start_ns, excerpt.start_ns + clock_lead_ns_);
+        last.emplace_back(std::move(process));
     }
-    recording_.catalog.codes.empty() ? define(ending) : recording_.catalog.add(ending);
-    try_to_write([&] { writer_->close(); });
+    ticks_.add(TickConverter::read_clocks(tick_source_));
+    const records::InProgress open = read_in_progress(board(), end, [this](std::uint64_t ticks) {
+        if (tick_source_ == TickSource::boottime) return ticks;
+        return ticks_.segment_for(ticks).to_ns(ticks) + clock_lead_ns_;
+    });
+    for (const records::InProgress::Launches& launches : open.launches) {
+        const std::string* const name = store_->find_text(launches.name);
+        if (name != nullptr) last.emplace_back(records::Text{launches.name, *name});
+    }
+    if (!open.calls.empty() || !open.launches.empty()) last.emplace_back(open);
+    if (store_->failure()) {
+        last.emplace_back(records::Notice{records::Notice::Level::warning, *store_->failure()});
+    }
+    last.emplace_back(clock_pair());
+    const bool is_gone = ending.reason <= Reason::killed;
+    ending.is_abrupt = is_gone && board().ends_in_order == 0;
+    ending.end_ns = ending.end_ns != 0 ? ending.end_ns + clock_lead_ns_ : last_event_ns_;
+    last.emplace_back(ending);
+    made.excerpt = std::move(excerpt);
+    return made;
+}
+
+Cut ProcessTrace::cut(records::Ending ending) {
+    const Totals end = totals();
+    flush();
+    return make_cut(store_->capture(), capture_start_, end, ending);
+}
+
+Recording ProcessTrace::finish(records::Ending ending, Cut* last_cut) {
+    const Totals end = totals();
+    flush();
+    const Excerpt capture = store_->capture();
+    const bool had_failed = store_->failure().has_value();
+    Cut whole = make_cut(store_->end_events(), trace_start_, end, ending);
+    if (last_cut != nullptr) {
+        const bool has_history = store_->plan().history_bytes > 0;  // whose files are about to go
+        *last_cut = has_history ? whole : make_cut(capture, capture_start_, end, ending);
+    }
+    recording_.counts = whole.excerpt.counts;
+    for (std::size_t index = 0; index < records::tally_count; ++index) {
+        recording_.tallies[index] = board().tallies[index];
+    }
+    const bool awaits_code = !recording_.catalog.codes.empty() && !had_failed;
+    for (records::Definition& definition : whole.last_definitions) {
+        const bool is_for_later =
+            awaits_code && std::holds_alternative<records::Ending>(definition);
+        is_for_later ? recording_.catalog.add(std::move(definition))
+                     : define(std::move(definition));
+    }
+    const bool is_failure_told = store_->failure().has_value();
+    store_->close();
+    recording_.write_failed = store_->failure().has_value();
+    if (recording_.write_failed && !is_failure_told) {
+        recording_.catalog.add(
+            records::Notice{records::Notice::Level::warning, *store_->failure()});
+    }
+    release("", {});  // there is nothing left to resume
+    store_->remove_history();
     return std::move(recording_);
 }
 

@@ -9,37 +9,32 @@
 #include <vector>
 
 #include "collector/exit_watch.hpp"
-#include "collector/placeholders.hpp"
+#include "collector/ledger.hpp"
+#include "collector/recording.hpp"
 #include "collector/tick_converter.hpp"
-#include "records/counting.hpp"
+#include "collector/triggers.hpp"
 #include "stream/consumer.hpp"
-#include "trace/catalog.hpp"
-#include "trace/writer.hpp"
 
 namespace warpwave::collector {
 
-// What came of one profiled process.
-struct Recording {
-    std::uint32_t pid = 0;
-    std::string path;
-    trace::Catalog catalog;  // without texts, instructions, or the names of kernels and operations
-    std::uint64_t events_written = 0;
-    std::uint64_t event_bytes = 0;  // before compression
-    std::array<std::uint64_t, records::tally_count> tallies{};
-    bool has_counter_values = false;
-    bool has_probed_dispatches = false;
-    bool uses_markers_or_openmp = false;
-    bool write_failed = false;
-    ProcessFacts facts{pid};
+// All that is needed to make a trace of one capture, while the process's own goes on.
+struct Cut {
+    Excerpt excerpt;
+    std::vector<records::Definition> last_definitions;
+    records::Origin stored_origin;
+    ProcessFacts facts;
 };
 
 // Moves the records of one stream into one trace file.
 class ProcessTrace {
   public:
-    ProcessTrace(const std::string& stream_path, TickSource tick_source, TickConverter& ticks);
+    ProcessTrace(const std::string& stream_path, TickSource tick_source, TickConverter& ticks,
+                 std::vector<TimeLimit> limits = {});
 
     std::uint32_t pid() const { return stream_.pid(); }
+    const ProcessFacts& facts() const { return recording_.facts; }
     bool process_is_alive() const { return stream_.producer_is_alive(); }
+    std::uint32_t last_order_obeyed() const { return board().last_order_obeyed; }
 
     // Nothing while it lives, and for a moment longer if that may tell how it ended.
     std::optional<records::Ending> poll_ending();
@@ -47,19 +42,38 @@ class ProcessTrace {
     // How it has ended, if it has.
     records::Ending present_ending() const;
 
+    // Throws away what was meant for an earlier collector. Gives the totals that the trace starts
+    // at.
+    Totals skip_backlog();
+
     // If the file cannot be written, records are still drained, so that the program runs on, and
     // are counted as lost. `describe` gives the origin that is to be stored.
     using Describe = std::function<records::Origin(const ProcessFacts&)>;
-    void start_writing(const std::string& path, Describe describe = {});
+    void start_writing(Store::Plan plan, Describe describe = {});
+
+    // Goes on where a collector was killed. False if the stream's bookmark is not of that trace.
+    bool resume_writing(const Store::Plan& plan, const Totals& start, Describe describe);
+
+    void define(records::Definition definition);
 
     // Returns the number of bytes that it took from the stream.
     std::size_t drain();
 
-    // Writes the events that have not filled a block yet.
+    // Writes the events that have not filled a block yet, and frees their room in the stream.
     void flush();
 
-    // A trace that has code objects gets its ending from the CodeResolver.
-    Recording finish(records::Ending ending);
+    // It drains the stream.
+    Totals totals();
+    std::uint64_t stored_bytes() const { return store_->size_bytes(); }
+    std::optional<std::string> take_trigger() { return triggers_.take(); }
+
+    // A capture lasts from one call of the first to the next.
+    void begin_capture();
+    Cut cut(records::Ending ending);
+
+    // A trace that has code objects gets its ending from the CodeResolver. An ending without a time
+    // gets that of the last event. `last_cut` stays valid until the file is moved.
+    Recording finish(records::Ending ending, Cut* last_cut = nullptr);
 
   private:
     struct Block {
@@ -67,28 +81,32 @@ class ProcessTrace {
         std::size_t used = 0;
     };
 
+    const records::Board& board() const { return stream_.board<records::Board>(); }
+    static bool is_well_formed(const stream::Run& run);
     bool accept_events(const stream::Run& run);
     std::size_t drain_definitions();
-    void define(records::Definition definition);
     void introduce(records::Origin origin);
-    void define_clock_pair();
+    records::ClockPair clock_pair() const;
     void write_block(records::EventKind kind);
     template <typename Event>
     void convert_times(std::span<std::byte> events);
-    void define_losses();
-    void warn(std::string text);
-    bool try_to_write(const auto& write);
+    void release(const std::string& trace_path, const Store::End& end);
+    Cut make_cut(Excerpt excerpt, const Totals& start, const Totals& end, records::Ending ending);
 
     stream::Consumer stream_;
     TickSource tick_source_;
     TickConverter& ticks_;
+    Triggers triggers_;
     Describe describe_;
     std::int64_t clock_lead_ns_ = 0;  // of the process's time namespace over ours
     std::optional<ExitWatch> exit_watch_;
     std::optional<std::uint64_t> gone_at_ns_;
-    std::optional<trace::Writer> writer_;
+    std::optional<Store> store_;
     std::array<Block, records::event_kind_count> blocks_;
-    std::array<std::uint64_t, records::event_kind_count> unwritten_{};
+    Counts taken_{};
+    std::uint64_t last_event_ns_ = 0;
+    Totals trace_start_;
+    Totals capture_start_;
     Recording recording_;
 };
 

@@ -1,7 +1,9 @@
 #include "collector/program.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/prctl.h>
+#include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -42,6 +44,7 @@ HeldSignals::HeldSignals() {
     sigfillset(&held_);
     for (const int signal : {SIGTTIN, SIGTTOU}) sigdelset(&held_, signal);
     sigprocmask(SIG_BLOCK, &held_, &original_mask_);
+    arrivals_.emplace(signalfd(-1, &held_, SFD_CLOEXEC), "signals");
     // If SIGCHLD were ignored, the program's exit status would be discarded.
     struct sigaction default_action {};
     sigaction(SIGCHLD, &default_action, &original_child_action_);
@@ -63,10 +66,13 @@ void HeldSignals::restore_in_child() const {
     sigprocmask(SIG_SETMASK, &original_mask_, nullptr);
 }
 
-std::optional<siginfo_t> HeldSignals::wait(std::uint64_t timeout_ns) const {
+std::optional<siginfo_t> HeldSignals::wait(std::uint64_t timeout_ns, int descriptor) const {
     const timespec timeout = to_timespec(timeout_ns);
+    pollfd awaited[]{{arrivals_->descriptor(), POLLIN}, {descriptor, POLLIN}};
+    ppoll(awaited, std::size(awaited), &timeout, nullptr);
+    const timespec no_wait{};
     siginfo_t signal{};
-    if (sigtimedwait(&held_, &signal, &timeout) < 0) return std::nullopt;
+    if (sigtimedwait(&held_, &signal, &no_wait) < 0) return std::nullopt;
     return signal;
 }
 
@@ -98,9 +104,9 @@ Program::Program(const std::vector<std::string>& command, const HeldSignals& sig
     }
 }
 
-std::optional<records::Ending> Program::wait(std::uint64_t timeout_ns) {
+std::optional<records::Ending> Program::wait(std::uint64_t timeout_ns, int descriptor) {
     using Reason = records::Ending::Reason;
-    const std::optional<siginfo_t> signal = signals_.wait(timeout_ns);
+    const std::optional<siginfo_t> signal = signals_.wait(timeout_ns, descriptor);
     if (!signal) return std::nullopt;
 
     if (signal->si_signo == SIGCHLD) {

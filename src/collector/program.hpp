@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/error.hpp"
+#include "base/file.hpp"
 #include "collector/signal_witness.hpp"
 #include "records/definitions.hpp"
 
@@ -36,9 +37,12 @@ class HeldSignals {
 
     // Gives the program the signal state that warpwave was started with.
     void restore_in_child() const;
-    std::optional<siginfo_t> wait(std::uint64_t timeout_ns) const;
+
+    // It also returns once there is something to read from the descriptor.
+    std::optional<siginfo_t> wait(std::uint64_t timeout_ns, int descriptor = -1) const;
 
   private:
+    std::optional<File> arrivals_;  // readable while a signal waits
     sigset_t held_{};
     sigset_t original_mask_{};
     struct sigaction original_child_action_ {};
@@ -53,7 +57,7 @@ class Program {
     std::uint32_t pid() const { return pid_; }
 
     // Passes on signals while it waits. Gives nothing if the program still runs.
-    std::optional<records::Ending> wait(std::uint64_t timeout_ns);
+    std::optional<records::Ending> wait(std::uint64_t timeout_ns, int descriptor = -1);
 
     // Whether such a signal as Ctrl-C's has come, whatever the program made of it.
     bool was_told_to_end() const { return was_told_to_end_; }

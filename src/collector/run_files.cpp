@@ -66,6 +66,7 @@ void remove_csv_files(const std::string& prefix) {
         remove(fmt::format("{}_stats", domain), statistics);
     }
     remove("domain_stats", statistics);
+    remove("incomplete", "\"Reason\"\n");
     remove("agent_info", R"("Node_Id","Logical_Node_Id")");
     // The columns tell the second from the first under a prefix that ends in "_spm".
     remove("counter_collection", R"("SGPR_Count","Counter_Name")");

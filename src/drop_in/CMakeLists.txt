@@ -1,4 +1,4 @@
-target_sources(warpwave PRIVATE
+target_sources(warpwave_command PRIVATE
     avail.cpp avail_text.cpp
     rocpd.cpp rocpd_inputs.cpp rocpd_options.cpp rocpd_query.cpp rocpd_summary.cpp
     rocpd_sweeper.cpp rocpd_table.cpp

@@ -1,5 +1,6 @@
 target_sources(warpwave_offline PRIVATE
     annotated_source.cpp
+    completeness.cpp
     counter_csv.cpp
     counter_summary.cpp
     csv.cpp

@@ -1,4 +1,5 @@
 #include "export/csv.hpp"
+#include "export/job_summary.hpp"
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -138,6 +139,7 @@ std::vector<std::string> csv_names() {
     std::vector<std::string> names{"agent_info.csv",
                                    "counter_collection.csv",
                                    "domain_stats.csv",
+                                   "incomplete.csv",
                                    "instruction_counts.csv",
                                    "pc_sampling_host_trap.csv",
                                    "pc_sampling_stochastic.csv",
@@ -155,6 +157,13 @@ Paths write_csv(const Request& request) {
     if (request.settings.has_statistics) {
         const analysis::Profile profile = profile_of(request.timeline, request.settings.naming);
         std::ranges::move(write_statistics_csv(profile, request.prefix), std::back_inserter(paths));
+    }
+    // The usual files have no room for a mark.
+    if (const std::vector<std::string> reasons = gaps(request.timeline); !reasons.empty()) {
+        CsvFile file(request.prefix + "_incomplete.csv", "Reason");
+        for (const std::string& reason : reasons) file.row(reason);
+        file.close();
+        paths.push_back(file.path());
     }
     // What is left of an earlier export would be taken for a part of this one.
     for (const std::string& name : csv_names()) {

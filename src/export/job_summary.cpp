@@ -59,6 +59,13 @@ std::vector<std::string> gaps(const analysis::Timeline& timeline) {
     return sentences;
 }
 
+std::string completeness(const analysis::Timeline& timeline) {
+    std::vector<const trace::Catalog*> catalogs;
+    catalogs.reserve(timeline.sources.size());
+    for (const Source& source : timeline.sources) catalogs.push_back(&source.catalog());
+    return completeness(catalogs);
+}
+
 std::string job_summary(const analysis::Timeline& timeline, const analysis::Naming& naming) {
     const ProcessTable table(timeline);
     std::string text = fmt::format("{} processes\n\n{}", timeline.sources.size(), table.heading());
@@ -70,8 +77,8 @@ std::string job_summary(const analysis::Timeline& timeline, const analysis::Nami
     }
     const std::vector<std::string> problems = gaps(timeline);
     text += time_sections(sum);
-    text += fmt::format("\n{} records{}.\n", with_separators(sum.record_count()),
-                        problems.empty() ? ", none lost" : "");
+    text += fmt::format("\n{}.\n{} records{}.\n", completeness(timeline),
+                        with_separators(sum.record_count()), problems.empty() ? ", none lost" : "");
     for (const std::string& problem : problems) text += "Warning: " + problem + ".\n";
     for (const std::string& remark : timeline.remarks) text += "Note: " + printable(remark) + ".\n";
     if (sum.inspection.event_count > 0) text += "For the hot lines: warpwave summary --each\n";

@@ -12,4 +12,7 @@ std::string job_summary(const analysis::Timeline& timeline, const analysis::Nami
 // The gaps of every process, with its label if there are several.
 std::vector<std::string> gaps(const analysis::Timeline& timeline);
 
+// Of all the traces together.
+std::string completeness(const analysis::Timeline& timeline);
+
 }  // namespace warpwave::exports

@@ -12,57 +12,10 @@ namespace {
 
 using analysis::Domain;
 using analysis::Row;
-using Level = records::Notice::Level;
 using Reason = records::Ending::Reason;
 
 constexpr std::size_t line_width = 100;
 constexpr std::size_t name_width = 44;
-
-std::string_view explain(const records::Loss& loss) {
-    const bool is_range =
-        loss.kind == records::EventKind::marker || loss.kind == records::EventKind::api_call;
-    const bool is_probe = loss.kind == records::EventKind::probed_dispatch;
-    switch (loss.cause) {
-        case records::LossCause::collector_stalled:
-            return "warpwave kept the program waiting for longer than --max-stall";
-        case records::LossCause::unfinished:
-            return is_range ? "still open when the thread or process ended"
-                            : "the process ended before the device had reported back";
-        case records::LossCause::dropped_by_runtime:
-            return loss.kind == records::EventKind::pc_sample
-                       ? "the device or its runtime dropped them; try a longer "
-                         "--pc-sampling-interval"
-                       : "the runtime gave no record";
-        case records::LossCause::write_failed:
-            return "the trace could not be written";
-        case records::LossCause::not_counted:
-            return is_probe ? "the kernel ran, but its instructions could not be followed"
-                            : "the kernel ran, but could not be counted";
-        case records::LossCause::not_replayed:
-            return "the kernel could not be replayed; --replay-mode application needs no replay";
-        case records::LossCause::in_graph:
-            return is_probe ? "the instructions of a graph or command buffer cannot be followed"
-                            : "the kernels of a graph or command buffer cannot be counted";
-    }
-    return "cause unknown to this version";
-}
-
-std::string describe(const records::Loss& loss) {
-    const records::Schema kind = number(loss.kind) < records::event_kind_count
-                                     ? records::schema_of(loss.kind)
-                                     : records::Schema{.singular = "record", .plural = "records"};
-    if (loss.count == 1) return fmt::format("1 {} was lost: {}", kind.singular, explain(loss));
-    return fmt::format("{} {} were lost: {}", with_separators(loss.count), kind.plural,
-                       explain(loss));
-}
-
-std::vector<std::string> notices(const trace::Catalog& catalog, Level level) {
-    std::vector<std::string> texts;
-    for (const records::Notice& notice : catalog.notices) {
-        if (notice.level == level) texts.push_back(printable(notice.text));
-    }
-    return texts;
-}
 
 std::string outcome(const trace::Catalog& catalog) {
     if (!catalog.ending) return "";
@@ -155,26 +108,6 @@ std::string untimed_work(const analysis::Profile& profile) {
 
 }  // namespace
 
-std::vector<std::string> gaps(const trace::Catalog& catalog) {
-    std::vector<std::string> sentences = errors(catalog);
-    for (std::string& text : notices(catalog, Level::warning)) sentences.push_back(std::move(text));
-    for (const records::Loss& loss : catalog.losses) sentences.push_back(describe(loss));
-    if (catalog.ending && catalog.ending->reason == Reason::still_running) {
-        sentences.push_back(
-            fmt::format("process {} outlived the program; what it did afterwards is not recorded",
-                        catalog.process.pid));
-    }
-    return sentences;
-}
-
-std::vector<std::string> errors(const trace::Catalog& catalog) {
-    return notices(catalog, Level::error);
-}
-
-std::vector<std::string> notes(const trace::Catalog& catalog) {
-    return notices(catalog, Level::note);
-}
-
 std::string time_sections(const analysis::Profile& profile) {
     std::string text = section("Kernels", profile.rows_of(Domain::kernel_dispatch), 10);
     text += counter_summary(profile.counters);
@@ -197,8 +130,9 @@ std::string summary(const analysis::Profile& profile, const std::optional<NamePa
         heading(profile) + time_sections(profile) + inspection_summary(profile, annotated);
     const std::vector<std::string> problems = gaps(profile.catalog);
     const std::size_t error_count = errors(profile.catalog).size();
-    text += fmt::format("\n{} records{}.\n", with_separators(profile.record_count()),
-                        problems.empty() ? ", none lost" : "");
+    text +=
+        fmt::format("\n{}.\n{} records{}.\n", completeness(profile.catalog),
+                    with_separators(profile.record_count()), problems.empty() ? ", none lost" : "");
     for (std::size_t index = 0; index < problems.size(); ++index) {
         text += (index < error_count ? "Error: " : "Warning: ") + problems[index];
         text += problems[index].ends_with('?') ? "\n" : ".\n";

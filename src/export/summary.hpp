@@ -5,6 +5,7 @@
 
 #include "analysis/profile.hpp"
 #include "base/kernel_names.hpp"
+#include "export/completeness.hpp"
 #include "export/request.hpp"
 
 namespace warpwave::exports {
@@ -28,14 +29,5 @@ std::string summary_tables(const analysis::Profile& profile, const TableSettings
 // The groups that get no table, as none of their domains has a record.
 std::vector<std::string> empty_groups(const analysis::Profile& profile,
                                       const TableSettings& settings);
-
-// One sentence for each reason why the trace may lack something. Empty if nothing was lost.
-std::vector<std::string> gaps(const trace::Catalog& catalog);
-
-// Those of the gaps that fail a run.
-std::vector<std::string> errors(const trace::Catalog& catalog);
-
-// One sentence for each choice that shaped the trace.
-std::vector<std::string> notes(const trace::Catalog& catalog);
 
 }  // namespace warpwave::exports

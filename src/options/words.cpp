@@ -46,6 +46,16 @@ std::optional<double> as_real_number(const std::string& text) {
     return error == std::errc() && end == last ? std::optional(value) : std::nullopt;
 }
 
+long double unit_length_ns(std::string_view unit) {
+    constexpr std::pair<std::string_view, long double> units[] = {
+        {"ns", 1},  {"nsec", 1},  {"us", 1e3},   {"usec", 1e3}, {"ms", 1e6},     {"msec", 1e6},
+        {"s", 1e9}, {"sec", 1e9}, {"min", 60e9}, {"h", 3600e9}, {"hour", 3600e9}};
+    for (const auto& [name, length_ns] : units) {
+        if (equal_ignoring_case(unit, name)) return length_ns;
+    }
+    return 0;
+}
+
 std::uint64_t parse_number(std::string_view flag, const std::string& text, std::uint64_t least,
                            std::uint64_t most) {
     const auto value = lower_case(text).starts_with("0x")

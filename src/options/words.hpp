@@ -47,6 +47,9 @@ std::optional<Number> as_number(std::string_view text, int base = 10) {
 // Digits with an optional point and exponent, and no sign.
 std::optional<double> as_real_number(const std::string& text);
 
+// Of "ms", "sec" and the like, in any letter case. 0 if it is no unit of time.
+long double unit_length_ns(std::string_view unit);
+
 // Decimal, or hexadecimal after 0x. Throws a SyntaxError that names the flag.
 std::uint64_t parse_number(std::string_view flag, const std::string& text, std::uint64_t least,
                            std::uint64_t most);

@@ -144,8 +144,13 @@ enum class LossCause : std::uint8_t {
     not_counted,
     not_replayed,
     in_graph,
+    // Of any kind:
+    collector_gone,
+    overwritten,  // by the flight recorder
+    unaccounted,  // the process handed them over, and they never came
+    damaged,      // only a reader finds these
 };
-constexpr std::size_t loss_cause_count = 7;
+constexpr std::size_t loss_cause_count = 11;
 
 // Records that should be in the trace and are not.
 struct Loss {
@@ -154,6 +159,52 @@ struct Loss {
     std::uint64_t count = 0;
 
     static void fields(auto& self, auto& visit) { visit(self.kind, self.cause, self.count); }
+};
+
+// With the losses of its kind, it balances: submitted = recorded + lost.
+struct Account {
+    EventKind kind{};
+    std::uint64_t submitted = 0;  // as the process counted them
+    std::uint64_t recorded = 0;   // as they were stored
+
+    static void fields(auto& self, auto& visit) { visit(self.kind, self.submitted, self.recorded); }
+};
+
+// Of the kinds that have anything.
+struct Accounts {
+    std::vector<Account> kinds;
+
+    static void fields(auto& self, auto& visit) { visit(self.kinds); }
+};
+
+// What was under way as the trace ended, as far as it has a name. Both lists begin with the oldest.
+struct InProgress {
+    struct Call {
+        ThreadId thread{};
+        Api api{};
+        std::uint16_t operation = 0;
+        std::uint64_t start_ns = 0;
+
+        static void fields(auto& self, auto& visit) {
+            visit(self.thread, self.api, self.operation, self.start_ns);
+        }
+    };
+
+    struct Launches {
+        KernelId kernel{};
+        TextId name{};  // where the runtime describes a kernel only once it has run
+        std::uint64_t count = 0;
+        std::uint64_t first_submitted_ns = 0;
+
+        static void fields(auto& self, auto& visit) {
+            visit(self.kernel, self.name, self.count, self.first_submitted_ns);
+        }
+    };
+
+    std::vector<Call> calls;
+    std::vector<Launches> launches;
+
+    static void fields(auto& self, auto& visit) { visit(self.calls, self.launches); }
 };
 
 // A collection period begins or ends: recording was switched between these two times.
@@ -167,19 +218,22 @@ struct Switching {
 
 // The last record of a whole trace.
 struct Ending {
-    enum class Reason : std::uint8_t { ended, exited, killed, still_running };
+    enum class Reason : std::uint8_t { ended, exited, killed, still_running, snapshot, detached };
 
     std::uint64_t end_ns = 0;
     Reason reason{};         // `ended` where the process was not warpwave's own child
     std::uint32_t code = 0;  // the exit status or signal
+    bool is_abrupt = false;  // the process is gone, and its exit handlers did not run
 
-    static void fields(auto& self, auto& visit) { visit(self.end_ns, self.reason, self.code); }
+    static void fields(auto& self, auto& visit) {
+        visit(self.end_ns, self.reason, self.code, self.is_abrupt);
+    }
 };
 
 // A definition is stored under its index in this list.
 using Definition = std::variant<Process, Agent, Kernel, Operation, Notice, Loss, Ending, Text,
                                 Counter, Code, Attachment, Instruction, Sampling, Origin, ClockPair,
-                                LoadedObject, KernelSymbol, Switching>;
+                                LoadedObject, KernelSymbol, Switching, Accounts, InProgress>;
 
 std::string encode(const Definition& definition);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -26,6 +27,9 @@ enum class EventKind : std::uint8_t {
     instruction_count,
 };
 constexpr std::size_t event_kind_count = 12;
+
+// A number for each kind.
+using Counts = std::array<std::uint64_t, event_kind_count>;
 
 // Numbered as the tool API's callback tracing kinds.
 enum class Api : std::uint16_t {

@@ -67,16 +67,24 @@ class FieldReader {
     void operator()(auto&... fields) { ((in_.empty() ? void() : take(fields)), ...); }
 
   private:
+    // An item of one byte may take a hundred in memory.
+    std::uint64_t take_count() {
+        constexpr std::uint64_t max_items = 1 << 20;
+        const std::uint64_t count = take_varint(in_);
+        if (count > max_items) throw Error("a list claims more than 1,048,576 items");
+        return count;
+    }
+
     void take(std::string& text) { text = take_sized(in_); }
 
     template <typename Item>
     void take(std::vector<Item>& items) {
-        for (auto count = take_varint(in_); count > 0; --count) take(items.emplace_back());
+        for (auto count = take_count(); count > 0; --count) take(items.emplace_back());
     }
 
     template <typename Key, typename Value>
     void take(std::map<Key, Value>& items) {
-        for (auto count = take_varint(in_); count > 0; --count) {
+        for (auto count = take_count(); count > 0; --count) {
             Key key{};
             take(key);
             take(items[key]);

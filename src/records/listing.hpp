@@ -18,6 +18,7 @@ struct ListRequest {
         stream_fit,
         inspection,      // the ways to look inside kernels
         inspection_fit,  // whether those asked for work
+        runtimes,
     };
 
     Subject subject{};
@@ -83,13 +84,21 @@ struct ListedAgent {
     }
 };
 
+struct RuntimeReport {
+    std::string text;
+    std::string remedy;  // if something is wrong
+
+    static void fields(auto& self, auto& visit) { visit(self.text, self.remedy); }
+};
+
 struct Listing {
     std::vector<ListedAgent> agents;
     std::uint32_t device_count = 0;  // with those that were not asked for
     std::optional<std::string> failure;
+    std::vector<RuntimeReport> runtimes;
 
     static void fields(auto& self, auto& visit) {
-        visit(self.agents, self.device_count, self.failure);
+        visit(self.agents, self.device_count, self.failure, self.runtimes);
     }
 };
 

@@ -10,8 +10,8 @@
 #include "records/definitions.hpp"
 
 // How the warpwave process and the profiled processes meet: in a private folder that holds the
-// settings and one stream for each process. Both sides are the same build, so nothing here is
-// stored or versioned.
+// settings, the orders and one stream for each process. Both sides are the same build, so nothing
+// here is versioned.
 namespace warpwave::records {
 
 constexpr const char* run_folder_variable = "WARPWAVE_RUN_FOLDER";
@@ -22,6 +22,30 @@ constexpr int longest_stall_s = 86'400;
 
 // The collector holds a lock on this file for as long as it lives.
 inline std::string settings_path(const std::string& run_folder) { return run_folder + "/settings"; }
+
+inline std::string orders_path(const std::string& run_folder) { return run_folder + "/orders"; }
+
+// A folder in which the collector notes where each trace is, until that has its final name.
+inline std::string unfinished_path(const std::string& run_folder) {
+    return run_folder + "/unfinished";
+}
+
+// Where run folders go, if the user chooses.
+constexpr const char* run_root_variable = "WARPWAVE_RUN_ROOT";
+
+constexpr std::uint64_t room_for_stream_bytes = 20 << 20;
+
+// Makes one in the first place that has the room, or else in the first that takes it, and clears
+// that place of the folders that nobody needs any more. Throws an Error if it cannot.
+std::string make_run_folder(std::uint64_t wanted_bytes);
+
+// Those of this user, in use or not.
+std::vector<std::string> find_run_folders();
+
+// Whether another process holds the file's lock.
+bool is_locked(const std::string& path);
+
+bool collector_is_alive(const std::string& run_folder);
 
 // The CounterRequest, if the settings say that something is counted.
 inline std::string counters_path(const std::string& run_folder) { return run_folder + "/counters"; }
@@ -86,11 +110,13 @@ struct Settings {
     bool probes_kernels = false;     // for a thread trace or instruction counts
     bool adds_source_lines = false;  // to the options with which OpenCL programs are built
     bool renames_kernels = false;
-    bool starts_paused = false;
+    bool starts_paused = false;   // until the program resumes
+    bool awaits_start = false;    // until it is ordered to, perhaps with other things to trace
     bool counts_resumes = false;  // recording goes on until each resume has had its pause
     bool stores_environment = false;
     std::vector<CollectionPeriod> periods;  // none means always
     std::uint64_t launch_ns = 0;            // of the program; the periods count from there
+    std::uint64_t launch_ticks = 0;         // the same moment
     RankChoice ranks;
     TickSource ticks = TickSource::boottime;
     std::uint64_t max_stall_ns = 10'000 * ns_per_ms;  // the longest that the program is held up
@@ -103,18 +129,13 @@ struct Settings {
               self.scratch_memory, self.markers, self.openmp_operations, self.renames_kernels,
               self.starts_paused, self.counts_resumes, self.ticks, self.max_stall_ns, self.counting,
               self.inspects_kernels, self.probes_kernels, self.adds_source_lines,
-              self.stores_environment, self.periods, self.launch_ns, self.ranks);
+              self.stores_environment, self.periods, self.launch_ns, self.ranks, self.awaits_start,
+              self.launch_ticks);
     }
-};
 
-// The uses of a stream's counters. Work in flight counts as lost until it is recorded, so the
-// numbers are right however the program ends.
-constexpr std::size_t loss_counter(EventKind kind, LossCause cause) {
-    return number(kind) * loss_cause_count + number(cause);
-}
-constexpr std::size_t lost_definitions_counter = event_kind_count * loss_cause_count;
-constexpr std::size_t tally_counter(Tally tally) {
-    return lost_definitions_counter + 1 + number(tally);
-}
+    // What is traced, one bit for each of the settings from opencl_calls to markers.
+    std::uint32_t topics() const;
+    void set_topics(std::uint32_t topics);
+};
 
 }  // namespace warpwave::records

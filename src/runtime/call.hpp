@@ -124,6 +124,7 @@ class Call : public Interval {
 
     [[gnu::always_inline]] ~Call() {
         end();
+        if (audience().has_recorder) close_call(post_);
         this_thread.innermost_call = outer_;
     }
 
@@ -141,6 +142,7 @@ class Call : public Interval {
         : Interval(audience, api, operation, ancestor()), outer_(this_thread.innermost_call) {
         this_thread.innermost_call = this;
         begin(is_observed, arguments);
+        if (audience.has_recorder) post_ = open_call(record());
     }
 
     static CorrelationId ancestor() {
@@ -150,6 +152,7 @@ class Call : public Interval {
     }
 
     Call* outer_;
+    records::CallPost* post_ = nullptr;
 };
 
 // A call whose audience has a lone record keeper.

@@ -21,8 +21,9 @@ void update_audience(Topic topic, const records::Operation& operation) {
     const Audience* kept = nullptr;
     if (!audience.subscribers.empty() || !audience.observers.empty()) {
         audience.has_observers = !audience.observers.empty();
-        audience.is_recorder_alone = !audience.has_observers && audience.subscribers.size() == 1 &&
-                                     audience.subscribers[0]->is_recorder();
+        audience.has_recorder = std::ranges::any_of(audience.subscribers, &Subscriber::is_recorder);
+        audience.is_recorder_alone =
+            audience.has_recorder && !audience.has_observers && audience.subscribers.size() == 1;
         if (audience.observers.size() == 1 && audience.observers[0]->only_records(operation.api)) {
             audience.lone_record_keeper = audience.observers[0];
         }
@@ -54,6 +55,11 @@ bool may_be_wanted(Topic topic, const records::Operation& operation) {
     return std::ranges::any_of(registry().contexts, [&](const Context* context) {
         return context->subscribes_to(topic, operation);
     });
+}
+
+bool any_observer_exists() {
+    const std::lock_guard lock(registry().mutex);
+    return std::ranges::any_of(registry().contexts, &Context::observer);
 }
 
 Context::Context(Subscriber& subscriber) : subscriber_(&subscriber) {

@@ -30,9 +30,11 @@ class Subscriber {
     // Comes before any event that refers to it.
     virtual void on_definition(const records::Definition& definition) noexcept = 0;
 
-    // Each submission or range is announced, and later closed when no more records will come of it.
+    // A kernel, copy, range or mark is submitted, and is closed after its record or its loss. Work
+    // that turns out to have neither is withdrawn.
     virtual void on_submitted(records::EventKind kind, std::uint32_t count) noexcept = 0;
     virtual void on_closed(records::EventKind kind, std::uint32_t count) noexcept = 0;
+    virtual void on_withdrawn(records::EventKind kind, std::uint32_t count) noexcept = 0;
     virtual void on_loss(const records::Loss& loss) noexcept = 0;
 };
 
@@ -88,6 +90,7 @@ struct Audience {
     std::vector<Observer*> observers;
     Observer* lone_record_keeper = nullptr;  // the only observer, if it only records
     bool has_observers = false;
+    bool has_recorder = false;
     bool is_recorder_alone = false;
 };
 
@@ -101,6 +104,9 @@ inline const Audience* audience_of(Topic topic, std::uint16_t operation = 0) {
 // Whether any context subscribes, active or not.
 bool may_be_wanted(Topic topic, const records::Operation& operation = {});
 
+// Whether any context is a tool's, active or not.
+bool any_observer_exists();
+
 // A listener's choice of topics, switched on and off as one. Stopping never waits: work that is
 // already submitted is still delivered.
 class Context {
@@ -113,7 +119,8 @@ class Context {
     Context& operator=(const Context&) = delete;
     ~Context();
 
-    // The filter chooses among a topic's calls. It replaces any earlier one.
+    // The filter chooses among a topic's calls. It replaces any earlier one; an empty one ends
+    // the subscription.
     void subscribe(
         Topic topic, Filter filter = [](const records::Operation&) { return true; });
 

@@ -79,6 +79,13 @@ std::string_view within_text_limit(std::string_view text) {
 
 }  // namespace
 
+constinit std::atomic<std::uint32_t> text_epoch{0};
+
+void forget_texts() {
+    registry().texts = {};
+    ++text_epoch;
+}
+
 void replay_definitions(Subscriber& subscriber) {
     const std::lock_guard lock(registry().mutex);
     for (const records::Agent& agent : agents()) subscriber.on_definition(agent);
@@ -149,7 +156,7 @@ TextId define_text(std::string_view text) {
     const std::lock_guard lock(registry().mutex);
     auto& [ids, bytes] = registry().texts;
     if (const auto known = ids.find(defined.text); known != ids.end()) return known->second;
-    if (bytes > max_table_bytes) registry().texts = {};
+    if (bytes > max_table_bytes) forget_texts();
     bytes += defined.text.size() + bytes_per_entry;
     defined.id = static_cast<TextId>(++registry().last_text_id);
     ids.emplace(defined.text, defined.id);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <string>
 #include <string_view>
@@ -37,6 +38,9 @@ KernelId define_kernel(records::Kernel kernel);
 
 // Unlike other definitions, a text is not repeated for later subscribers or in a forked child.
 TextId define_text(std::string_view text);
+
+// Changes when the ids of the texts so far should no longer be given to new records.
+extern std::atomic<std::uint32_t> text_epoch;
 
 // For those that the command records.
 void define_counter(const records::Counter& counter);

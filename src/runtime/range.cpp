@@ -12,9 +12,14 @@ records::EventKind kind_of(TextId text) {
     return text != TextId::none ? records::EventKind::marker : records::EventKind::api_call;
 }
 
+void submit(const Audience& audience, TextId text) {
+    for (Subscriber* subscriber : audience.subscribers) subscriber->on_submitted(kind_of(text), 1);
+}
+
 void deliver(const Audience& audience, const records::ApiCall& call, TextId text) {
     for (Subscriber* subscriber : audience.subscribers) {
         text != TextId::none ? subscriber->on_marker({call, text}) : subscriber->on_call(call);
+        subscriber->on_closed(kind_of(text), 1);
     }
 }
 
@@ -24,6 +29,7 @@ class Instant : Interval {
         : Interval(audience, api, operation, innermost_id()) {}
 
     void report(Arguments arguments, TextId text) {
+        submit(audience(), text);
         begin(audience().has_observers, arguments);
         take_no_time();
         deliver(audience(), end_for_observers(), text);
@@ -52,17 +58,14 @@ std::shared_ptr<Range> Range::open(const Audience& audience, records::Api api,
         size_at_next_sweep = std::max(size_at_next_sweep, 2 * list.size());
     }
     list.push_back(range);
-    for (Subscriber* subscriber : audience.subscribers) subscriber->on_submitted(kind_of(text), 1);
+    submit(audience, text);
     range->begin(audience.has_observers, arguments);
     return range;
 }
 
 void Range::close() {
     const records::ApiCall& call = end_for_observers();
-    if (forks_at_start_ == forks) {
-        deliver(audience(), call, text_);
-        for (Subscriber* to : audience().subscribers) to->on_closed(kind_of(text_), 1);
-    }
+    if (forks_at_start_ == forks) deliver(audience(), call, text_);
     abandon();
 }
 

@@ -12,63 +12,52 @@
 #include "base/thread.hpp"
 #include "records/own_origin.hpp"
 #include "records/run_folder.hpp"
+#include "runtime/live_control.hpp"
+#include "runtime/output.hpp"
 #include "runtime/registry.hpp"
 #include "runtime/runtime.hpp"
+#include "runtime/thread_state.hpp"
 #include "runtime/thread_writer.hpp"
 
 namespace warpwave::runtime {
 
 constinit thread_local stream::Writer* idle_writer = nullptr;
+constinit thread_local records::CallPost* own_post = nullptr;
 
 namespace {
 
 using records::EventKind;
+using records::KindCounters;
 using records::LossCause;
 
-// 16 MiB for events and 2 MiB for definitions.
-constexpr stream::Shape stream_shape{{{256, 64 << 10}, {4, 512 << 10}}};
-static_assert(records::lost_definitions_counter + records::tally_count < stream::counter_count);
+// Both are guarded by the registry's mutex.
+bool is_forked_child = false;
+std::uint32_t last_order_obeyed = 0;
 
-// A writer that several threads share.
-class SharedWriter {
-  public:
-    SharedWriter(stream::Producer& producer, stream::Lane lane) : writer_(producer, lane) {}
+// A command line can be longer than a chunk.
+records::Process own_process() {
+    constexpr std::size_t max_words = 256;
+    constexpr std::size_t max_word_bytes = 1024;
+    records::Process process{static_cast<std::uint32_t>(getpid()),
+                             static_cast<std::uint32_t>(getppid()), boottime_ns(), host_name(),
+                             command_line()};
+    if (process.command.size() > max_words) process.command.resize(max_words);
+    for (std::string& word : process.command) word = word.substr(0, max_word_bytes);
+    return process;
+}
 
-    bool write(std::uint32_t type, const void* record, std::size_t size_bytes) {
-        const std::lock_guard lock(mutex_);
-        return writer_.write(type, record, static_cast<std::uint32_t>(size_bytes));
-    }
-
-  private:
-    std::mutex mutex_;
-    stream::Writer writer_;
-};
-
-// The stream of this process.
-struct Output {
-    Output(const std::string& path, const std::string& run_folder)
-        : producer(path, {stream_shape, settings().max_stall_ns,
-                          [run_folder] { return collector_is_alive(run_folder); }}),
-          spare_writers(static_cast<int>(producer.shape()[0].chunk_count * 3 / 4)) {}
-
-    void define(const records::Definition& definition) {
-        const std::string bytes = records::encode(definition);
-        if (definitions.write(0, bytes.data(), bytes.size())) return;
-        producer.add(records::lost_definitions_counter, 1);
-    }
-
-    stream::Producer producer;
-    SharedWriter definitions{producer, stream::Lane::large};
-    // An idle thread keeps its chunk, so only so many threads can have a writer of their own.
-    SharedWriter other_events{producer, stream::Lane::small};
-    std::atomic<int> spare_writers;
-};
+void introduce_process(Output& out) {
+    out.define(own_process());
+    out.define(records::own_origin(settings().ranks));
+}
 
 class Recorder final : public Subscriber {
   public:
     explicit Recorder(std::string run_folder) : run_folder_(std::move(run_folder)) {
-        has_writer_key_ = pthread_key_create(&writer_key_, release_writer) == 0;
-        open_output();
+        has_keys_ = pthread_key_create(&writer_key_, release_writer) == 0 &&
+                    pthread_key_create(&post_key_, release_post) == 0;
+        is_dormant_ = is_forked_child;
+        if (!is_forked_child) open_output();
     }
 
     bool is_recorder() const override { return true; }
@@ -76,47 +65,89 @@ class Recorder final : public Subscriber {
     void on_call(const records::ApiCall& call) noexcept override { append(call); }
     void on_dispatch(const records::KernelDispatch& kernel) noexcept override { append(kernel); }
     void on_copy(const records::MemoryCopy& copy) noexcept override { append(copy); }
-    void on_allocation(const records::MemoryAllocation& event) noexcept override { append(event); }
-    void on_scratch(const records::ScratchMemory& scratch) noexcept override { append(scratch); }
     void on_marker(const records::Marker& marker) noexcept override { append(marker); }
+    void on_scratch(const records::ScratchMemory& scratch) noexcept override { submit(scratch); }
+    void on_allocation(const records::MemoryAllocation& event) noexcept override { submit(event); }
 
     void on_definition(const records::Definition& definition) noexcept override {
         guarded([&] {
+            if (!has_collector || is_dormant_) return;
             if (Output* out = output()) out->define(definition);
         });
     }
 
     void on_submitted(EventKind kind, std::uint32_t amount) noexcept override {
-        count(kind, LossCause::unfinished, amount);
+        count(kind, &KindCounters::submitted, amount);
     }
     void on_closed(EventKind kind, std::uint32_t amount) noexcept override {
-        count(kind, LossCause::unfinished, -std::int64_t{amount});
+        count(kind, &KindCounters::closed, amount);
+    }
+    void on_withdrawn(EventKind kind, std::uint32_t amount) noexcept override {
+        count(kind, &KindCounters::submitted, -std::int64_t{amount});
+    }
+    void on_loss(const records::Loss& loss) noexcept override {
+        if (Output* out = output()) out->count_loss(loss);
     }
 
-    void on_loss(const records::Loss& loss) noexcept override {
-        count(loss.kind, loss.cause, static_cast<std::int64_t>(loss.count));
+    // For an event that is submitted as it is recorded.
+    template <typename Event>
+    void submit(const Event& event) {
+        on_submitted(Event::kind, 1);
+        append(event);
+        on_closed(Event::kind, 1);
     }
+
+    void count(EventKind kind, std::atomic<std::int64_t> KindCounters::*counter,
+               std::int64_t amount) {
+        if (Output* out = output()) out->board.kinds[number(kind)].*counter += amount;
+    }
+
+    // Null if none is to be had.
+    records::CallPost* take_post() {
+        Output* const out = output();
+        if (out == nullptr || !has_keys_) return nullptr;
+        records::CallPost* const post = out->take_post(current_thread());
+        if (post == nullptr || pthread_setspecific(post_key_, post) == 0) return post;
+        out->give_back(*post);
+        return nullptr;
+    }
+
+    // Null if the stream could not be created.
+    Output* output() {
+        if (output_ == nullptr) [[unlikely]] {
+            guarded([this] {
+                const std::lock_guard lock(registry().mutex);
+                is_dormant_ = false;
+                if (tried_to_open_ || !open_output()) return;
+                replay_definitions(*this);
+                listen_in_child();
+            });
+        }
+        return output_;
+    }
+
+    Output* output_if_open() const { return output_; }
 
     // The parent's objects are left as they are: their mapping does not exist here.
     void forget_output() {
         output_ = nullptr;
         tried_to_open_ = false;
         idle_writer = nullptr;
-        if (has_writer_key_) pthread_setspecific(writer_key_, nullptr);
+        own_post = nullptr;
+        if (!has_keys_) return;
+        pthread_setspecific(writer_key_, nullptr);
+        pthread_setspecific(post_key_, nullptr);
     }
 
     static inline Recorder* instance = nullptr;
+    std::atomic<bool> has_collector{true};
 
+  private:
     template <typename Event>
     void append(const Event& event) {
         if (!try_append(event)) append_slowly(Event::kind, &event, sizeof event);
     }
 
-    void add(std::size_t counter, std::int64_t amount) {
-        if (Output* out = output()) out->producer.add(counter, amount);
-    }
-
-  private:
     void append_slowly(EventKind kind, const void* event, std::uint32_t size_bytes) {
         const ErrnoGuard errno_guard;
         Output* const out = output();
@@ -127,12 +158,15 @@ class Recorder final : public Subscriber {
         };
         const bool written =
             idle_writer != nullptr ? with_thread_writer(write) : write(out->other_events);
-        if (!written) count(kind, LossCause::collector_stalled, 1);
+        if (written) return;
+        out->count_loss(
+            {kind, out->has_no_reader ? LossCause::collector_gone : LossCause::collector_stalled,
+             1});
     }
 
     // Null if the thread has a writer already, or none is to be had.
     stream::Writer* new_writer(Output& out) const {
-        if (!has_writer_key_ || pthread_getspecific(writer_key_) != nullptr) return nullptr;
+        if (!has_keys_ || pthread_getspecific(writer_key_) != nullptr) return nullptr;
         if (out.spare_writers-- > 0) {
             auto* writer = new (std::nothrow) stream::Writer(out.producer, stream::Lane::small);
             if (writer != nullptr && pthread_setspecific(writer_key_, writer) == 0) return writer;
@@ -148,107 +182,142 @@ class Recorder final : public Subscriber {
         ++instance->output_.load()->spare_writers;
     }
 
-    void count(EventKind kind, LossCause cause, std::int64_t amount) {
-        add(records::loss_counter(kind, cause), amount);
-    }
-
-    // Null if the stream could not be created.
-    Output* output() {
-        if (output_ == nullptr) [[unlikely]] {
-            guarded([this] {
-                const std::lock_guard lock(registry().mutex);
-                if (!tried_to_open_ && open_output()) replay_definitions(*this);
-            });
-        }
-        return output_;
+    static void release_post(void* post) {
+        own_post = nullptr;
+        instance->output_.load()->give_back(*static_cast<records::CallPost*>(post));
     }
 
     bool open_output() {
         const NoCancellation no_cancellation;
         tried_to_open_ = true;
-        const records::Process process{static_cast<std::uint32_t>(getpid()),
-                                       static_cast<std::uint32_t>(getppid()), boottime_ns(),
-                                       host_name(), command_line()};
         // A pid alone is not unique: it survives exec.
-        const std::string name = run_folder_ + "/" + std::to_string(process.start_ns) + "-" +
-                                 std::to_string(process.pid);
+        const std::string pid = std::to_string(getpid());
+        const std::string name = run_folder_ + "/" + std::to_string(boottime_ns()) + "-" + pid;
         try {
             auto* out = new Output(name + records::stream_suffix, run_folder_);
-            out->define(abridged(process));
-            out->define(records::own_origin(settings().ranks));
+            out->board.last_order_obeyed = last_order_obeyed;
+            out->board.ends_in_order = is_forked_child;  // for which _exit is the proper way
+            introduce_process(*out);
             output_ = out;
             return true;
         } catch (const Error& error) {
-            print_message("process " + std::to_string(process.pid) +
-                          " is not traced: " + error.what());
+            print_message("process " + pid + " is not traced: " + error.what());
             const std::string marker = name + records::failure_suffix;
             close(open(marker.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
             return false;
         }
     }
 
-    // A command line can be longer than a chunk.
-    static records::Process abridged(records::Process process) {
-        constexpr std::size_t max_words = 256;
-        constexpr std::size_t max_word_bytes = 1024;
-        if (process.command.size() > max_words) process.command.resize(max_words);
-        for (std::string& word : process.command) word = word.substr(0, max_word_bytes);
-        return process;
-    }
-
     std::string run_folder_;
     std::atomic<Output*> output_{nullptr};
     bool tried_to_open_ = false;
-    pthread_key_t writer_key_{};  // frees a thread's writer when the thread ends
-    bool has_writer_key_ = false;
+    // Started in a forked child, in which a definition is no reason for a stream.
+    std::atomic<bool> is_dormant_;
+    // These free a thread's writer and post when the thread ends.
+    pthread_key_t writer_key_{};
+    pthread_key_t post_key_{};
+    bool has_keys_ = false;
 };
+
+Recorder& recorder() { return *Recorder::instance; }
+
+records::LaunchPost* post_of(DispatchId dispatch) {
+    Output* const out = recorder().output();
+    if (out == nullptr) return nullptr;
+    return &out->board.launch_posts[number(dispatch) % out->board.launch_posts.size()];
+}
 
 }  // namespace
 
-bool collector_is_alive(const std::string& run_folder) {
-    const std::string path = records::settings_path(run_folder);
-    try {
-        return File(path, O_RDONLY).is_locked_elsewhere();
-    } catch (const Error&) {
-        return access(path.c_str(), R_OK) == 0;  // we may just be out of descriptors
-    }
-}
-
 Subscriber& start_recorder(const std::string& run_folder) {
+    const std::lock_guard lock(registry().mutex);
     Recorder::instance = new Recorder(run_folder);
-    return *Recorder::instance;
+    std::atexit([] {
+        if (Output* out = recorder().output_if_open()) out->board.ends_in_order = 1;
+    });
+    return recorder();
 }
 
-void record(const records::CountedDispatch& dispatch) noexcept {
-    Recorder::instance->append(dispatch);
+records::CallPost* open_call_slowly(const records::ApiCall& call) noexcept {
+    const ErrnoGuard errno_guard;
+    own_post = recorder().take_post();
+    own_post != nullptr ? own_post->open(call) : recorder().on_submitted(call.kind, 1);
+    return own_post;
 }
 
-void record(const records::CounterSample& sample) noexcept { Recorder::instance->append(sample); }
-
-void record(const records::CounterValue& value) noexcept { Recorder::instance->append(value); }
-
-void record(const records::PcSample& sample) noexcept { Recorder::instance->append(sample); }
-
-void record(const records::ProbedDispatch& dispatch) noexcept {
-    Recorder::instance->append(dispatch);
+// A call that has a post and is not this thread's began before a fork.
+void close_call_slowly(const records::CallPost* post) noexcept {
+    if (post != nullptr) recorder().on_submitted(EventKind::api_call, 1);
+    recorder().on_closed(EventKind::api_call, 1);
 }
 
-void record(const records::InstructionCount& count) noexcept { Recorder::instance->append(count); }
-
+void record(const records::CountedDispatch& dispatch) noexcept { recorder().submit(dispatch); }
+void record(const records::CounterSample& sample) noexcept { recorder().submit(sample); }
+void record(const records::CounterValue& value) noexcept { recorder().submit(value); }
+void record(const records::PcSample& sample) noexcept { recorder().submit(sample); }
+void record(const records::ProbedDispatch& dispatch) noexcept { recorder().submit(dispatch); }
+void record(const records::InstructionCount& count) noexcept { recorder().submit(count); }
 void record(const records::Definition& definition) noexcept {
-    Recorder::instance->on_definition(definition);
+    recorder().on_definition(definition);
 }
 
-void count_loss(EventKind kind, LossCause cause, std::int64_t change) noexcept {
-    Recorder::instance->add(records::loss_counter(kind, cause), change);
+void count_loss(EventKind kind, LossCause cause, std::int64_t count) noexcept {
+    recorder().count(kind, &KindCounters::submitted, count);
+    recorder().on_loss({kind, cause, static_cast<std::uint64_t>(count)});
+    recorder().count(kind, &KindCounters::closed, count);
 }
 
 void tally(records::Tally tally) noexcept {
-    Recorder::instance->add(records::tally_counter(tally), 1);
+    if (Output* out = recorder().output()) ++out->board.tallies[number(tally)];
+}
+
+void expect_records(EventKind kind, std::int64_t change) noexcept {
+    recorder().count(kind, &KindCounters::submitted, change);
+}
+
+bool post_launch(DispatchId dispatch, KernelId kernel, TextId name,
+                 std::uint64_t submitted_ns) noexcept {
+    records::LaunchPost* const post = post_of(dispatch);
+    DispatchId free = DispatchId::none;
+    if (post == nullptr || !post->dispatch.compare_exchange_strong(free, dispatch)) return false;
+    post->kernel.store(kernel, std::memory_order_relaxed);
+    post->name.store(name, std::memory_order_relaxed);
+    post->submitted_ns.store(submitted_ns, std::memory_order_release);
+    return true;
+}
+
+void take_down_launch(DispatchId dispatch) noexcept {
+    records::LaunchPost* const post = post_of(dispatch);
+    if (post == nullptr) return;
+    post->submitted_ns.store(0, std::memory_order_relaxed);
+    post->dispatch.store(DispatchId::none, std::memory_order_release);
+}
+
+void part_from_collector() { recorder().has_collector = false; }
+
+void meet_new_collector() {
+    const std::lock_guard lock(registry().mutex);
+    recorder().has_collector = true;
+    Output* const out = recorder().output_if_open();
+    if (out == nullptr) return;
+    out->has_no_reader = false;
+    introduce_process(*out);
+    replay_definitions(recorder());
+}
+
+bool has_stream() {
+    return Recorder::instance != nullptr && recorder().output_if_open() != nullptr;
+}
+
+void acknowledge_order(std::uint32_t serial) {
+    const std::lock_guard lock(registry().mutex);
+    last_order_obeyed = serial;
+    if (has_stream()) recorder().output()->board.last_order_obeyed = serial;
 }
 
 void restart_recorder_in_child() {
-    if (Recorder::instance != nullptr) Recorder::instance->forget_output();
+    is_forked_child = true;
+    if (Recorder::instance != nullptr) recorder().forget_output();
 }
 
 }  // namespace warpwave::runtime

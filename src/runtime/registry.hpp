@@ -48,6 +48,9 @@ void update_audiences(const records::Operation& operation);
 
 void tell_tool_host(const records::Operation& operation);
 
+// The registry must be locked.
+void forget_texts();
+
 // Gives a subscriber every definition made so far.
 void replay_definitions(Subscriber& subscriber);
 

@@ -13,11 +13,13 @@
 #include "records/ranks.hpp"
 #include "runtime/call.hpp"
 #include "runtime/code_objects.hpp"
-#include "runtime/collection_periods.hpp"
 #include "runtime/definitions.hpp"
+#include "runtime/live_control.hpp"
 #include "runtime/range.hpp"
 #include "runtime/recorder.hpp"
+#include "runtime/recording.hpp"
 #include "runtime/registry.hpp"
+#include "runtime/tools.hpp"
 #include "runtime/watch.hpp"
 
 namespace warpwave::runtime {
@@ -32,40 +34,6 @@ union KeptSettings {
 constinit KeptSettings kept_settings;
 constinit records::Settings& run_settings = kept_settings.value;
 
-// Guarded by the registry's mutex.
-Context* recorder_context = nullptr;
-std::uint64_t open_resumes = 0;
-bool is_resumed = false;
-bool is_in_period = false;
-
-void subscribe(Context& context, const records::Settings& settings) {
-    const auto cuda_filter = [getters = settings.cuda_getters](const records::Operation& call) {
-        return getters || !call.is_getter;
-    };
-    if (settings.opencl_calls) context.subscribe(Topic::opencl_calls);
-    if (settings.cuda_calls) context.subscribe(Topic::cuda_runtime_calls, cuda_filter);
-    if (settings.cuda_calls) context.subscribe(Topic::cuda_driver_calls, cuda_filter);
-    if (settings.cuda_inner_calls) context.subscribe(Topic::cuda_inner_driver_calls, cuda_filter);
-    if (settings.hip_runtime_calls) context.subscribe(Topic::hip_runtime_calls);
-    if (settings.hip_compiler_calls) context.subscribe(Topic::hip_compiler_calls);
-    if (settings.hsa_core_calls) context.subscribe(Topic::hsa_core_calls);
-    if (settings.hsa_amd_calls) context.subscribe(Topic::hsa_amd_calls);
-    if (settings.hsa_image_calls) context.subscribe(Topic::hsa_image_calls);
-    if (settings.hsa_finalizer_calls) context.subscribe(Topic::hsa_finalizer_calls);
-    if (settings.rccl_calls) context.subscribe(Topic::rccl_calls);
-    if (settings.rocdecode_calls) context.subscribe(Topic::rocdecode_calls);
-    if (settings.rocjpeg_calls) context.subscribe(Topic::rocjpeg_calls);
-    if (settings.kernels) context.subscribe(Topic::kernels);
-    if (settings.copies) context.subscribe(Topic::copies);
-    if (settings.allocations) context.subscribe(Topic::allocations);
-    if (settings.scratch_memory) context.subscribe(Topic::scratch_memory);
-    if (settings.markers) context.subscribe(Topic::marker_ranges);
-    if (settings.markers) context.subscribe(Topic::marker_control_calls);
-    context.subscribe(Topic::openmp_events, [&settings](const records::Operation& event) {
-        return (settings.openmp_operations >> event.id & 1) != 0;
-    });
-}
-
 // The child of a fork has only the forking thread, so no other may hold the lock at that moment.
 // The child cannot unlock it either, being another thread, and makes a new one.
 void prepare_for_forks() {
@@ -77,7 +45,7 @@ void prepare_for_forks() {
                        forget_unloads_in_child();
                        Watch::forget_count_in_child();
                        Range::disown_all_in_child();
-                       registry().texts = {};
+                       forget_texts();
                        registry().notices.clear();
                        registry().stored_code.clear();
                        restart_recorder_in_child();
@@ -96,61 +64,6 @@ void read_stall_limit() {
     }
 }
 
-// Not under the registry's mutex, as a fork takes the clients' first. Another thread may pause or
-// resume meanwhile, so whoever is last looks again.
-void let_services_follow_recorder() {
-    if (registry().services.empty()) return;
-    bool is_recording = false;
-    do {
-        is_recording = recorder_context->is_active();
-        for (CommandService* service : registry().services) {
-            is_recording ? service->resume() : service->pause();
-        }
-    } while (is_recording != recorder_context->is_active());
-}
-
-void change_recording(const auto& change) {
-    {
-        const std::lock_guard lock(registry().mutex);
-        if (recorder_context == nullptr) return;
-        change();
-        is_resumed&& is_in_period ? recorder_context->start() : recorder_context->stop();
-    }
-    let_services_follow_recorder();
-}
-
-void set_in_period(bool is_on) {
-    change_recording([is_on] { is_in_period = is_on; });
-}
-
-template <typename Request>
-Request read_request(const std::string& path) {
-    const auto stored = read_small_file(path);
-    if (!stored) throw Error("the request in '" + path + "' cannot be read");
-    return records::decode_fields<Request>(*stored);
-}
-
-void set_up_counting(const std::string& run_folder) {
-    try {
-        registry().services.push_back(&create_command_counting(
-            read_request<records::CounterRequest>(records::counters_path(run_folder))));
-    } catch (const Error& error) {
-        notify(records::Notice::Level::error, std::string("nothing is counted: ") + error.what());
-    }
-}
-
-void set_up_inspection(const std::string& run_folder) {
-    try {
-        const auto [sampling, probes] =
-            read_request<records::InspectionRequest>(records::inspection_path(run_folder));
-        if (sampling) registry().services.push_back(&create_command_sampling(*sampling));
-        if (probes) registry().services.push_back(&create_command_probing(*probes));
-    } catch (const Error& error) {
-        notify(records::Notice::Level::error,
-               std::string("no kernel is looked into: ") + error.what());
-    }
-}
-
 void start() {
     const NoCancellation no_cancellation;
     prepare_for_forks();
@@ -159,7 +72,7 @@ void start() {
     const std::string run_folder = environment_variable(records::run_folder_variable);
     if (run_folder.empty()) return read_stall_limit();
     const auto stored = read_small_file(records::settings_path(run_folder));
-    if (!stored || !collector_is_alive(run_folder)) {
+    if (!stored || !records::collector_is_alive(run_folder)) {
         print_message(
             "this process is not traced: its warpwave has ended, or runs as another user or on "
             "another machine");
@@ -169,15 +82,8 @@ void start() {
     if (!is_chosen(own_rank(wanted.ranks), wanted.ranks)) return;
     run_settings = wanted;
     tick_source = run_settings.ticks;
-
-    recorder_context = new Context(start_recorder(run_folder));
-    subscribe(*recorder_context, run_settings);
-    is_resumed = !run_settings.starts_paused;
-    if (run_settings.counting != records::Counting::nothing) set_up_counting(run_folder);
-    if (run_settings.inspects_kernels) set_up_inspection(run_folder);
-    if (run_settings.periods.empty()) return set_in_period(true);
-    notify(records::Notice::Level::note, "only what began in a collection period was recorded");
-    follow_collection_periods(set_in_period);
+    set_up_recording(run_folder);
+    follow_orders_of(run_folder);
 }
 
 }  // namespace
@@ -186,19 +92,7 @@ void initialize() { [[maybe_unused]] static const bool started = (guarded(start)
 
 const records::Settings& settings() { return run_settings; }
 
-void pause_recording() {
-    change_recording([] {
-        if (open_resumes > 0) --open_resumes;
-        if (open_resumes == 0) is_resumed = false;
-    });
-}
-
-void resume_recording() {
-    change_recording([] {
-        if (run_settings.counts_resumes) ++open_resumes;
-        is_resumed = true;
-    });
-}
+bool expects_listeners() { return run_settings.awaits_start || expects_tools(); }
 
 // Resolved once, as the library starts: the loader may know it by a relative path.
 std::string library_folder() {

@@ -18,6 +18,12 @@ const records::Settings& settings();
 void pause_recording();
 void resume_recording();
 
+// Whether it records, or is about to.
+bool recorder_may_start();
+
+// Whether someone may come later who wants more than is subscribed to now.
+bool expects_listeners();
+
 // Where this library and the back ends are: lib/warpwave.
 std::string library_folder();
 

@@ -6,6 +6,7 @@
 
 #include "base/clock.hpp"
 #include "runtime/definitions.hpp"
+#include "runtime/recorder.hpp"
 #include "runtime/runtime.hpp"
 
 namespace warpwave::runtime {
@@ -25,6 +26,17 @@ DispatchId new_dispatch_id() {
 void for_each_in(const Audience* audience, const auto& act) {
     if (audience == nullptr) return;
     for (Subscriber* subscriber : audience->subscribers) act(*subscriber);
+}
+
+// `owed` is how many such records the submission was counted with. There may be more.
+void hand_over(const Audience* audience, EventKind kind, std::uint32_t& owed, const auto& give) {
+    const bool was_owed = owed > 0;
+    if (was_owed) --owed;
+    for_each_in(audience, [&](Subscriber& to) {
+        if (!was_owed) to.on_submitted(kind, 1);
+        give(to);
+        to.on_closed(kind, 1);
+    });
 }
 
 TextId current_label() {
@@ -139,6 +151,15 @@ Submission& Submission::operator=(Submission&& other) noexcept {
     return *this;
 }
 
+void Submission::name_kernel(KernelId kernel, TextId name) {
+    if (!has_recorded_kernel()) return;
+    state_.is_named = post_launch(state_.dispatch, kernel, name, state_.submitted_ns);
+}
+
+void Submission::forget_name() {
+    if (std::exchange(state_.is_named, false)) take_down_launch(state_.dispatch);
+}
+
 void Submission::complete(records::DeviceWork& work, std::uint64_t noticed_ns) const {
     work.correlation = state_.correlation;
     work.thread = state_.thread;
@@ -154,35 +175,48 @@ void Submission::complete(records::DeviceWork& work, std::uint64_t noticed_ns) c
 }
 
 void Submission::deliver(Description what, std::uint64_t noticed_ns) {
+    Work nothing;
+    Work& owed = state_.expects_any_number ? nothing : state_.open;
     if (auto* const kernel = std::get_if<records::KernelDispatch>(&what.event)) {
         if (state_.kernel_audience == nullptr) return;
         complete(kernel->work, noticed_ns);
         kernel->label = state_.label;
+        forget_name();
         kernel->dispatch = std::exchange(state_.dispatch, DispatchId::none);
         if (kernel->dispatch == DispatchId::none) kernel->dispatch = new_dispatch_id();
-        for_each_in(state_.kernel_audience, [&](auto& to) { to.on_dispatch(*kernel); });
+        hand_over(state_.kernel_audience, EventKind::kernel_dispatch, owed.kernels,
+                  [&](Subscriber& to) { to.on_dispatch(*kernel); });
     } else {
         auto& copy = std::get<records::MemoryCopy>(what.event);
         complete(copy.work, noticed_ns);
-        for_each_in(state_.copy_audience, [&](auto& to) { to.on_copy(copy); });
+        hand_over(state_.copy_audience, EventKind::memory_copy, owed.copies,
+                  [&](Subscriber& to) { to.on_copy(copy); });
     }
     if (watch_ != nullptr) watch_->complete(what);
 }
 
 void Submission::close() {
-    for_each_open([](Subscriber& to, EventKind kind, auto count) { to.on_closed(kind, count); });
+    forget_name();
+    for_each_open([](Subscriber& to, EventKind kind, auto count) { to.on_withdrawn(kind, count); });
     state_.open = Work::nothing;
 }
 
 void Submission::close_as_lost(records::LossCause cause) {
     for_each_open([cause](Subscriber& to, EventKind kind, auto count) {
         to.on_loss({kind, cause, count});
+        to.on_closed(kind, count);
     });
+    state_.open = Work::nothing;
     close();
 }
 
 void report_loss(Topic topic, const records::Loss& loss) {
-    for_each_in(audience_of(topic), [&](auto& to) { to.on_loss(loss); });
+    const auto count = static_cast<std::uint32_t>(loss.count);
+    for_each_in(audience_of(topic), [&](Subscriber& to) {
+        to.on_submitted(loss.kind, count);
+        to.on_loss(loss);
+        to.on_closed(loss.kind, count);
+    });
 }
 
 }  // namespace warpwave::runtime

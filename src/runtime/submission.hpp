@@ -26,7 +26,8 @@ struct Provenance {
 // Work handed to a device. It captures its audience, its thread and the correlation id of the
 // call in progress once, and delivers its records to exactly that audience.
 //
-// Until it is closed or destroyed it counts as unfinished, which is a loss if the process ends.
+// Until its records are delivered, or it is closed or destroyed, it counts as unfinished, which is
+// a loss if the process ends.
 class Submission {
   public:
     // The records that it should lead to.
@@ -71,11 +72,22 @@ class Submission {
     Watch* watch() const { return watch_.get(); }
     std::uint64_t submitted_ns() const { return state_.submitted_ns; }
 
+    // Lets the trace name a single kernel if the process ends before it has a record.
+    void name_kernel(KernelId kernel, TextId name = {});
+    bool has_recorded_kernel() const {
+        return state_.dispatch != DispatchId::none && state_.kernel_audience != nullptr &&
+               state_.kernel_audience->has_recorder;
+    }
+
+    // For work of which nobody knows how many records it has: it stays unfinished until it is
+    // closed.
+    void expect_any_number() { state_.expects_any_number = true; }
+
     // The back end fills in all but the ids and the thread. The times are moved, keeping their
     // distance, to end by `noticed_ns` and above all to start after the submission.
     void deliver(Description what, std::uint64_t noticed_ns);
 
-    // It no longer counts as unfinished, though more records may follow.
+    // No more records are owed, though some may follow.
     void close();
     // Closes work that ran, but of which there will be no record.
     void close_as_lost(records::LossCause cause);
@@ -87,6 +99,7 @@ class Submission {
     std::unique_ptr<Enqueuing> tell_observers(std::optional<Description> what);
     void begin();
     void for_each_open(const auto& act) const;
+    void forget_name();
     void complete(records::DeviceWork& work, std::uint64_t noticed_ns) const;
 
     struct State {
@@ -98,6 +111,8 @@ class Submission {
         DispatchId dispatch{};
         TextId label{};
         std::uint64_t submitted_ns = 0;
+        bool is_named = false;
+        bool expects_any_number = false;
     };
     State state_;
     std::unique_ptr<Watch> watch_;

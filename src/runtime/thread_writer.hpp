@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/ids.hpp"
+#include "records/board.hpp"
 #include "stream/producer.hpp"
 
 // The recorder's fast path. It is in a header so that a traced call can take it without a function
@@ -32,6 +33,29 @@ template <typename Event>
 [[gnu::always_inline]] inline bool try_append(const Event& event) {
     return with_thread_writer(
         [&](stream::Writer& writer) { return writer.try_write(number(Event::kind), event); });
+}
+
+// Null until the thread's first call, and for good if all posts are taken.
+extern constinit thread_local records::CallPost* own_post [[gnu::tls_model("initial-exec")]];
+
+records::CallPost* open_call_slowly(const records::ApiCall& call) noexcept;
+void close_call_slowly(const records::CallPost* post) noexcept;
+
+// Counts a call as submitted, and gives what close_call needs.
+[[gnu::always_inline]] inline records::CallPost* open_call(const records::ApiCall& call) {
+    records::CallPost* const post = own_post;
+    if (post == nullptr) [[unlikely]] {
+        return open_call_slowly(call);
+    }
+    post->open(call);
+    return post;
+}
+
+[[gnu::always_inline]] inline void close_call(records::CallPost* post) {
+    if (post == nullptr || post != own_post) [[unlikely]] {
+        return close_call_slowly(post);
+    }
+    post->close();
 }
 
 }  // namespace warpwave::runtime

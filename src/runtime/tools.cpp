@@ -9,6 +9,7 @@
 #include "base/thread.hpp"
 #include "records/hooks.hpp"
 #include "runtime/definitions.hpp"
+#include "runtime/live_control.hpp"
 #include "runtime/registry.hpp"
 #include "runtime/runtime.hpp"
 
@@ -100,6 +101,7 @@ void announce(const StartedRuntime& started) {
         });
         runtimes().started.push_back(started);
     }
+    guarded(offer_attachment);
     tell_observers(started);
 }
 

@@ -18,8 +18,17 @@ class Backend {
     // Defines every device as an agent, and starts the runtime if that is needed.
     virtual void define_agents() = 0;
 
+    // For warpwave doctor: whether what it needs is on this machine, in a sentence. Throws an Error
+    // with a cause, a semicolon and a remedy if it is not.
+    virtual std::string check_runtime() { return ""; }
+
     // Tools have added contexts, perhaps long after the runtime started.
     virtual void follow_subscriptions() = 0;
+
+    // For a runtime that is slower while it is ready to report. The first is called now and then,
+    // and may stop that unless recorder_may_start() or there is a tool; the second undoes it.
+    virtual void rest() {}
+    virtual void wake() {}
 
     // Called every millisecond while observed work is in flight. It waits for nothing.
     virtual void poll() = 0;

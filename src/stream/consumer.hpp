@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <bitset>
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -27,12 +28,18 @@ struct Run {
 // mapping, so nothing read from it is trusted.
 class Consumer {
   public:
-    // Throws an Error unless `path` is a stream.
+    // Goes on from the bookmark of the reader before. Throws an Error unless `path` is a stream.
     explicit Consumer(const std::string& path);
 
     std::uint32_t pid() const { return pid_; }
     bool producer_is_alive() const { return file_.is_locked_elsewhere(); }
-    std::int64_t counter(std::size_t index) const { return header_->counters.at(index); }
+
+    template <typename Board>
+    const Board& board() const {
+        return header_->board<Board>();
+    }
+
+    std::uint64_t writers_waited_ns() const { return header_->waited_ns; }
 
     // Bytes that were skipped because they made no sense.
     std::uint64_t damaged_bytes() const { return damaged_bytes_; }
@@ -41,9 +48,20 @@ class Consumer {
     using Accept = std::function<bool(const Run&)>;
 
     // Passes on all new records, those of one writer in the order written, and returns their bytes.
-    std::size_t drain(Lane lane, const Accept& accept);
+    // `store` is called between chunks whenever a release is due.
+    std::size_t drain(Lane lane, const Accept& accept, const std::function<void()>& store = {});
+
+    // Whether so many chunks have been read that the writers will soon need them.
+    bool is_release_due() const;
+
+    // Says that all that was drained is stored, and frees the chunks. Not from within `accept`.
+    void release(std::string_view note = {});
+
+    // That of the last release, by whichever reader.
+    std::string note() const;
 
   private:
+    const Bookmark& bookmark() const { return header_->bookmarks[header_->bookmarks_made % 2]; }
     std::size_t drain_chunk(std::size_t lane, std::size_t index, const Accept& accept);
     void read_runs(std::string_view bytes, const Accept& accept);
 
@@ -52,7 +70,8 @@ class Consumer {
     Header* header_;
     Shape shape_;
     std::uint32_t pid_ = 0;
-    std::array<std::array<std::uint32_t, max_chunks>, lane_count> bytes_read_{};
+    decltype(Bookmark::places) places_{};
+    std::array<std::bitset<max_chunks>, lane_count> are_finished_;  // sealed, and read to the end
     std::uint64_t damaged_bytes_ = 0;
 };
 

@@ -14,14 +14,15 @@
 //     free --writer--> claimed --writer--> open --writer--> sealed --reader--> free
 //
 // The reader may read an open chunk up to its committed length, so it needs nothing from a writer
-// that is idle, stuck or dead.
+// that is idle, stuck or dead. It frees a chunk only when it has stored what was in it, and leaves
+// a bookmark, so that another reader can go on if it dies.
 namespace warpwave::stream {
 
 // Each lane has its own chunks, so that a flood of small records cannot crowd out the large ones.
 enum class Lane : std::uint8_t { small, large };
 constexpr std::size_t lane_count = 2;
 constexpr std::size_t max_chunks = 256;  // per lane
-constexpr std::size_t counter_count = 128;
+constexpr std::size_t board_bytes = 72 << 10;
 
 struct LaneShape {
     std::uint32_t chunk_count = 0;
@@ -40,16 +41,41 @@ struct alignas(64) ChunkHeader {
     std::atomic<std::uint64_t> sequence;  // the order in which chunks were opened
 };
 
+// How far the reader had come when all that it had read was stored.
+struct Bookmark {
+    struct Place {
+        std::uint64_t sequence;
+        std::uint32_t bytes_read;
+    };
+
+    std::array<std::array<Place, max_chunks>, lane_count> places;
+    std::uint64_t damaged_bytes;
+    std::uint32_t note_bytes;
+    std::array<char, 4096> note;  // the reader's own
+};
+
 struct alignas(4096) Header {
-    static constexpr std::uint64_t expected_magic = 0x316d'6165'7274'7377;  // "wstream1"
+    static constexpr std::uint64_t expected_magic = 0x326d'6165'7274'7377;  // "wstream2"
 
     std::uint64_t magic;
     std::uint32_t pid;
     Shape shape;
     std::atomic<std::uint64_t> next_sequence;
     std::atomic<std::uint64_t> chunks_freed;  // shows a waiting writer that the reader is at work
-    alignas(64) std::array<std::atomic<std::int64_t>, counter_count> counters;
+    std::atomic<std::uint64_t> waited_ns;     // by all writers, for a free chunk
     std::array<std::array<ChunkHeader, max_chunks>, lane_count> chunks;
+
+    // The older one is written over, so a reader that dies meanwhile leaves the newer one whole.
+    std::atomic<std::uint32_t> bookmarks_made;
+    std::array<Bookmark, 2> bookmarks;
+
+    // It has no meaning here. The reader sees it even if the writing process is killed.
+    template <typename Board>
+    Board& board() {
+        static_assert(sizeof(Board) <= board_bytes && alignof(Board) <= 64);
+        return *reinterpret_cast<Board*>(board_storage.data());
+    }
+    alignas(64) std::array<std::byte, board_bytes> board_storage;
 };
 
 // Precedes each record. The next frame starts at a multiple of 8 bytes.

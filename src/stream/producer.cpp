@@ -1,7 +1,6 @@
 #include "stream/producer.hpp"
 
 #include <fcntl.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -14,16 +13,6 @@
 namespace warpwave::stream {
 namespace {
 
-// Returns an errno value. The file must not be sparse: a full disk would then be a SIGBUS in the
-// program. Passing its file size limit would be a SIGXFSZ.
-int reserve(const File& file, std::size_t size) {
-    rlimit limit{};
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur) return EFBIG;
-    int error = EINTR;
-    while (error == EINTR) error = posix_fallocate(file.descriptor(), 0, static_cast<off_t>(size));
-    return error;
-}
-
 bool shrink(Shape& shape) {
     constexpr std::uint32_t fewest_small_chunks = 4;
     auto& [small, large] = shape;
@@ -35,7 +24,7 @@ bool shrink(Shape& shape) {
 
 File create_file(const std::string& path, Shape& shape) {
     File file(path, O_RDWR | O_CREAT | O_EXCL, 0600);
-    while (const int error = reserve(file, file_size(shape))) {
+    while (const int error = file.reserve(file_size(shape))) {
         if (ftruncate(file.descriptor(), 0) == 0 && shrink(shape)) continue;
         unlink(path.c_str());
         errno = error;
@@ -85,14 +74,16 @@ Producer::Chunk Producer::open_chunk(std::size_t lane) {
     std::uint64_t stalled_ns = 0;
     std::uint64_t freed = header_->chunks_freed;
     while (true) {
+        if (freed == gave_up_at_[lane]) return {};
         if (const Chunk chunk = try_open_chunk(lane); chunk.data != nullptr) return chunk;
-        if (freed == gave_up_at_) return {};
         const bool check_life = stalled_ns > 0 && stalled_ns % life_check_interval_ns == 0;
         if (stalled_ns >= options_.max_stall_ns || (check_life && !options_.reader_is_alive())) {
-            gave_up_at_ = freed;
+            gave_up_at_[lane] = freed;
             return {};
         }
+        const std::uint64_t before_ns = boottime_ns();
         sleep_ns(pause_ns);
+        header_->waited_ns += boottime_ns() - before_ns;
         const std::uint64_t freed_before = std::exchange(freed, header_->chunks_freed);
         stalled_ns = freed == freed_before ? stalled_ns + pause_ns : 0;
     }

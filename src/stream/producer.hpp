@@ -27,9 +27,9 @@ class Producer {
 
     const Shape& shape() const { return options_.shape; }
 
-    // Counters have no meaning here; the reader sees them even if the process is killed.
-    void add(std::size_t counter, std::int64_t amount) {
-        header_->counters.at(counter).fetch_add(amount, std::memory_order_release);
+    template <typename Board>
+    Board& board() {
+        return header_->board<Board>();
     }
 
   private:
@@ -47,7 +47,7 @@ class Producer {
     Mapping mapping_;
     Header* header_;
     // Writers do not wait again until the reader has freed more chunks than this.
-    std::atomic<std::uint64_t> gave_up_at_{~std::uint64_t{0}};
+    std::array<std::atomic<std::uint64_t>, lane_count> gave_up_at_{UINT64_MAX, UINT64_MAX};
 };
 
 // Appends to a stream, for one thread at a time. Until its chunk is full it takes no lock and

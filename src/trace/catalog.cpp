@@ -23,6 +23,8 @@ void Catalog::add(records::Definition definition) {
                    [&](Notice& added) { notices.push_back(std::move(added)); },
                    [&](Loss& added) { losses.push_back(added); },
                    [&](Switching& added) { switchings.push_back(added); },
+                   [&](Accounts& added) { accounts = std::move(added); },
+                   [&](InProgress& added) { in_progress = std::move(added); },
                    [&](Ending& added) { ending = added; },
                    [&](Text& added) { texts[added.id] = std::move(added.text); },
                    [&](Counter& added) {

@@ -41,6 +41,8 @@ struct Catalog {
     std::vector<records::Notice> notices;
     std::vector<records::Loss> losses;
     std::vector<records::Switching> switchings;
+    std::optional<records::Accounts> accounts;
+    records::InProgress in_progress;
     std::optional<records::Ending> ending;
 };
 

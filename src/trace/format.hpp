@@ -9,6 +9,7 @@ namespace warpwave::trace {
 
 constexpr std::string_view magic{"WWTRACE\n"};
 constexpr std::uint32_t format_version = 1;
+constexpr std::size_t header_bytes = magic.size() + sizeof format_version;
 
 constexpr std::uint64_t definitions_block = 0;
 constexpr std::uint64_t first_event_block = 1;  // plus the event kind

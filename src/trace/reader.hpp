@@ -42,6 +42,9 @@ class Reader {
     // Likewise.
     StoredFiles& files() { return files_; }
 
+    // Of the events so far, read or skipped.
+    const records::Counts& counts() const { return counts_; }
+
     // Adds to the catalog what the trace does not say.
     void supplement(records::Definition definition) { catalog_.add(std::move(definition)); }
 
@@ -71,6 +74,9 @@ class Reader {
   private:
     bool read_block();
     std::optional<Events> decode_block();
+    void decode_definitions(std::string_view in);
+    bool find_block_after(std::uint64_t position);
+    void count_missing_records();
     void finish();
 
     File file_;
@@ -80,6 +86,9 @@ class Reader {
     std::uint64_t next_position_ = 0;
     std::string compressed_;
     std::string contents_;
+    records::Counts counts_{};
+    std::uint64_t catalog_bytes_ = 0;  // roughly
+    int searches_ = 0;
     std::size_t damaged_blocks_ = 0;
     std::string first_damage_;
     bool skips_events_ = false;

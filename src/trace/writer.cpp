@@ -1,6 +1,7 @@
 #include "trace/writer.hpp"
 
 #include <fcntl.h>
+#include <unistd.h>
 #define ZSTD_STATIC_LINKING_ONLY
 #include <zstd.h>
 
@@ -13,8 +14,9 @@
 namespace warpwave::trace {
 
 Writer::Writer(const std::string& path, Start start)
-    : file_(path, O_WRONLY | (start == Start::in_new_file ? O_CREAT | O_EXCL : O_APPEND)),
-      compressor_(ZSTD_createCCtx(), ZSTD_freeCCtx) {
+    : file_(path, O_WRONLY | O_APPEND | (start == Start::in_new_file ? O_CREAT | O_EXCL : 0)),
+      compressor_(ZSTD_createCCtx(), ZSTD_freeCCtx),
+      size_bytes_(start == Start::in_new_file ? header_bytes : file_.size()) {
     // The collector must keep up with the program, and higher levels gain little on columns.
     ZSTD_CCtx_setParameter(compressor_.get(), ZSTD_c_compressionLevel, 1);
     // Durations are noise in a narrow range: short matches in them are slow and save nothing.
@@ -46,6 +48,29 @@ void Writer::write_events(records::EventKind kind, std::span<const std::byte> ev
     write_block(contents_);
 }
 
+void Writer::copy_blocks(const File& from, std::uint64_t offset, std::uint64_t size_bytes) {
+    constexpr std::uint64_t piece_bytes = 1 << 20;
+    flush();
+    if (lseek(from.descriptor(), static_cast<off_t>(offset), SEEK_SET) < 0) {
+        throw_errno("read", from.path());
+    }
+    for (std::uint64_t left = size_bytes; left > 0; left -= compressed_.size()) {
+        compressed_.resize(std::min(left, piece_bytes));
+        if (from.read(compressed_.data(), compressed_.size()) < compressed_.size()) {
+            throw Error("'" + from.path() + "' is shorter than it was");
+        }
+        file_.write(compressed_);
+    }
+    size_bytes_ += size_bytes;
+}
+
+void Writer::cut_back() {
+    definitions_.clear();
+    if (ftruncate(file_.descriptor(), static_cast<off_t>(size_bytes_)) != 0) {
+        throw_errno("write", file_.path());
+    }
+}
+
 void Writer::flush() {
     if (definitions_.empty()) return;
     write_block(definitions_);
@@ -69,6 +94,7 @@ void Writer::write_block(std::string_view contents) {
     length = static_cast<std::uint32_t>(size);
     std::memcpy(compressed_.data(), &length, sizeof length);
     file_.write({compressed_.data(), sizeof length + size});
+    size_bytes_ += sizeof length + size;
 }
 
 }  // namespace warpwave::trace

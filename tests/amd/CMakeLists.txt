@@ -23,6 +23,7 @@ add_custom_target(amd_code_object DEPENDS ${code_object})
 add_hip_program(hip_library SHARED SOURCES programs/hip_library.hip)
 add_hip_program(hip_work SOURCES programs/hip_work.hip LIBRARIES hip_library_@RUNTIME@)
 add_hip_program(hip_life SOURCES programs/hip_life.hip LIBRARIES rocprofiler-sdk-roctx)
+add_hip_program(hip_server SOURCES programs/hip_server.hip LIBRARIES rocprofiler-sdk-roctx)
 add_hip_program(hip_per_thread SOURCES programs/hip_per_thread.hip
     HIP_FLAGS -fgpu-default-stream=per-thread)
 add_hip_program(hip_loader SOURCES programs/hip_loader.cpp)
@@ -37,7 +38,7 @@ add_hip_program(hip_sampled SOURCES programs/hip_sampled.hip HIP_FLAGS -g)
 add_library(other_amd_tool MODULE programs/other_amd_tool.cpp)
 target_link_libraries(other_amd_tool PRIVATE hip_headers ${CMAKE_DL_LIBS})
 
-foreach(subject stand_in hip_work hip_life hsa_work flags example_tools counters exports)
+foreach(subject stand_in hip_work hip_life hsa_work flags example_tools counters exports live)
     add_amd_test(amd_${subject} test_${subject}.py)
 endforeach()
 

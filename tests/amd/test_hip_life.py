@@ -51,7 +51,7 @@ def test_kernels_that_never_end_are_counted_as_lost(amd):
 
 @pytest.mark.parametrize(("fatal", "held"), [(signal.SIGKILL, 0), (signal.SIGKILL, 3), (0, 0)])
 def test_a_sudden_end_keeps_the_calls_and_the_kernels_that_were_waited_for(amd, fatal, held):
-    made = amd.trace("hip_life", "killed", int(fatal), held, status=-fatal, lossless=held == 0)
+    made = amd.trace("hip_life", "killed", int(fatal), held, status=-fatal, lossless=False)
     assert made.counts("kernel") == {"add": 5}
     assert made.counts("hip_api")["hipLaunchKernel"] == 5 + held
     assert ("3 kernels were lost" in made.result.stderr) == (held == 3)

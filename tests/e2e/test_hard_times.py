@@ -3,7 +3,6 @@
 import os
 import re
 import resource
-import shutil
 import signal
 from pathlib import Path
 
@@ -43,14 +42,11 @@ def test_a_stalled_collector_costs_a_bounded_wait_and_counted_records():
 
 
 def test_the_program_runs_on_if_warpwave_is_killed():
-    script = f'echo "$WARPWAVE_RUN_FOLDER"; exec {OPENCL_LIFE} calls {CALLS}'
-    with started("--max-stall", "86400", "--", "sh", "-c", script) as process:
-        run_folder = process.stdout.readline().strip()
+    with started("--max-stall", "86400", "--", OPENCL_LIFE, "calls", CALLS) as process:
         assert process.stdout.readline() == "ready\n"
         process.kill()
         go_on(process)
         assert process.stdout.read().startswith("peak_kib")
-    shutil.rmtree(run_folder)
 
 
 def test_a_trace_that_cannot_be_written_is_an_error_with_counted_records():
@@ -67,7 +63,8 @@ def test_a_trace_that_cannot_be_written_is_an_error_with_counted_records():
     assert kept + lost == whole
     summary = warpwave("summary", "t_results.wwt", check=True).stdout
     assert numbers_before("records", summary) == [kept]
-    assert "cut off" in summary
+    # The last block may have left no room to say so.
+    assert f"{lost:,} API calls were lost" in summary or "cut off" in summary
 
 
 def limited_to(kib, *command):

@@ -95,7 +95,7 @@ def test_an_aggregate_sets_only_what_is_unset(words, on, off):
         ("--minimum-output-data 1k", "a whole number"),
         ("--perfetto-buffer-size 0", "from 1 to 4194303"),
         ("--preload ./missing.so", "No such file"),
-        ("--pid 1", "cannot attach to a running process"),
+        ("--pid 1", "cannot be used with a program"),
     ],
 )
 def test_a_bad_value_is_an_error_before_the_program_starts(words, message):

@@ -15,6 +15,8 @@ add_executable(cuda_tool programs/cuda_tool.cu)
 target_link_libraries(cuda_tool PRIVATE rocprofiler-sdk warpwave_public_headers)
 add_executable(cuda_markers programs/cuda_markers.cu)
 target_link_libraries(cuda_markers PRIVATE rocprofiler-sdk-roctx ${CMAKE_DL_LIBS})
+add_executable(cuda_server programs/cuda_server.cu)
+target_link_libraries(cuda_server PRIVATE rocprofiler-sdk-roctx)
 add_executable(cuda_counted programs/cuda_counted.cu)
 target_link_libraries(cuda_counted PRIVATE rocprofiler-sdk-roctx CUDA::cuda_driver)
 

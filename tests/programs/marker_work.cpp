@@ -149,6 +149,11 @@ void regions(const Numbers&) {
     CHECK(clSetUserEventStatus(gate, CL_COMPLETE));
 }
 
+void main_thread_ends(const Numbers& /*numbers*/) {
+    roctxMarkA("only");
+    pthread_exit(nullptr);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -161,5 +166,6 @@ int main(int argc, char** argv) {
                          {"forks", forks},
                          {"storm", storm},
                          {"named_kernels", named_kernels},
-                         {"regions", regions}});
+                         {"regions", regions},
+                         {"main_thread_ends", main_thread_ends}});
 }

@@ -11,7 +11,7 @@ target_link_libraries(tool_api_support PUBLIC
 add_library(tool_api_cases OBJECT
     agents_test.cpp buffers_test.cpp calls_test.cpp code_objects_test.cpp correlation_test.cpp
     dispatches_test.cpp finalization_test.cpp initialization_test.cpp memory_test.cpp
-    statuses_test.cpp threads_test.cpp unruly_tools_test.cpp)
+    statuses_test.cpp stress_test.cpp threads_test.cpp unruly_tools_test.cpp)
 target_link_libraries(tool_api_cases PUBLIC tool_api_support)
 
 add_library(counting_cases OBJECT

@@ -52,7 +52,7 @@ rocprofiler_tool_configure_result_t* Tool::configure(uint32_t /*version*/, const
 
 Tool::Tool(Action initialize, Action finalize)
     : initialize_(std::move(initialize)), finalize_(std::move(finalize)) {
-    constexpr std::array functions{configure<0>, configure<1>, configure<2>};
+    constexpr std::array functions{configure<0>, configure<1>, configure<2>, configure<3>};
     newest_tool = this;
     EXPECT_OK(rocprofiler_force_configure(functions.at(tool_count++)));
 }

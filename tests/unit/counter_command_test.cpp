@@ -201,7 +201,7 @@ TEST_F(CounterTraces, PassesAreMatchedInWhateverOrderTheirResultsCame) {
     std::ranges::shuffle(shuffled, std::mt19937(1));  // NOLINT(cert-msc51-cpp)
     const auto result = analysis::merge_passes(
         {write("X", up_to(3000)), write("Y", shuffled, 3), write("Z", up_to(3000), 2)}, {}, merged);
-    EXPECT_THAT(exports::gaps(result.catalog), IsEmpty());
+    EXPECT_THAT(exports::gaps(result), IsEmpty());
     const auto totals = totals_in(merged);
     ASSERT_EQ(totals.size(), 3000);
     for (const auto& [id, sums] : totals) {
@@ -216,7 +216,7 @@ TEST_F(CounterTraces, MergingKeepsToItsWindowAndReportsWhatFindsNoPartner) {
     late.insert(late.begin() + 500, 2000);
     const auto result =
         analysis::merge_passes({write("X", up_to(1000)), write("Y", late)}, {}, merged, 1500);
-    EXPECT_THAT(exports::gaps(result.catalog), ElementsAre(HasSubstr("differ: 3 of 1002")));
+    EXPECT_THAT(exports::gaps(result), ElementsAre(HasSubstr("differ: 3 of 1002")));
     const auto totals = totals_in(merged);
     EXPECT_THAT(totals.at(DispatchId{1}), ElementsAre(1));
     EXPECT_THAT(totals.at(DispatchId{1000}), ElementsAre(1000, 1000));

@@ -46,6 +46,16 @@ TEST_F(LaunchTableTest, AGraphIsUnfinishedUntilItsLastBufferIsBack) {
     EXPECT_EQ(listener.copies.at(0).work.correlation, listener.dispatches.at(0).work.correlation);
 }
 
+TEST_F(LaunchTableTest, AGraphIsFinishedOnceTheNextRecordIsAnotherCalls) {
+    open(1, {.kernels = 1, .copies = 1}, Expect::anything);
+    open(2);
+    deliver(1);
+    table.deliver(std::array{Activity{1, {records::KernelDispatch{}}}}, boottime_ns(), 1);
+    EXPECT_EQ(listener.unfinished, 3);
+    table.deliver(std::array{Activity{2, {records::KernelDispatch{}}}}, boottime_ns(), 1);
+    EXPECT_EQ(listener.unfinished, 0);
+}
+
 TEST_F(LaunchTableTest, OnlyAKernelThatShouldHaveARecordIsLostWithoutOne) {
     open(1);  // still in its call
     open(2);

@@ -31,6 +31,7 @@ class StreamTest : public ::testing::Test {
             }
             return true;
         });
+        consumer.release();
     }
 
     static std::vector<std::uint64_t> drain(Consumer& consumer, Lane lane = Lane::small) {
@@ -126,12 +127,29 @@ TEST_F(StreamTest, RecordsAndCountersOutliveTheProducer) {
         Writer writer(*producer, Lane::small);
         write(writer, 7);
     }
-    producer->add(3, 5);
+    producer->board<int>() = 5;
     EXPECT_TRUE(consumer.producer_is_alive());
     producer.reset();
     EXPECT_FALSE(consumer.producer_is_alive());
     EXPECT_THAT(drain(consumer), ElementsAre(7));
-    EXPECT_EQ(consumer.counter(3), 5);
+    EXPECT_EQ(consumer.board<int>(), 5);
+}
+
+TEST_F(StreamTest, ANewReaderGoesOnFromTheLastRelease) {
+    Producer producer(path, {tiny});
+    Writer writer(producer, Lane::small);
+    const auto skip = [](const stream::Run&) { return true; };
+    {
+        Consumer first(path);
+        for (std::uint64_t value = 0; value < 6; ++value) write(writer, value);
+        first.drain(Lane::small, skip);
+        first.release("six");
+        for (std::uint64_t value = 6; value < 10; ++value) write(writer, value);
+        first.drain(Lane::small, skip);
+    }
+    Consumer second(path);
+    EXPECT_EQ(second.note(), "six");
+    EXPECT_THAT(drain(second), ElementsAre(6, 7, 8, 9));
 }
 
 TEST_F(StreamTest, ShrinksToFitTheRoomThatThereIs) {

@@ -61,6 +61,9 @@ class Listener : public runtime::Subscriber {
     void on_closed(records::EventKind /*kind*/, std::uint32_t count) noexcept override {
         unfinished -= count;
     }
+    void on_withdrawn(records::EventKind /*kind*/, std::uint32_t count) noexcept override {
+        unfinished -= count;
+    }
     void on_loss(const records::Loss& loss) noexcept override { lost += loss.count; }
 
     std::vector<records::ApiCall> calls;

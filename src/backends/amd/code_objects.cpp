@@ -46,7 +46,7 @@ Loaded& loaded() { return immortal<Loaded>(); }
 
 bool is_followed() {
     return (runtime::may_be_wanted(runtime::Topic::kernels) ||
-            runtime::may_be_wanted(runtime::Topic::code_objects) || runtime::expects_tools()) &&
+            runtime::may_be_wanted(runtime::Topic::code_objects) || runtime::expects_listeners()) &&
            !is_called_by_opencl();
 }
 

@@ -41,7 +41,9 @@ Dispatch::Dispatch(Submission& submission, const runtime::Description& what, con
     : is_ordered_(is_held || amd::is_ordered(packet)),
       signal_(use_of_signal(packet, is_ordered_), packet.completion_signal),
       submission_(std::move(submission)),
-      what_(what) {}
+      what_(what) {
+    submission_.name_kernel(std::get<records::KernelDispatch>(what.event).kernel);
+}
 
 std::optional<Dispatch> Dispatch::enter(const Packet& packet, Track& track, Origin origin,
                                         std::vector<Packet>& packets,

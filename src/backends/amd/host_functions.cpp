@@ -32,7 +32,8 @@ void register_function(std::uint64_t module, std::uint64_t host_function, const 
                        void* block_id, void* block_size, void* grid_size, void* group_size) {
     runtime::guarded([&] {
         if (kernel_name == nullptr) return;
-        if (!runtime::may_be_wanted(runtime::Topic::kernels) && !runtime::expects_tools()) return;
+        if (!runtime::may_be_wanted(runtime::Topic::kernels) && !runtime::expects_listeners())
+            return;
         auto& [mutex, by_kernel_name, by_module, last_id] = immortal<Registrations>();
         const std::lock_guard lock(mutex);
         const runtime::HostFunction function{++last_id, host_function, module, {}, thread_limit};

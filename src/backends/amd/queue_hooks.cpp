@@ -32,7 +32,7 @@ Queues& queues() { return immortal<Queues>(); }
 bool should_intercept() {
     const bool may_have_listener = runtime::may_be_wanted(Topic::kernels) ||
                                    runtime::may_be_wanted(Topic::scratch_memory) ||
-                                   counters::Client::any_exists() || runtime::expects_tools();
+                                   counters::Client::any_exists() || runtime::expects_listeners();
     return may_have_listener && !is_called_by_opencl();
 }
 

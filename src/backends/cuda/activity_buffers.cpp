@@ -2,9 +2,11 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cstdlib>
 #include <cstring>
+#include <map>
 #include <vector>
 
 #include "backends/cuda/backend.hpp"
@@ -24,6 +26,9 @@ constexpr std::size_t buffers_before_waiting = 32;
 constexpr std::size_t spare_buffers_kept = 8;
 // About what is lost if the program is killed.
 constexpr std::uint64_t flush_interval_ns = 50 * ns_per_ms;
+
+constexpr std::array copy_kinds{CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2,
+                                CUPTI_ACTIVITY_KIND_MEMSET};
 
 class BufferPool {
   public:
@@ -51,6 +56,14 @@ class BufferPool {
     std::uint64_t newest() const { return newest_; }
     std::size_t count_out() const { return count_out_; }
 
+    std::vector<std::uint8_t*> all_out() {
+        const std::lock_guard lock(mutex_);
+        std::vector<std::uint8_t*> buffers;
+        buffers.reserve(out_.size());
+        for (const auto& loan : out_) buffers.push_back(static_cast<std::uint8_t*>(loan.second));
+        return buffers;
+    }
+
     std::uint64_t oldest_out() {
         const std::lock_guard lock(mutex_);
         return out_.empty() ? newest_ + 1 : out_.front().first;
@@ -64,10 +77,17 @@ class BufferPool {
     std::atomic<std::size_t> count_out_{0};
 };
 
+// How far a buffer has been read.
+struct Cursor {
+    CUpti_Activity* record = nullptr;
+    std::uint32_t call = 0;
+};
+
 struct State {
     BufferPool pool;
     std::mutex reading;  // held while a buffer's records are delivered
     std::vector<Activity> activities;
+    std::map<const std::uint8_t*, Cursor> cursors;  // of the buffers that are out
     std::timed_mutex flushing;
     std::atomic<bool> has_callbacks{false};
     std::atomic<bool> has_kernels{false};
@@ -100,30 +120,53 @@ void add_details_for_tools(Activity& activity) {
     activity.what.queue = decoder().queue_of_stream(activity.cupti_stream);
 }
 
+// Delivers the next records for as long as they are ready. The caller holds `reading`.
+void read_records(std::uint8_t* buffer, std::size_t size, const auto& is_ready) {
+    Cursor& cursor = state().cursors[buffer];
+    std::vector<Activity>& activities = state().activities;
+    activities.clear();
+    CUpti_Activity* record = cursor.record;
+    while (cupti.cuptiActivityGetNextRecord(buffer, size, &record) == CUPTI_SUCCESS &&
+           is_ready(*record)) {
+        cursor.record = record;
+        if (const auto activity = decoder().decode(*record)) activities.push_back(*activity);
+    }
+    if (runtime::expects_tools()) std::ranges::for_each(activities, add_details_for_tools);
+    if (activities.empty()) return;
+    launches().deliver(activities, boottime_ns(),
+                       std::exchange(cursor.call, activities.back().cupti_correlation));
+}
+
 void read_buffer(CUcontext /*context*/, std::uint32_t /*stream*/, std::uint8_t* buffer,
                  std::size_t /*size*/, std::size_t used) {
     if (buffer == nullptr) return;
-    runtime::guarded([&] {
+    {
         const std::lock_guard lock(state().reading);
-        std::vector<Activity>& activities = state().activities;
-        activities.clear();
-        CUpti_Activity* record = nullptr;
-        while (cupti.cuptiActivityGetNextRecord(buffer, used, &record) == CUPTI_SUCCESS) {
-            if (const auto activity = decoder().decode(*record)) activities.push_back(*activity);
-        }
-        if (runtime::expects_tools()) std::ranges::for_each(activities, add_details_for_tools);
-        launches().deliver(activities, boottime_ns());
-    });
-    runtime::guarded([&] {
-        state().pool.take_back(buffer);
-        settle_launches();
-    });
+        runtime::guarded(
+            [&] { read_records(buffer, used, [](const CUpti_Activity&) { return true; }); });
+        state().cursors.erase(buffer);
+        runtime::guarded([&] { state().pool.take_back(buffer); });
+    }
+    runtime::guarded(settle_launches);
+}
+
+// CUPTI keeps a buffer until all its work has finished, which for long kernels is far later than
+// its first did. But a flush completes the records in place, in order, and never changes them
+// again.
+void read_buffers_early() {
+    const std::uint64_t now_ns = boottime_ns();
+    const std::lock_guard lock(state().reading);
+    for (std::uint8_t* buffer : state().pool.all_out()) {
+        read_records(buffer, buffer_bytes,
+                     [now_ns](const CUpti_Activity& record) { return has_ended(record, now_ns); });
+    }
 }
 
 // Without flags, CUPTI hands over only the buffers whose work has finished.
 void flush(std::uint32_t flags = 0) {
     const OwnCalls own;
     cupti.cuptiActivityFlushAll(flags);
+    read_buffers_early();
     settle_launches();
 }
 
@@ -207,16 +250,24 @@ void enable_wanted_activity() {
     }
     if (kernels && !state().has_kernels.exchange(true))
         enable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
-    if (copies && !state().has_copies.exchange(true)) {
-        enable(CUPTI_ACTIVITY_KIND_MEMCPY);
-        enable(CUPTI_ACTIVITY_KIND_MEMCPY2);
-        enable(CUPTI_ACTIVITY_KIND_MEMSET);
-    }
+    if (copies && !state().has_copies.exchange(true)) std::ranges::for_each(copy_kinds, enable);
     if (!is_first) return;
     runtime::start_thread("warpwave-cuda", flush_until_exit);
     // Last, so that it runs before the handlers that CUPTI has registered.
     std::atexit(drain_at_exit);
     state().is_started = true;
+}
+
+void disable_activity() {
+    const std::lock_guard lock(state().flushing);
+    if (state().is_exiting) return;
+    const OwnCalls own;
+    if (state().has_kernels.exchange(false)) {
+        cupti.cuptiActivityDisable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+    }
+    if (state().has_copies.exchange(false)) {
+        std::ranges::for_each(copy_kinds, cupti.cuptiActivityDisable);
+    }
 }
 
 }  // namespace warpwave::cuda

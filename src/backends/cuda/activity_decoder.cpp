@@ -35,6 +35,24 @@ bool ends_a_range(const CUpti_ActivityKernel9& record) {
 
 }  // namespace
 
+bool has_ended(const CUpti_Activity& record, std::uint64_t now_ns) {
+    const auto has_times = [now_ns](const auto& timed) {
+        return timed.start != 0 && timed.start <= timed.end && timed.end <= now_ns;
+    };
+    switch (record.kind) {
+        case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
+            return has_times(reinterpret_cast<const CUpti_ActivityKernel9&>(record));
+        case CUPTI_ACTIVITY_KIND_MEMCPY:
+            return has_times(reinterpret_cast<const CUpti_ActivityMemcpy5&>(record));
+        case CUPTI_ACTIVITY_KIND_MEMCPY2:
+            return has_times(reinterpret_cast<const CUpti_ActivityMemcpyPtoP4&>(record));
+        case CUPTI_ACTIVITY_KIND_MEMSET:
+            return has_times(reinterpret_cast<const CUpti_ActivityMemset4&>(record));
+        default:
+            return false;
+    }
+}
+
 void ActivityDecoder::add_device(std::uint32_t device, AgentId agent) {
     const std::lock_guard lock(mutex_);
     agents_[device] = agent;

@@ -60,4 +60,7 @@ class ActivityDecoder {
     std::map<std::pair<std::uint32_t, std::uint32_t>, QueueId> queues_;  // by context and channel
 };
 
+// Whether it is a kernel or copy with both its times, and those are past.
+bool has_ended(const CUpti_Activity& record, std::uint64_t now_ns);
+
 }  // namespace warpwave::cuda

@@ -25,16 +25,20 @@ void announce_runtime();
 // callbacks.cpp: API calls, and the submissions that they make.
 void start_callbacks();
 void enable_wanted_callbacks();
+// Leaves only those for stream capture. False while a call is open that we must see the end of.
+bool rest_callbacks();
 
 // activity_buffers.cpp: the records of kernels and copies.
 void enable_wanted_activity();
+// What is in flight is still reported.
+void disable_activity();
 bool activity_buffers_are_started();
 // Whether tracing adds instructions to the kernels that are launched now.
 bool kernels_are_instrumented();
 std::uint64_t newest_buffer();
 // Holds up the caller while records come faster than they are stored.
 void wait_for_buffer_room();
-// Delivers the buffers whose work has finished.
+// Delivers the work that has finished, as far as CUPTI has noticed.
 void collect_activity();
 void await_activity(bool is_at_exit);
 

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <optional>
 #include <utility>
@@ -7,6 +8,7 @@
 #include "backends/cuda/cupti.hpp"
 #include "backends/cuda/driver.hpp"
 #include "backends/cuda/functions.hpp"
+#include "backends/cuda/launch_names.hpp"
 #include "backends/cuda/passage.hpp"
 #include "backends/cuda/pc_sampler.hpp"
 #include "runtime/call.hpp"
@@ -45,6 +47,18 @@ struct ThreadCalls {
     Frame* slot(std::size_t index) { return reinterpret_cast<Frame*>(frames[index].data()); }
 };
 constinit thread_local ThreadCalls thread_calls{};
+
+// How many threads are in a call. There are several counts, so that threads seldom share one.
+struct alignas(64) Callers {
+    std::atomic<int> count;
+};
+constinit std::array<Callers, 32> callers{};
+std::atomic<int>& own_caller_count() {
+    return callers[number(runtime::current_thread()) % callers.size()].count;
+}
+
+// While it is set no call is entered, so that callbacks can be disabled without missing an exit.
+std::atomic<bool> is_resting{false};
 
 CUpti_SubscriberHandle subscriber = nullptr;
 std::array<Role, runtime::max_operations> driver_roles{};
@@ -96,6 +110,9 @@ void submit(Frame& frame, const CUpti_CallbackData& data) {
     }
     runtime::Submission submission(
         work, [&] { return describe(frame, data); }, frame.enqueuing);
+    if (role == Role::launches_kernel && submission.has_recorded_kernel()) {
+        submission.name_kernel(KernelId::none, text_of_kernel_name(data.symbolName));
+    }
     const bool has_work = work.kernels + work.copies > 0;
     if (counters::Client::any_exists() && (has_work || role == Role::begins_capture)) {
         runtime::guarded([&] {
@@ -124,8 +141,19 @@ void prepare_unload() {
     await_activity(false);
 }
 
+// A capture that began during a rest may go on after it.
+bool is_followed_at_rest(CUpti_CallbackDomain domain, CUpti_CallbackId function) {
+    if (domain != CUPTI_CB_DOMAIN_DRIVER_API) return false;
+    const Role role = driver_roles[function];
+    return role == Role::begins_capture || role == Role::ends_capture;
+}
+
 void enter(ThreadCalls& calls, CUpti_CallbackDomain domain, CUpti_CallbackId function,
            const CUpti_CallbackData& data) {
+    if (calls.depth == 0) {
+        ++own_caller_count();
+        if (is_resting && !is_followed_at_rest(domain, function)) return (void)--own_caller_count();
+    }
     if (calls.depth == ThreadCalls::max_depth) throw Error("CUDA calls are nested too deeply");
     const Topic topic = topic_of(domain, calls.depth);
     Frame& frame = *new (calls.slot(calls.depth++)) Frame{domain, function};
@@ -186,7 +214,7 @@ void leave(ThreadCalls& calls, CUpti_CallbackDomain domain, CUpti_CallbackId fun
     }
     // Before the slot is free, because tools' callbacks may make calls.
     frame.~Frame();
-    --calls.depth;
+    if (--calls.depth == 0) --own_caller_count();
 }
 
 void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data) {
@@ -240,6 +268,11 @@ void define_functions(CUpti_CallbackDomain domain) {
     }
 }
 
+CUpti_CallbackDomain domain_of(const records::Operation& function) {
+    const bool is_driver = function.api == records::Api::cuda_driver;
+    return is_driver ? CUPTI_CB_DOMAIN_DRIVER_API : CUPTI_CB_DOMAIN_RUNTIME_API;
+}
+
 bool is_needed(const records::Operation& function) {
     if (function.api == records::Api::cuda_runtime) {
         return runtime::may_be_wanted(Topic::cuda_runtime_calls, function);
@@ -256,6 +289,18 @@ void start_callbacks() {
     define_functions(CUPTI_CB_DOMAIN_RUNTIME_API);
     define_functions(CUPTI_CB_DOMAIN_DRIVER_API);
     enable(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_CREATED);
+}
+
+bool rest_callbacks() {
+    is_resting = true;
+    const auto is_in_use = [](const Callers& each) { return each.count != 0; };
+    if (std::ranges::any_of(callers, is_in_use)) return false;
+    for (const records::Operation& function : functions()) {
+        const CUpti_CallbackDomain domain = domain_of(function);
+        if (is_followed_at_rest(domain, function.id)) continue;
+        cupti.cuptiEnableCallback(0, subscriber, domain, function.id);
+    }
+    return true;
 }
 
 void enable_wanted_callbacks() {
@@ -275,10 +320,9 @@ void enable_wanted_callbacks() {
         check(cupti.cuptiEnableDomain(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE), "enable callbacks");
     }
     for (const records::Operation& function : functions()) {
-        if (!is_needed(function)) continue;
-        const bool is_driver = function.api == records::Api::cuda_driver;
-        enable(is_driver ? CUPTI_CB_DOMAIN_DRIVER_API : CUPTI_CB_DOMAIN_RUNTIME_API, function.id);
+        if (is_needed(function)) enable(domain_of(function), function.id);
     }
+    is_resting = false;
 }
 
 }  // namespace warpwave::cuda

@@ -1,8 +1,10 @@
 // The entry point that the CUDA driver calls, as it starts, in the library that
 // CUDA_INJECTION64_PATH names.
 #include <dlfcn.h>
+#include <unistd.h>
 
 #include <atomic>
+#include <mutex>
 
 #include "backends/cuda/backend.hpp"
 #include "backends/cuda/counting_device.hpp"
@@ -22,6 +24,15 @@ namespace {
 std::atomic<bool> is_started{false};
 std::atomic<bool> has_callbacks{false};
 
+enum class Rest : std::uint8_t { none, begun, whole };
+std::atomic<Rest> rest_state{Rest::none};
+std::atomic<pid_t> owner{0};  // a forked child must leave CUPTI alone
+
+bool is_forked_child() { return owner != 0 && owner != getpid(); }
+
+// Held while CUPTI is switched on or off, which may bring its callbacks and so a tool's calls.
+std::recursive_mutex& switching() { return immortal<std::recursive_mutex>(); }
+
 // The driver cannot be used until the injection has returned.
 thread_local bool is_in_injection = false;
 
@@ -32,6 +43,9 @@ bool anything_is_wanted() {
 }
 
 void follow_subscriptions() {
+    if (is_forked_child()) return;
+    owner = getpid();
+    const std::lock_guard lock(switching());
     std::string consequence = "CUDA is not traced: ";
     try {
         if (!is_started.exchange(true)) {
@@ -46,6 +60,12 @@ void follow_subscriptions() {
     } catch (const Error& error) {
         runtime::warn(consequence + error.what());
     }
+    rest_state = Rest::none;
+}
+
+bool has_listeners() {
+    return runtime::recorder_may_start() || runtime::any_observer_exists() ||
+           counters::Client::any_exists() || runtime::settings().inspects_kernels;
 }
 
 void start() {
@@ -66,6 +86,24 @@ class Backend final : public runtime::Backend {
         if (WARPWAVE_DRIVER(cuInit, 0U) == CUDA_SUCCESS) add_devices();
     }
 
+    std::string check_runtime() override {
+        if (dlopen(driver_library, RTLD_NOW) == nullptr) return "CUDA: there is no NVIDIA driver";
+        int version = 0;
+        WARPWAVE_DRIVER(cuDriverGetVersion, &version);
+        const std::string driver = "CUDA: the driver is for " + std::to_string(version / 1000) +
+                                   "." + std::to_string(version % 1000 / 10);
+        try {
+            load_cupti();
+            CUpti_SubscriberHandle subscriber = nullptr;
+            const auto ignore = [](void*, CUpti_CallbackDomain, CUpti_CallbackId, const void*) {};
+            check(cupti.cuptiSubscribe(&subscriber, ignore, nullptr), "subscribe");
+        } catch (const Error& error) {
+            throw Error(driver + ", but " + error.what());
+        }
+        return driver + ", and CUPTI is " +
+               library_holding(reinterpret_cast<void*>(cupti.cuptiSubscribe));
+    }
+
     // CUPTI can also join a driver that was initialized before we were loaded.
     void follow_subscriptions() override {
         const bool joins_late = !is_started && add_devices();
@@ -77,6 +115,22 @@ class Backend final : public runtime::Backend {
         if (joins_late && has_callbacks) announce_runtime();
     }
 
+    // The state changes before the question, so whoever starts meanwhile is sure to wake us.
+    void rest() override {
+        if (!has_callbacks || rest_state == Rest::whole || is_forked_child()) return;
+        const std::lock_guard lock(switching());
+        const Rest before = rest_state.exchange(Rest::begun);
+        if (has_listeners()) return rest_state.store(before);
+        report_unseen_memory();
+        PcSampler::expect_unseen_work();
+        disable_activity();
+        if (rest_callbacks()) rest_state = Rest::whole;
+    }
+
+    void wake() override {
+        if (rest_state != Rest::none) cuda::follow_subscriptions();
+    }
+
     // A thread of this module fetches the records.
     void poll() override {}
 
@@ -84,6 +138,7 @@ class Backend final : public runtime::Backend {
     void begin_exit() override {}
 
     void collect() override {
+        if (is_forked_child()) return;
         runtime::guarded(CountingDevice::collect_all);
         collect_activity();
     }

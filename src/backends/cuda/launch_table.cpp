@@ -5,6 +5,7 @@
 namespace warpwave::cuda {
 
 void LaunchTable::open(std::uint32_t call, runtime::Submission submission, Expect expect) {
+    if (expect == Expect::anything) submission.expect_any_number();
     post({Message::Says::opened, call, {std::move(submission), expect}});
 }
 
@@ -48,10 +49,21 @@ void LaunchTable::apply(Message& message) {
     }
 }
 
-void LaunchTable::deliver(std::span<const Activity> activities, std::uint64_t noticed_ns) {
+// A call's records lie together, so the next call's first says that a graph has had them all.
+void LaunchTable::deliver(std::span<const Activity> activities, std::uint64_t noticed_ns,
+                          std::uint32_t call_before) {
     const std::lock_guard lock(mutex_);
     read_messages();
-    for (const Activity& activity : activities) deliver(activity, noticed_ns);
+    for (const Activity& activity : activities) {
+        if (call_before != activity.cupti_correlation) {
+            const auto before = launches_.find(call_before);
+            const bool is_graph =
+                before != launches_.end() && before->second.expect == Expect::anything;
+            if (is_graph) before->second.submission.close();
+        }
+        deliver(activity, noticed_ns);
+        call_before = activity.cupti_correlation;
+    }
 }
 
 void LaunchTable::deliver(const Activity& activity, std::uint64_t noticed_ns) {

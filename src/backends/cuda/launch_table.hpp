@@ -36,7 +36,9 @@ class LaunchTable {
     void call_failed(std::uint32_t call);
     void call_returned(std::uint32_t call, std::uint64_t newest_buffer);
 
-    void deliver(std::span<const Activity> activities, std::uint64_t noticed_ns);
+    // They follow one another in a buffer, after a record of `call_before` if that is not 0.
+    void deliver(std::span<const Activity> activities, std::uint64_t noticed_ns,
+                 std::uint32_t call_before = 0);
     void report_dropped(std::uint64_t count);
 
     // Closes what can have no more records. A kernel that got none is counted as lost.

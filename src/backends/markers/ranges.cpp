@@ -22,6 +22,10 @@ class TextCache {
     TextId id_of(const char* message) {
         std::string_view text = message != nullptr ? message : "";
         text = text.substr(0, runtime::max_text_bytes + 1);
+        if (const std::uint32_t epoch = runtime::text_epoch; epoch != epoch_) {
+            for (auto& entry : entries_) entry.second = TextId::none;
+            epoch_ = epoch;
+        }
         auto& [known, id] = entries_[std::hash<std::string_view>{}(text) % entries_.size()];
         if (id == TextId::none || known != text) {
             id = TextId::none;
@@ -33,6 +37,7 @@ class TextCache {
 
   private:
     std::array<std::pair<std::string, TextId>, 64> entries_{};
+    std::uint32_t epoch_ = 0;
 };
 
 // A range that someone listens to, or that names kernels.

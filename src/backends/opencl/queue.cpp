@@ -48,6 +48,10 @@ Queue::Queue(cl_command_queue handle)
       in_order_(keeps_order(handle)) {}
 
 void Queue::add(Command command) {
+    const Node* const node = std::get_if<Node>(&command.contents);
+    if (node != nullptr && std::holds_alternative<records::KernelDispatch>(node->what.event)) {
+        command.submission.name_kernel(std::get<records::KernelDispatch>(node->what.event).kernel);
+    }
     std::size_t count = 0;
     {
         const std::lock_guard lock(new_commands_mutex_);
@@ -74,7 +78,7 @@ void Queue::take_in_new_commands() {
 void Queue::collect(Effort effort) {
     if (early_callback_depth > 0 || (is_simulated() && !thread_may_use_simulator())) return;
     std::unique_lock lock(collect_mutex_, std::defer_lock);
-    if (effort == Effort::after_wait || effort == Effort::complete) {
+    if (effort != Effort::opportunistic && effort != Effort::exhaustive) {
         lock.lock();
     } else if (!lock.try_lock()) {
         return;

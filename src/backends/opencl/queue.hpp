@@ -62,6 +62,7 @@ class Queue {
     enum class Effort : std::uint8_t {
         opportunistic,  // never waits for another thread, so it is safe in enqueues and callbacks
         after_wait,     // returns only when what the program waited for is recorded
+        after_query,    // likewise, but leaves its samples for later
         exhaustive,     // opportunistic, but looks at every command of an out-of-order queue
         complete,       // waits for other threads, and looks at every command
     };

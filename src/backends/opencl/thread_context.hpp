@@ -14,8 +14,7 @@ inline constinit thread_local int untraced_call_depth [[gnu::tls_model("initial-
 // PoCL holds an event's lock while it runs the callbacks for states before completion.
 inline constinit thread_local int early_callback_depth [[gnu::tls_model("initial-exec")]] = 0;
 
-// The program's completion callbacks, on this thread and on all. They are seen only if they were
-// set while kernels could be counted.
+// The program's completion callbacks, on this thread and on all.
 inline constinit thread_local int completion_callback_depth [[gnu::tls_model("initial-exec")]] = 0;
 inline constinit std::atomic<int> running_completion_callbacks{0};
 

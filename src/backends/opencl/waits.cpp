@@ -5,6 +5,7 @@
 #include "backends/opencl/enqueue.hpp"
 #include "backends/opencl/thread_context.hpp"
 #include "services/counting/client.hpp"
+#include "services/pc_sampling/session.hpp"
 
 namespace warpwave::opencl {
 namespace {
@@ -16,8 +17,19 @@ cl_int wait(Arguments... arguments) {
     return status;
 }
 
-void collect_if_free() {
-    afterwards([] { collect_everywhere(Queue::Effort::opportunistic); });
+// A callback must not wait for a thread that collects: the runtime may hold a lock that it needs.
+void collect_after_query() {
+    const bool may_wait = completion_callback_depth == 0;
+    afterwards([may_wait] {
+        collect_everywhere(may_wait ? Queue::Effort::after_query : Queue::Effort::opportunistic);
+    });
+}
+
+// Tools and services may wait for the very thread that runs a callback.
+void collect_before_callback() {
+    if (counters::Client::any_exists() || sampling::Session::is_expected()) return;
+    if (runtime_may_be_gone() || runtime::any_observer_exists()) return;
+    collect_everywhere(Queue::Effort::opportunistic);
 }
 
 bool is_held_by_us(cl_event event) {
@@ -30,7 +42,7 @@ cl_int get_event_info(cl_event event, cl_event_info name, size_t room, void* out
     const cl_int status = next.clGetEventInfo(event, name, room, out, size_out);
     if (status != CL_SUCCESS || out == nullptr) return status;
     if (name == CL_EVENT_COMMAND_EXECUTION_STATUS && *static_cast<cl_int*>(out) <= CL_COMPLETE) {
-        collect_if_free();
+        collect_after_query();
     }
     if (name == CL_EVENT_REFERENCE_COUNT) {
         afterwards([&] {
@@ -62,6 +74,7 @@ struct Callback {
         const std::unique_ptr<Callback> callback(static_cast<Callback*>(self));
         const Nested nested(completion_callback_depth);
         ++running_completion_callbacks;
+        runtime::guarded(collect_before_callback);
         callback->function(event, status, callback->user_data);
         --running_completion_callbacks;
     }
@@ -69,8 +82,8 @@ struct Callback {
 
 cl_int set_event_callback(cl_event event, cl_int state, EventCallback function, void* user_data) {
     const bool is_early = state != CL_COMPLETE;
-    const bool is_watched = function != nullptr && (is_early || counters::Client::any_exists());
-    auto* callback = is_watched ? new (std::nothrow) Callback{function, user_data} : nullptr;
+    auto* callback =
+        function != nullptr ? new (std::nothrow) Callback{function, user_data} : nullptr;
     if (callback == nullptr) return next.clSetEventCallback(event, state, function, user_data);
     const cl_int status = next.clSetEventCallback(
         event, state, is_early ? Callback::run_early : Callback::run_at_completion, callback);

@@ -5,6 +5,7 @@
 
 #include "base/stable_hash.hpp"
 #include "base/utf8.hpp"
+#include "export/completeness.hpp"
 #include "export/json/config.hpp"
 #include "export/json/objects.hpp"
 #include "export/json/process.hpp"
@@ -94,6 +95,18 @@ void write_environment(Writer& out, const records::Origin& origin) {
     });
 }
 
+void write_completeness(Writer& out, const trace::Catalog& catalog) {
+    const std::vector<std::string> reasons = gaps(catalog);
+    out.key("completeness").object([&] {
+        out.field("is_complete", reasons.empty()).field("reasons", reasons);
+        out.key("kinds").objects(balances(catalog), [&](const Balance& balance) {
+            out.field("kind", plural_of(balance.kind)).field("submitted", balance.submitted);
+            out.field("recorded", balance.recorded).field("dropped", balance.dropped);
+            out.field("unfinished", balance.unfinished);
+        });
+    });
+}
+
 // The numbers are those of the tool API.
 void write_build(Writer& out) {
     out.key("build_spec").object([&] {
@@ -118,6 +131,7 @@ void write_metadata(Writer& out, const Process& process) {
     out.key("metadata").object([&] {
         write_node(out, process.catalog);
         write_run(out, process.source, output_settings(process.request, process.inventory));
+        write_completeness(out, process.catalog);
         if (origin.rank) out.field("rank", *origin.rank).field("world_size", origin.world_size);
         if (!origin.environment.empty()) write_environment(out, origin);
     });

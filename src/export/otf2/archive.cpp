@@ -108,6 +108,10 @@ void Archive::write(OTF2_LocationRef location, std::uint64_t time_ns, const Even
     OTF2_EvtWriter_Enter(writer_, attributes_.get(), time_ns, event.region);
 }
 
+void Archive::describe(const std::string& text) {
+    OTF2_Archive_SetDescription(archive_, text.c_str());
+}
+
 void Archive::close() {
     move_on_to(definitions_.locations.size() - 1);
     OTF2_Archive_CloseEvtWriter(archive_, writer_);

@@ -35,6 +35,8 @@ class Archive {
     // megabytes and an open file for each location that is being written.
     void write(OTF2_LocationRef location, std::uint64_t time_ns, const Event& event);
 
+    void describe(const std::string& text);
+
     void close();
 
   private:

@@ -6,11 +6,13 @@
 #include <unordered_map>
 
 #include "export/formats.hpp"
+#include "export/job_summary.hpp"
 #include "export/otf2/archive.hpp"
 #include "export/slices/lanes.hpp"
 #include "export/slices/pace.hpp"
 #include "export/slices/tracks.hpp"
 #include "export/slices/words.hpp"
+#include "export/text.hpp"
 
 namespace warpwave::exports::otf2 {
 namespace {
@@ -280,6 +282,9 @@ Paths write_otf2(const Request& request) {
         writer.write(is_alone ? slices::program_name(catalog) : source.label,
                      nodes.at(catalog.process.host));
     }
+    std::string description = completeness(request.timeline);
+    for (const std::string& gap : gaps(request.timeline)) description += ". Incomplete: " + gap;
+    archive.describe(shortened(description, 4096));
     archive.close();
     return {archive.anchor_path()};
 }

@@ -1,4 +1,5 @@
 #include "base/overloaded.hpp"
+#include "export/completeness.hpp"
 #include "export/formats.hpp"
 #include "export/perfetto/counters.hpp"
 #include "export/perfetto/slice_reader.hpp"
@@ -52,6 +53,7 @@ Paths write_perfetto(const Request& request) {
         const trace::Catalog& catalog = source.catalog();
         std::string name = slices::program_name(catalog);
         if (sources.size() > 1) name.insert(0, source.label + ": ");
+        if (!gaps(catalog).empty()) name += " (incomplete)";
         perfetto::Process process{.packets = packets,
                                   .settings = request.settings,
                                   .source = source,

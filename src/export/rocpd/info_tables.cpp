@@ -4,6 +4,7 @@
 
 #include "base/utf8.hpp"
 #include "base/varint.hpp"
+#include "export/completeness.hpp"
 #include "export/json/inventory.hpp"
 #include "export/json/objects.hpp"
 #include "export/rocpd/extdata.hpp"
@@ -46,7 +47,10 @@ std::string process_extdata(std::string config, const analysis::Source& source) 
     extdata.add_unless_zero("world_size", catalog.origin.world_size);
     std::uint64_t lost = 0;
     for (const records::Loss& loss : catalog.losses) lost += loss.count;
-    extdata.add("lost_records", lost);
+    extdata.add("lost_records", lost).add("completeness", completeness(catalog));
+    if (const std::string mark = incompleteness(catalog); !mark.empty()) {
+        extdata.add("incomplete", mark);
+    }
     return extdata.add("wwt_definitions", to_hex(encoded_definitions(source))).text();
 }
 

@@ -120,12 +120,29 @@ std::vector<records::Agent> find_agents() {
     return runtime::defined_agents();
 }
 
+std::vector<records::RuntimeReport> check_runtimes() {
+    std::vector<records::RuntimeReport> reports;
+    runtime::load_backends();
+    for (runtime::Backend* backend : runtime::backends()) {
+        try {
+            if (std::string text = backend->check_runtime(); !text.empty())
+                reports.push_back({text});
+        } catch (const Error& error) {
+            const std::string text = error.what();
+            const std::size_t end = text.find("; ");
+            reports.push_back({text.substr(0, end), text.substr(end == text.npos ? 0 : end + 2)});
+        }
+    }
+    return reports;
+}
+
 records::Listing answer(const ListRequest& request) {
     records::Listing listing;
     runtime::initialize();
     if (request.extra)
         load_definitions({request.extra->path, request.extra->yaml}, Loading::append);
     if (request.subject == Subject::definitions) return listing;
+    if (request.subject == Subject::runtimes) return {.runtimes = check_runtimes()};
     for (const records::Agent& agent : find_agents()) {
         if (agent.type != records::AgentType::gpu) continue;
         ++listing.device_count;

@@ -78,14 +78,14 @@ class RecordingReceiver final : public Receiver {
 }  // namespace
 
 Owed::Owed(EventKind kind, std::size_t count) : kind_(kind), count_(count), owner_(getpid()) {
-    runtime::count_loss(kind_, LossCause::unfinished, std::int64_t(count));
+    runtime::expect_records(kind_, std::int64_t(count));
 }
 
 void Owed::settle(std::size_t count) {
     count = std::min(count, count_);
     count_ -= count;
     if (count == 0 || owner_ != getpid()) return;
-    runtime::count_loss(kind_, LossCause::unfinished, -std::int64_t(count));
+    runtime::expect_records(kind_, -std::int64_t(count));
 }
 
 void Owed::lose_the_rest(LossCause cause) {

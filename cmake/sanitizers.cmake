@@ -1,0 +1,29 @@
+# For the presets of these names. Under `address` only the product is instrumented, so that the tests'
+# objects are those of the default build, which ccache has.
+set(WARPWAVE_SANITIZER "" CACHE STRING "address (with undefined behaviour), thread or fuzzer")
+
+set(PRODUCT_SANITIZER_OPTIONS "")
+if(WARPWAVE_SANITIZER STREQUAL address)
+    set(PRODUCT_SANITIZER_OPTIONS
+        -Og -fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
+    add_link_options(-fsanitize=address,undefined)
+elseif(WARPWAVE_SANITIZER STREQUAL thread)
+    add_compile_options(-Og -fsanitize=thread -Wno-tsan)
+    add_link_options(-fsanitize=thread)
+elseif(WARPWAVE_SANITIZER STREQUAL fuzzer)
+    add_compile_options(-O1 -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all)
+    add_link_options(-fsanitize=address,undefined)
+elseif(WARPWAVE_SANITIZER)
+    message(FATAL_ERROR "WARPWAVE_SANITIZER must be address, thread or fuzzer")
+endif()
+
+# Without optimisation, the standard headers are most of the work.
+function(precompile_when_sanitized)
+    foreach(target IN LISTS ARGN)
+        if(WARPWAVE_SANITIZER AND TARGET ${target})
+            target_precompile_headers(${target} PRIVATE
+                <algorithm> <atomic> <filesystem> <functional> <map> <memory> <mutex> <optional>
+                <set> <span> <string> <thread> <unordered_map> <variant> <vector>)
+        endif()
+    endforeach()
+endfunction()

@@ -40,7 +40,9 @@ class Server:
         return time.perf_counter() - start
 
     def control(self, action: str) -> None:
-        subprocess.run([WARPWAVE, "ctl", action, "-p", str(self.pid)], check=True, capture_output=True)
+        subprocess.run(
+            [WARPWAVE, "ctl", action, "-p", str(self.pid)], check=True, capture_output=True
+        )
 
     def finish(self) -> str:
         return str(self.process.communicate()[1])
@@ -67,7 +69,11 @@ def pauses(program: str, folder: str) -> None:
         rounds.setdefault("bare", []).append(costs_ns(bare))
         bare.finish()
         traced = Server([WARPWAVE, "-r", "--start-paused", "-o", "t", "--", *pinned], folder)
-        for state, action in (("before a start", "stop"), ("recording", "start"), ("after a stop", "stop")):
+        for state, action in (
+            ("before a start", "stop"),
+            ("recording", "start"),
+            ("after a stop", "stop"),
+        ):
             traced.control(action)
             rounds.setdefault(state, []).append(costs_ns(traced))
         if "none lost" not in traced.finish():
@@ -95,18 +101,21 @@ def long_run(program: str, folder: str) -> bool:
     summary = subprocess.check_output([WARPWAVE, "summary", "t_results.wwt"], cwd=folder, text=True)
     if server.process.returncode != 0 or f"kernels {KERNELS + 1:,} = " not in summary:
         sys.exit(f"The trace is not whole, so nothing was measured:\n{messages}")
+    trace_mb = Path(folder, "t_results.wwt").stat().st_size / 1e6
     (program_early, own_early), (program_late, own_late) = peaks
     print(f"""
 {KERNELS:,} kernels and their calls, in {running_s:.0f} s: peak memory after a tenth, and at the end
   the program  {program_early:6.1f} MB {program_late:6.1f} MB
   warpwave     {own_early:6.1f} MB {own_late:6.1f} MB (limit for both: {MOST_GROWTH_MB} MB more)
-  finishing took {finishing_s:.2f} s, and the trace has {Path(folder, "t_results.wwt").stat().st_size / 1e6:.0f} MB""")
+  finishing took {finishing_s:.2f} s, and the trace has {trace_mb:.0f} MB""")
     growth_mb = max(program_late - program_early, own_late - own_early)
     return growth_mb <= MOST_GROWTH_MB and finishing_s <= MOST_FINISHING_SHARE * running_s
 
 
 def main() -> int:
-    program = Path(sys.argv[1] if len(sys.argv) > 1 else BUILD / "tests/bin/opencl_server").resolve()
+    program = Path(
+        sys.argv[1] if len(sys.argv) > 1 else BUILD / "tests/bin/opencl_server"
+    ).resolve()
     with tempfile.TemporaryDirectory(dir=BUILD) as folder:
         pauses(str(program), folder)
         return 0 if long_run(str(program), folder) else 1

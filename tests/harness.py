@@ -23,8 +23,14 @@ OPENCL_LIFE = PROGRAMS / "opencl_life"
 TIMEOUT_S = int(os.environ.get("TEST_TIMEOUT_S", "300"))
 SKIPPED = 77
 
-# The product is built with a sanitizer, whose library is in LD_PRELOAD.
 IS_SANITIZED = "TEST_SANITIZER" in os.environ
+needs_plain_build = pytest.mark.skipif(IS_SANITIZED, reason="a sanitizer adds memory and preloads")
+
+
+def with_sanitizer_first(preloads):
+    """An instrumented library crashes a program that has not loaded the sanitizer before it."""
+    first = os.environ.get("TEST_SANITIZER_LIBRARIES", "")
+    return preloads if preloads.startswith(first) else f"{first}:{preloads}"
 
 
 @contextmanager
@@ -32,6 +38,8 @@ def in_own_group(command, **options):
     """A process with three pipes. If the test fails or times out, its children die with it."""
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
     words = [str(word) for word in command]
+    if "LD_PRELOAD" in (env := options.get("env") or {}):
+        env["LD_PRELOAD"] = with_sanitizer_first(env["LD_PRELOAD"])
     with subprocess.Popen(words, text=True, process_group=0, **pipes, **options) as process:
         try:
             yield process
@@ -172,6 +180,8 @@ def trace(*command, flags=("--runtime-trace",), status=0, lossless=True, **optio
 
 def memory_growth_mb(*command, **options):
     """How much more memory the command's process takes when traced, and warpwave's messages."""
+    if IS_SANITIZED:
+        pytest.skip("a sanitizer takes memory of its own")
     run(*command, **options)  # a first run may compile kernels, and take far more memory for that
     bare = run(*command, check=True, **options)
     traced = warpwave("--runtime-trace", "--", *command, check=True, **options)

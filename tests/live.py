@@ -45,8 +45,9 @@ def as_number(digits):
 
 
 class Summary:
-    def __init__(self, prefix="t"):
-        self.text = warpwave("summary", f"{prefix}_results.wwt", check=True).stdout
+    def __init__(self, prefix="t", suffix="_results.wwt"):
+        self.path = Path(f"{prefix}{suffix}").resolve()
+        self.text = warpwave("summary", self.path, check=True).stdout
         line = re.search(r"^Completeness \(.*?\): (.*)\.$", self.text, re.M)[1]
         terms = re.findall(r"(\w[\w ]*?) ([\d,]+) = ([\d,]+) \+ ([\d,]+) \+ ([\d,]+)", line)
         assert len(terms) == len(line.split(";")), line
@@ -54,7 +55,6 @@ class Summary:
         self.balances = {kind: tuple(map(as_number, numbers)) for kind, *numbers in terms}
         assert all(total == sum(parts) for total, *parts in self.balances.values())
         self.is_complete = "none lost" in self.text
-        self.path = Path(f"{prefix}_results.wwt").resolve()
 
     @cached_property
     def table(self):

@@ -1,4 +1,4 @@
-"""Survival and live control, on whichever runtime the importing module's `runtime` fixture gives."""
+"""Survival and live control, on the runtime of the importing module's `runtime` fixture."""
 
 import json
 import os
@@ -59,7 +59,7 @@ def test_a_death_leaves_every_output_marked_and_names_what_was_in_progress(runti
     assert process["metadata"]["completeness"]["is_complete"] is False
     (extdata,) = sqlite3.connect("t_results.db").execute("SELECT extdata FROM rocpd_info_process")
     assert "1 kernel was lost" in json.loads(extdata[0])["incomplete"]
-    assert b"(incomplete)" in Path("t_results.pftrace").read_bytes()
+    assert b"\x42\x0aincomplete" in Path("t_results.pftrace").read_bytes()
     assert b"Incomplete: 1 " in Path("t_results.otf2").read_bytes()
 
 

@@ -13,6 +13,8 @@ import pytest
 
 from harness import BUILD
 
+READERS = BUILD.parent / "build/readers"  # also for the builds with a sanitizer
+
 MAX_DEPTH = 255
 
 
@@ -40,8 +42,8 @@ class Timeline:
 
 
 def schema():
-    if str(BUILD / "readers") not in sys.path:
-        sys.path.insert(0, str(BUILD / "readers"))
+    if str(READERS) not in sys.path:
+        sys.path.insert(0, str(READERS))
     return pytest.importorskip(
         "perfetto.protos.perfetto.trace.perfetto_trace_pb2",
         reason="needs PyPI's perfetto: run tools/install-readers",

@@ -1,6 +1,5 @@
 // warpwave --pid
 #include <fmt/core.h>
-#include <poll.h>
 #include <unistd.h>
 
 #include <array>
@@ -18,11 +17,6 @@ namespace warpwave::cli {
 namespace {
 
 using collector::Request;
-
-bool is_readable(int descriptor) {
-    pollfd awaited{descriptor, POLLIN};
-    return poll(&awaited, 1, 0) == 1;
-}
 
 // Tells when the user has had enough.
 class Stay {
@@ -139,10 +133,10 @@ int attach_to_hosts(const ProfileCommand& command, const std::vector<std::string
     }
     // Forked children share a host's folder.
     std::erase_if(collected.recordings, [&](const collector::Recording& made) {
-        const bool is_unwanted = !attachment.has_children && made.pid != attachment.pid;
-        if (is_unwanted || (!is_done && made.event_count() == 0))
-            return unlink(made.path.c_str()), true;
-        return false;
+        const bool is_wanted = attachment.has_children || made.pid == attachment.pid;
+        if (is_wanted && (is_done || made.event_count() > 0)) return false;
+        unlink(made.path.c_str());
+        return true;
     });
     if (!is_done && collected.recordings.empty()) return 1;
     return deliver(command, std::move(collected), outputs) == 0 && is_done ? 0 : 1;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <poll.h>
+
 #include <string>
 
 #include "cli/streams.hpp"
@@ -12,6 +14,11 @@ namespace warpwave::cli {
 inline collector::Connection connect_to_run(const std::string& run_folder) {
     if (records::collector_is_alive(run_folder)) return collector::Connection::to(run_folder);
     throw Error("its warpwave was killed; warpwave recover saves what it had recorded");
+}
+
+inline bool is_readable(int descriptor, int within_ms = 0) {
+    pollfd awaited{descriptor, POLLIN};
+    return poll(&awaited, 1, within_ms) == 1;
 }
 
 // Prints the text of an answer, and gives its last part.

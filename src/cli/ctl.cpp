@@ -56,6 +56,12 @@ std::vector<std::string> find_runs(const Values& given) {
 collector::Reply ask(const std::string& run_folder, const Request& request) {
     const collector::Connection connection = connect_to_run(run_folder);
     connection.send(request);
+    // One that is stopped must not hide the others. The rest may rightly take long.
+    constexpr int patience_ms = 15'000;
+    if (request.kind == Request::Kind::status &&
+        !is_readable(connection.descriptor(), patience_ms)) {
+        throw Error("the warpwave of '" + run_folder + "' does not answer: is it stopped?");
+    }
     return await_answer(connection);
 }
 

@@ -138,7 +138,9 @@ void Collector::tidy() {
         ProcessTrace& trace = followed.trace;
         const auto ending = trace.pid() != launched_pid_ ? trace.poll_ending() : std::nullopt;
         if (!ending) return false;
-        finish(followed, *ending, &last_cuts_.emplace_back());
+        Cut last;
+        finish(followed, *ending, &last);
+        if (last.excerpt.counts != Counts{}) last_cuts_.push_back(std::move(last));
         const Recording& made = collected_.recordings.back();
         if (!trigger_) trigger_ = trace.take_trigger();
         const bool has_crashed = made.catalog.ending->is_abrupt || ending->reason == Reason::killed;

@@ -90,7 +90,7 @@ void LiveControl::attach(Connection& client, const Request& request) {
     }
     attached_ = &client;
     attachment_ = request;
-    start(request.topics.value_or(topics_));
+    start(request.topics.value_or(collector_.setup().settings.topics()));
 }
 
 void LiveControl::detach() {

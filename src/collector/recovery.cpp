@@ -16,6 +16,21 @@ bool is_unread(const std::string& stream_path) {
     return fs::exists(stream_path) && stream::Consumer(stream_path).note().empty();
 }
 
+// What is taken from a stream cannot be put back.
+void check_room(const Store::Plan& plan) {
+    const std::uint64_t wanted_bytes = (8 << 20) + plan.history_bytes;
+    const fs::path folder = fs::path(plan.path).parent_path();
+    std::error_code unknown;
+    if (fs::space(folder, unknown).available >= wanted_bytes) return;
+    throw Error("make " + std::to_string(wanted_bytes >> 20) + " MiB of room in '" +
+                folder.string() + "', and try again");
+}
+
+// A stream on a disk outlives a restart, but its ticks then mean nothing.
+bool is_of_this_boot(const UnfinishedTrace& unfinished) {
+    return !unfinished.origin || unfinished.origin->boot_id == ProcessFacts().origin.boot_id;
+}
+
 // A process that has gone left no word of when or how.
 void conclude(ProcessTrace& trace) {
     using Level = records::Notice::Level;
@@ -69,7 +84,8 @@ Recording Recovery::finish(UnfinishedTrace unfinished, OutputPaths& outputs) con
         unfinished.origin = facts.origin;
         return origin_to_store(facts, settings_.stores_environment, outputs);
     };
-    if (fs::exists(unfinished.stream_path)) {
+    if (fs::exists(unfinished.stream_path) && is_of_this_boot(unfinished)) {
+        check_room(unfinished.plan);
         TickConverter ticks;
         ProcessTrace trace(unfinished.stream_path, settings_.ticks, ticks);
         ticks.add({settings_.launch_ticks, settings_.launch_ns});

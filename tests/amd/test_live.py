@@ -22,4 +22,6 @@ def test_with_a_device_hidden_kernels_are_on_the_agent_that_the_program_means(ru
 
     both = dict(agents_by_kernel({}, 2))
     assert both["first"] == both["third"] != both["second"] == both["fourth"]
-    assert agents_by_kernel({"HIP_VISIBLE_DEVICES": 1}, 1) == {(name, both["second"]) for name in both}
+    assert agents_by_kernel({"HIP_VISIBLE_DEVICES": 1}, 1) == {
+        (name, both["second"]) for name in both
+    }

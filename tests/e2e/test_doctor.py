@@ -6,7 +6,7 @@ from pathlib import Path
 
 from option_log import mistake
 
-from harness import BUILD, WARPWAVE, run, warpwave, copy_loader_without_layers, in_own_group
+from harness import BUILD, WARPWAVE, copy_loader_without_layers, in_own_group, run, warpwave
 
 
 def findings(*flags, command=WARPWAVE, status=0, **options):

@@ -12,7 +12,17 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, OPENCL_WORK, TESTS, WARPWAVE, Trace, in_own_group, run, warpwave
+from harness import (
+    BUILD,
+    OPENCL_WORK,
+    TESTS,
+    WARPWAVE,
+    Trace,
+    in_own_group,
+    needs_plain_build,
+    run,
+    warpwave,
+)
 from wwt import Wwt
 
 DOMAINS = ["cuda_api", "kernel", "marker_api", "memory_allocation", "memory_copy"]
@@ -220,6 +230,7 @@ def peak_mb(*words):
     return usage.ru_maxrss / 1024
 
 
+@needs_plain_build
 def test_a_window_and_a_summary_of_a_huge_trace_take_no_more_memory_than_of_a_small_one():
     window = ("--start", "50%", "--end", "51%")
     peaks = []

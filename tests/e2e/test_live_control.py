@@ -11,7 +11,16 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, WARPWAVE, Trace, in_own_group, run, started, warpwave
+from harness import (
+    BUILD,
+    WARPWAVE,
+    Trace,
+    in_own_group,
+    run,
+    started,
+    warpwave,
+    with_sanitizer_first,
+)
 from live import OPENCL, SDK, Summary, attached, preloaded, serving, traced, wait_for
 
 
@@ -135,7 +144,10 @@ def test_a_folder_with_snapshots_is_summarized_by_its_final_trace():
     assert warpwave("summary", ".").stdout == Summary().text
 
 
-@pytest.fixture(params=[preloaded, lambda runtime: traced(runtime, "--start-paused")], ids=["preloaded", "paused"])
+@pytest.fixture(
+    params=[preloaded, lambda runtime: traced(runtime, "--start-paused")],
+    ids=["preloaded", "paused"],
+)
 def server(request):
     with request.param(OPENCL) as made:
         yield made
@@ -310,7 +322,8 @@ def test_an_ordinary_user_can_do_it_all_and_another_cannot_reach_the_run(public_
     run(*as_user(owner, "bin/warpwave", "recover"), check=True)
     assert Summary("t_snapshot_1").kernels() == Summary().kernels() == {"second": 3}
 
-    with serving(as_user(owner, f"LD_PRELOAD=lib/{SDK.name}", "./opencl_server"), {}) as server:
+    preload = "LD_PRELOAD=" + with_sanitizer_first(f"lib/{SDK.name}")
+    with serving(as_user(owner, preload, "./opencl_server"), {}) as server:
         with in_own_group(as_user(owner, "bin/warpwave", "-p", server.pid, "-o", "a")) as attacher:
             assert "attached" in attacher.stderr.readline()
             server.do("run third 4")

@@ -10,8 +10,20 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, LIBRARIES, OPENCL_WORK, PROGRAMS, WARPWAVE, Trace, run, trace, warpwave
-from live import IS_SOAK, OPENCL, Summary, as_number, kernels_finished, serving, traced, wait_for
+from harness import (
+    BUILD,
+    LIBRARIES,
+    OPENCL_WORK,
+    PROGRAMS,
+    TESTS,
+    WARPWAVE,
+    Trace,
+    run,
+    trace,
+    warpwave,
+    with_sanitizer_first,
+)
+from live import IS_SOAK, OPENCL, Summary, as_number, kernels_finished, serving, traced
 
 
 def leftovers(run_root):
@@ -66,6 +78,14 @@ def test_strict_fails_on_an_abrupt_end_but_keeps_the_programs_own_failure():
             assert server.wait() == status
 
 
+def test_a_stored_trace_with_accounts_still_says_all_that():
+    summary = Summary(TESTS / "data/format_1_killed", suffix=".wwt")
+    assert summary.balances["kernels"] == (7, 6, 0, 1)
+    assert "calls in progress at the end: clFinish (thread" in summary.text
+    assert "oldest first: stuck (1 launch" in summary.text
+    assert "ended without its exit handlers" in summary.text
+
+
 def test_a_forked_child_may_end_with_underscore_exit():
     with traced(OPENCL, "--strict") as server:
         server.do("fork", "marks 3", "die exit")
@@ -88,7 +108,10 @@ def test_recovery_has_all_that_was_finished_when_the_whole_job_was_killed(run_ro
         assert summary.count("second") >= kernels_finished()
         assert summary.count("named") == 1
         assert Trace("out/t").launching_functions().total() == summary.balances["kernels"][1]
-        assert sum(row["Function"] == OPENCL.cheap_call for row in Trace("out/t").calls().values()) > calls
+        assert (
+            sum(row["Function"] == OPENCL.cheap_call for row in Trace("out/t").calls().values())
+            > calls
+        )
         assert {dropped for _, _, dropped, _ in summary.balances.values()} == {0}
         assert leftovers(run_root) == []
         shutil.rmtree("out")
@@ -247,7 +270,11 @@ def test_eight_threads_on_two_devices_lose_no_dispatch():
 def test_zero_and_reversed_times_are_flagged_and_add_no_time():
     layers = f"{PROGRAMS}/liblying_layer.so:{LIBRARIES}/libwarpwave-opencl.so"
     made = trace("env", f"OPENCL_LAYERS={layers}", OPENCL.server, input="run second 8\n")
-    assert [kernel["timing"] for kernel in made.details("kernel")] == ["measured", "missing", "missing"] * 3
+    assert [kernel["timing"] for kernel in made.details("kernel")] == [
+        "measured",
+        "missing",
+        "missing",
+    ] * 3
     (row,) = (row for row in made.rows("kernel_stats") if row["Name"] == "second")
     measured = [k["End_Timestamp"] - k["Start_Timestamp"] for k in made.kernels()[3::3]]
     assert (row["Calls"], row["TotalDurationNs"], row["MinNs"]) == (8, sum(measured), min(measured))
@@ -272,6 +299,8 @@ def test_a_warpwave_inside_another_says_who_gets_the_records():
 def test_a_tool_with_its_own_copy_of_the_sdk_and_the_recorder_both_get_everything():
     shutil.copytree(BUILD / "lib", "lib", symlinks=True)
     preloads = f"{Path.cwd()}/lib/librocprofiler-sdk.so.1:{BUILD}/examples/libkernel_census.so"
-    made = trace("env", f"LD_PRELOAD={preloads}", OPENCL.server, input="run second 8\n")
+    made = trace(
+        "env", f"LD_PRELOAD={with_sanitizer_first(preloads)}", OPENCL.server, input="run second 8\n"
+    )
     assert made.counts("kernel") == {"first": 1, "second": 8}
     assert re.search(r"\b8\b.*second|second.*\b8\b", made.result.stdout + made.result.stderr)

@@ -212,7 +212,7 @@ def test_a_group_that_needs_several_passes_is_refused_with_the_remedy():
 def test_pytorch_learns_the_same_while_it_is_counted_or_replayed():
     train = (sys.executable, TESTS / "gpu/programs/short_training.py")
     counted, once = count(*train, flags=["--kernel-trace"])
-    replayed, often = count(*train, counters=MANY_PASSES, flags=REPLAY)
     assert len(once) == len(counted.kernels()) > 20
+    replayed, often = count(*train, counters=MANY_PASSES, flags=REPLAY)
     assert warps_of(often) == warps_of(once), replayed.result.stderr
     assert replayed.result.stdout == counted.result.stdout

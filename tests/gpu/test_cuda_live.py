@@ -12,7 +12,9 @@ from harness import PROGRAMS, TESTS, Trace, printed_number, warpwave
 from live import Runtime, Summary, attached, kernels_finished, preloaded, traced, wait_for
 from live_cases import *  # noqa: F403
 
-CUDA = Runtime(PROGRAMS / "cuda_server", "cudaStreamSynchronize", "cudaSetDevice", reports_late=True)
+CUDA = Runtime(
+    PROGRAMS / "cuda_server", "cudaStreamSynchronize", "cudaSetDevice", reports_late=True
+)
 
 
 @pytest.fixture
@@ -76,7 +78,7 @@ def test_a_kill_costs_only_the_last_100_ms_of_a_queue_that_never_drains():
     assert f"slow ({unfinished} launches" in summary.text
 
 
-def test_kernels_that_overtake_one_that_hangs_are_recorded_or_counted():
+def test_a_kernel_that_hangs_holds_back_no_other_threads_records():
     with traced(CUDA, "--kernel-trace") as server:
         server.do("run second 1", "launch stuck", "load 1 second")
         wait_for(lambda: kernels_finished() > 2000)
@@ -84,9 +86,20 @@ def test_kernels_that_overtake_one_that_hangs_are_recorded_or_counted():
         os.kill(server.pid, signal.SIGKILL)
         server.wait()
     summary = Summary()
-    print(summary.balances, kernels_finished())
-    assert summary.balances["kernels"][0] == kernels_finished() + 3
+    assert summary.balances["kernels"] == (kernels_finished() + 3, kernels_finished() + 2, 0, 1)
     assert "oldest first: stuck (1 launch" in summary.text
+
+
+def test_what_a_thread_launches_after_a_kernel_that_hangs_is_recorded_or_counted():
+    with traced(CUDA, "--kernel-trace") as server:
+        server.do(
+            "graph", "replay 1", "range idle 200", "launch stuck", "beside 5000", "range idle 200"
+        )
+        os.kill(server.pid, signal.SIGKILL)
+        server.wait()
+    submitted, recorded, _, unfinished = Summary().balances["kernels"]
+    print(f"{recorded} kernels were recorded, and {unfinished} were not")
+    assert submitted == 5007
 
 
 def test_the_doctor_finds_the_driver_and_cupti_and_says_if_that_is_missing():

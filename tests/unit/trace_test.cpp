@@ -57,6 +57,12 @@ class TraceTest : public ::testing::Test {
         return std::string(reinterpret_cast<const char*>(&size), 4) + frame.substr(0, size);
     }
 
+    static std::string definitions(const std::vector<records::Definition>& all) {
+        std::string contents(1, '\0');
+        for (const records::Definition& each : all) append_sized(contents, records::encode(each));
+        return contents;
+    }
+
     static auto has_notice(const std::string& text) {
         return Contains(Field(&records::Notice::text, HasSubstr(text)));
     }
@@ -134,6 +140,34 @@ TEST_F(TraceTest, AFlippedBitIsNeverReadAsData) {
         skipped_just_one_block |= starts.size() == 200 && starts.front() == 100;
     }
     EXPECT_TRUE(skipped_just_one_block);
+}
+
+TEST_F(TraceTest, AnyDamagedByteCostsOnlyItsBlock) {
+    const std::string whole = three_blocks();
+    for (std::size_t at = header_bytes; at < whole.size(); ++at) {
+        std::string damaged = whole;
+        damaged[at] = static_cast<char>(~damaged[at]);
+        ASSERT_GE(read(damaged).size(), 200) << at;
+    }
+}
+
+TEST_F(TraceTest, RecordsThatTheAccountsHaveAndTheFileLacksAreCounted) {
+    read(three_blocks() + block(definitions({records::Accounts{{{ApiCall::kind, 450, 450}}}})));
+    Reader reader(path);
+    reader.skip_events();
+    const records::Loss loss = reader.catalog().losses.at(0);
+    EXPECT_EQ(loss.cause, records::LossCause::damaged);
+    EXPECT_EQ(loss.count, 150);
+    EXPECT_EQ(reader.catalog().accounts->kinds.at(0).recorded, 300);
+}
+
+TEST_F(TraceTest, ASmallFileCannotFillTheMemoryWithDefinitions) {
+    const std::string notice = definitions({records::Notice{}}).substr(1);
+    std::string flood(1, '\0');
+    for (int count = 0; count < 1'500'000; ++count) flood += notice;
+    EXPECT_EQ(read(three_blocks() + block(flood)).size(), 300);
+    EXPECT_LT(notices.size(), 1'100'000);
+    EXPECT_THAT(notices.back().text, HasSubstr("a thousand times the file's size"));
 }
 
 TEST_F(TraceTest, WhatALaterVersionAddsIsSkipped) {

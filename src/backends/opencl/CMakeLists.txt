@@ -8,7 +8,8 @@ target_sources(warpwave-opencl PRIVATE simulator.cpp simulator_calls.cpp simulat
 set_source_files_properties(simulator.cpp PROPERTIES
     COMPILE_DEFINITIONS OCLGRIND_SONAME="${OCLGRIND_SONAME}")
 # It has a wrapper for every function, and a simulator is slow anyway.
-set_source_files_properties(simulator_calls.cpp PROPERTIES COMPILE_OPTIONS -Os)
+set_source_files_properties(simulator_calls.cpp PROPERTIES
+    COMPILE_OPTIONS -Os SKIP_PRECOMPILE_HEADERS ON)
 target_sources(warpwave-opencl PRIVATE
     images.cpp perf_tap.cpp sample_delivery.cpp sample_ledger.cpp sampled_pool.cpp sampling.cpp
     source_lines.cpp timer_tap.cpp)

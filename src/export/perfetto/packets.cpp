@@ -27,7 +27,7 @@ namespace track_field {
 constexpr std::uint32_t uuid = 1, name = 2, process = 3, thread = 4, parent = 5, counter = 8;
 }
 namespace process_field {
-constexpr std::uint32_t pid = 1, command = 2, name = 6;
+constexpr std::uint32_t pid = 1, command = 2, name = 6, labels = 8;
 }
 namespace thread_field {
 constexpr std::uint32_t pid = 1, tid = 2, name = 5;
@@ -127,7 +127,8 @@ TrackId Packets::describe_track(std::string fields) {
     return TrackId{track_count_};
 }
 
-ProcessTrack Packets::add_process(const records::Process& process, std::string_view name) {
+ProcessTrack Packets::add_process(const records::Process& process, std::string_view name,
+                                  std::string_view label) {
     std::uint32_t pid = process.pid;
     while (!pids_.insert(pid).second) pid = next_made_up_pid_++;
     std::string fields;
@@ -136,6 +137,7 @@ ProcessTrack Packets::add_process(const records::Process& process, std::string_v
         pbf_writer descriptor(track, track_field::process);
         descriptor.add_uint32(process_field::pid, pid);
         descriptor.add_string(process_field::name, valid_utf8(name));
+        if (!label.empty()) descriptor.add_string(process_field::labels, std::string(label));
         for (const std::string& word : process.command) {
             descriptor.add_string(process_field::command, valid_utf8(word));
         }

@@ -36,7 +36,8 @@ class Packets {
     Key intern_key(std::string_view name);
 
     // Perfetto knows a process by its pid alone, so one whose pid is taken gets a made-up one.
-    ProcessTrack add_process(const records::Process& process, std::string_view name);
+    ProcessTrack add_process(const records::Process& process, std::string_view name,
+                             std::string_view label);
     TrackId add_main_thread(const ProcessTrack& process, std::string_view name);
 
     // Perfetto shows tracks with the same parent and name as one.

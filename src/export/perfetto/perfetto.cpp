@@ -53,13 +53,13 @@ Paths write_perfetto(const Request& request) {
         const trace::Catalog& catalog = source.catalog();
         std::string name = slices::program_name(catalog);
         if (sources.size() > 1) name.insert(0, source.label + ": ");
-        if (!gaps(catalog).empty()) name += " (incomplete)";
+        const std::string_view label = gaps(catalog).empty() ? "" : "incomplete";
         perfetto::Process process{.packets = packets,
                                   .settings = request.settings,
                                   .source = source,
                                   .catalog = catalog,
                                   .names = {catalog, request.settings.naming},
-                                  .track = packets.add_process(catalog.process, name)};
+                                  .track = packets.add_process(catalog.process, name, label)};
         write_events(process, index);
     }
     packets.close();

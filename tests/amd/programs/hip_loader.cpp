@@ -3,6 +3,8 @@
 #include <dlfcn.h>
 #include <hip/hip_runtime_api.h>
 
+#include <filesystem>
+
 #include "amd/driver/control.hpp"
 #include "programs/scenario.hpp"
 #include "support.hpp"
@@ -58,7 +60,8 @@ void by_address(const Numbers& /*unused*/) {
 
 // HIP comes as the library's dependency.
 void plugin(const Numbers& /*unused*/) {
-    void* triple = dlsym(load("$ORIGIN/libhip_library.so"), "triple_in_library");
+    const auto folder = std::filesystem::read_symlink("/proc/self/exe").parent_path();
+    void* triple = dlsym(load((folder / "libhip_library.so").c_str()), "triple_in_library");
     REQUIRE(reinterpret_cast<int (*)(int)>(triple)(5) == 15);
 }
 

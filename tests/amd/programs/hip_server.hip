@@ -40,8 +40,10 @@ void make_calls(long count) {
 int main() {
     using Clock = std::chrono::steady_clock;
     static Clock::time_point end;
-    stand_in::set_start("slow", +[] { end = Clock::now() + std::chrono::milliseconds(20); });
-    stand_in::set_body("slow", +[] { return Clock::now() >= end; });
+    stand_in::set_start(
+        "slow", +[] { end = Clock::now() + std::chrono::milliseconds(20); });
+    stand_in::set_body(
+        "slow", +[] { return Clock::now() >= end; });
     stand_in::hold("stuck");
     return (new Server)->serve({});
 }

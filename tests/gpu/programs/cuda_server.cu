@@ -49,6 +49,12 @@ struct Graph {
         CHECK(cudaStreamSynchronize(stream));
     }
 
+    // Plain launches, on the graph's stream.
+    void launch_beside(long count) const {
+        for (; count > 0; --count) launch_on(stream, second_kernel);
+        CHECK(cudaStreamSynchronize(stream));
+    }
+
     cudaStream_t stream = nullptr;
     cudaGraphExec_t instance = nullptr;
 };
@@ -79,6 +85,8 @@ void make_calls(long count) {
 int main() {
     Graph graph;
     return (new Server)
-        ->serve({{"graph", [&](const Words&) { graph.build(); }},
-                 {"replay", [&](const Words& words) { graph.replay(std::stol(words.at(1))); }}});
+        ->serve(
+            {{"graph", [&](const Words&) { graph.build(); }},
+             {"beside", [&](const Words& words) { graph.launch_beside(std::stol(words.at(1))); }},
+             {"replay", [&](const Words& words) { graph.replay(std::stol(words.at(1))); }}});
 }

@@ -1,4 +1,4 @@
-.PHONY: all demo test lint bench clean
+.PHONY: all demo test sanitize soak fuzz lint bench clean
 
 all:
 	cmake --preset default $(CMAKE_FLAGS)
@@ -19,6 +19,18 @@ test:
 	@if nvidia-smi -L >/dev/null 2>&1 && [ -e build/tests/bin/cuda_work ]; then tests/gpu/run; \
 	else echo "Not run: tests/gpu/run, which needs an NVIDIA GPU and a build with CUDA."; fi
 
+sanitize: all
+	CMAKE_FLAGS="$(CMAKE_FLAGS)" tools/sanitize address
+	CMAKE_FLAGS="$(CMAKE_FLAGS)" tools/sanitize thread
+
+soak: all
+	TEST_SOAK=1 /usr/bin/python3 -m pytest -rP \
+	    tests/e2e/test_live_on_opencl.py tests/e2e/test_stress.py tests/e2e/test_survival.py
+
+fuzz:
+	tools/install-packages fuzz
+	tools/fuzz
+
 lint:
 	tools/install-packages lint
 	cmake --preset default $(CMAKE_FLAGS)
@@ -26,7 +38,8 @@ lint:
 
 bench: all
 	python3 bench/run.py
+	python3 bench/live.py
 	python3 bench/export.py
 
 clean:
-	rm -rf build build-sanitize
+	rm -rf build build-address build-thread build-fuzzer

@@ -4,8 +4,14 @@ set(WARPWAVE_SANITIZER "" CACHE STRING "address (with undefined behaviour), thre
 
 set(PRODUCT_SANITIZER_OPTIONS "")
 if(WARPWAVE_SANITIZER STREQUAL address)
-    set(PRODUCT_SANITIZER_OPTIONS
-        -Og -fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
+    # Each library has a C++ library of its own, so types cannot be checked. A null pointer crashes
+    # anyway, and AddressSanitizer sees objects' sizes better; both checks are slow to compile.
+    set(PRODUCT_SANITIZER_OPTIONS -Og -fsanitize=address,undefined -fno-sanitize-recover=all
+        -fno-sanitize=vptr,null,object-size)
+    if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+        list(APPEND PRODUCT_SANITIZER_OPTIONS
+            --param=asan-instrumentation-with-call-threshold=0 -fno-var-tracking)
+    endif()
     add_link_options(-fsanitize=address,undefined)
 elseif(WARPWAVE_SANITIZER STREQUAL thread)
     add_compile_options(-Og -fsanitize=thread -Wno-tsan)

@@ -107,7 +107,7 @@ add_subdirectory(tool_api)
 include(markers.cmake)
 # What runs under the thread sanitizer.
 add_custom_target(concurrency_programs DEPENDS
-    concurrency_tests tool_api_tests opencl_counting_tests opencl_server
+    concurrency_tests tool_api_tests opencl_counting_tests opencl_life opencl_server
     warpwave-markers warpwave-opencl warpwave-openmp)
 
 if(WARPWAVE_HAS_AMD)

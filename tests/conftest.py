@@ -1,9 +1,14 @@
+import os
 import tempfile
 from pathlib import Path
 
 import pytest
 
 pytest.register_assert_rewrite("example_tools", "five_formats", "harness", "live", "live_cases")
+
+
+if "TEST_SANITIZER_LIBRARIES" in os.environ:
+    os.environ["LD_PRELOAD"] = os.environ["TEST_SANITIZER_LIBRARIES"]
 
 
 @pytest.fixture(autouse=True)

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build"
@@ -17,6 +18,22 @@ BUILD = ROOT / "build"
 ANALYSIS_LIMIT = [
     f"--extra-arg={word}" for word in ("-Xclang", "-analyzer-config", "-Xclang", "max-nodes=50000")
 ]
+
+
+def precompile(folder: str) -> None:
+    command = ["clang++-22", "-std=c++20", "-O2", "-fPIC", "-fpch-instantiate-templates"]
+    prelude = ["-xc++-header", str(ROOT / "tools/tidy_prelude.hpp")]
+    for name, flags in (("plain", []), ("tests", ["-DFOR_TESTS"])):
+        subprocess.run([*command, *flags, *prelude, "-o", f"{folder}/{name}.pch"], check=True)
+
+
+def prelude_arguments(source: str, command: str, folder: str) -> list[str]:
+    if "-std=c++20" not in command:
+        return []
+    name = "tests" if source.endswith("_test.cpp") else "plain"
+    # Sources differ from it in their macros and processor flags.
+    words = ("-Xclang", "-fno-validate-pch", "-include-pch", f"{folder}/{name}.pch")
+    return [f"--extra-arg={word}" for word in words]
 
 
 def hip_commands() -> dict[str, str]:
@@ -35,11 +52,12 @@ def hip_arguments(source: str, command: str) -> list[str]:
     return [source, "--", *hip_flags, *flags]
 
 
-def arguments_for(source: str, compile_commands: dict[str, str]) -> list[str]:
+def arguments_for(source: str, compile_commands: dict[str, str], folder: str) -> list[str]:
     if source.endswith(".hip"):
         return hip_arguments(source, compile_commands[source])
     if not source.endswith(".cu"):
-        return ["-p", str(BUILD), "--extra-arg=-Wno-unknown-warning-option", source]
+        precompiled = prelude_arguments(source, compile_commands[source], folder)
+        return ["-p", str(BUILD), "--extra-arg=-Wno-unknown-warning-option", *precompiled, source]
     # nvcc's flags mean nothing to clang, and clang's own CUDA prelude does not know this toolkit.
     # The toolkit's include folders, which nvcc needs no flag for, come from a C++ source beside it.
     neighbour = next(str(path) for path in Path(source).parent.glob("*.cpp"))
@@ -63,8 +81,10 @@ def main() -> int:
     entries = json.loads((BUILD / "compile_commands.json").read_text())
     compile_commands = {entry["file"]: entry["command"] for entry in entries} | hip_commands()
     sources = [str(Path(name).resolve()) for name in sys.argv[1:]] or list(compile_commands)
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        results = list(pool.map(passes, [arguments_for(s, compile_commands) for s in sources]))
+    with TemporaryDirectory() as folder, ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        precompile(folder)
+        runs = [arguments_for(source, compile_commands, folder) for source in sources]
+        results = list(pool.map(passes, runs))
     print(f"clang-tidy: {results.count(True)} of {len(results)} sources pass")
     return 0 if all(results) else 1
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, TESTS, run
+from harness import BUILD, TESTS, needs_plain_build, run
 
 INCLUDES = [TESTS.parent / "include", BUILD / "include"]
 HEADERS = sorted(str(path.relative_to(root)) for root in INCLUDES for path in root.rglob("*.h"))
@@ -213,6 +213,7 @@ def test_a_library_has_its_soname_and_an_unversioned_name(soname):
 
 
 @pytest.mark.parametrize("soname", EXPORTS)
+@needs_plain_build
 def test_a_library_needs_only_the_c_library_and_ours(soname):
     ours = {path.name for path in (BUILD / "lib").rglob("*.so*")}
     others = set(dynamic_entries(BUILD / "lib" / soname, "NEEDED")) - ours

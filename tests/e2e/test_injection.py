@@ -14,6 +14,7 @@ from harness import (
     OPENCL_WORK,
     PROGRAMS,
     copy_loader_without_layers,
+    needs_plain_build,
     run,
     trace,
     warpwave,
@@ -38,6 +39,7 @@ def exports(library):
 
 
 @pytest.mark.parametrize("library", sorted(LIBRARIES.rglob("*.so")), ids=lambda path: path.name)
+@needs_plain_build
 def test_injected_libraries_need_only_libc_and_export_only_their_interface(library):
     needed = re.findall(r"NEEDED.*\[(.*?)[.-](?:so|linux)", run("readelf", "-d", library).stdout)
     assert needed

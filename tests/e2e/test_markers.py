@@ -14,6 +14,7 @@ from harness import (
     TESTS,
     Trace,
     memory_growth_mb,
+    needs_plain_build,
     printed_number,
     run,
     trace,
@@ -245,6 +246,7 @@ def test_a_program_linked_to_amds_library_gets_ours(linking, flag):
     assert messages(trace(program, flags=[flag])) == ["older"]
 
 
+@needs_plain_build
 def test_a_preload_is_added_only_on_request_and_after_the_users():
     def preloads(*flags):
         result = warpwave(*flags, "--", "printenv", "LD_PRELOAD", env={"LD_PRELOAD": "libm.so.6"})

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from harness import BUILD, TESTS, run
+from harness import BUILD, TESTS, needs_plain_build, run
 
 GUIDE = (TESTS.parent / "docs/writing-a-tool.md").read_text()
 
@@ -12,6 +12,7 @@ def blocks(language):
     return re.findall(rf"^```{language}\n(.*?)^```", GUIDE, flags=re.DOTALL | re.MULTILINE)
 
 
+@needs_plain_build
 def test_every_command_runs_and_prints_what_is_shown():
     for folder in (TESTS, TESTS.parent / "include"):
         Path(folder.name).symlink_to(folder)

@@ -1,8 +1,15 @@
 """Lists the GoogleTest cases of a program, and judges the run of one."""
 
+import re
+
 import pytest
 
-from harness import run
+from harness import IS_SANITIZED, run
+
+# A sanitizer's allocator is not safe across a fork, and its runtime adds to what is counted.
+UNFIT_FOR_SANITIZERS = (
+    r"Fork|Child|TheWholeDeviceAndItsStream|HaveAsManyHardwareEvents|SleepsAreSwitches"
+)
 
 
 def cases(program):
@@ -16,6 +23,8 @@ def cases(program):
 
 
 def run_case(program, case, env=None, wrapper=()):
+    if IS_SANITIZED and re.search(UNFIT_FOR_SANITIZERS, case):
+        pytest.skip("it cannot run under a sanitizer")
     if case.startswith("Stalls."):
         env = {**(env or {}), "WARPWAVE_MAX_STALL": "2"}
     result = run(*wrapper, program, f"--gtest_filter={case}", env=env)

@@ -50,6 +50,18 @@ def test_a_graph_that_was_built_before_the_attachment_has_all_its_kernels():
             assert_100_replays(Trace(prefix))
 
 
+def test_a_rest_that_begins_during_a_call_leaves_later_launches_apart():
+    with traced(CUDA, "--start-paused", "-f", "csv", "--strict") as server:
+        server.do("graph")
+        server.ctl("start")
+        server.ctl("stop")
+        server.do(*["run slow 1"] * 12)
+        server.ctl("start")
+        server.do("replay 100")
+        assert server.end() == 0
+    assert_100_replays(Trace())
+
+
 def test_starting_from_rest_under_load_loses_nothing():
     with traced(CUDA, "-r", "--start-paused", "--strict") as server:
         server.do("load 4 second")

@@ -25,8 +25,8 @@ void announce_runtime();
 // callbacks.cpp: API calls, and the submissions that they make.
 void start_callbacks();
 void enable_wanted_callbacks();
-// Leaves only those for stream capture. False while a call is open that we must see the end of.
-bool rest_callbacks();
+// Ignores all calls but those for stream capture, until callbacks are next enabled.
+void rest_callbacks();
 
 // activity_buffers.cpp: the records of kernels and copies.
 void enable_wanted_activity();

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <array>
 #include <optional>
 #include <utility>
@@ -48,16 +47,8 @@ struct ThreadCalls {
 };
 constinit thread_local ThreadCalls thread_calls{};
 
-// How many threads are in a call. There are several counts, so that threads seldom share one.
-struct alignas(64) Callers {
-    std::atomic<int> count;
-};
-constinit std::array<Callers, 32> callers{};
-std::atomic<int>& own_caller_count() {
-    return callers[number(runtime::current_thread()) % callers.size()].count;
-}
-
-// While it is set no call is entered, so that callbacks can be disabled without missing an exit.
+// While it is set no call is entered. The callbacks stay enabled: if CUPTI misses the exit of a
+// call, it gives all of that thread's later calls one correlation id.
 std::atomic<bool> is_resting{false};
 
 CUpti_SubscriberHandle subscriber = nullptr;
@@ -150,10 +141,7 @@ bool is_followed_at_rest(CUpti_CallbackDomain domain, CUpti_CallbackId function)
 
 void enter(ThreadCalls& calls, CUpti_CallbackDomain domain, CUpti_CallbackId function,
            const CUpti_CallbackData& data) {
-    if (calls.depth == 0) {
-        ++own_caller_count();
-        if (is_resting && !is_followed_at_rest(domain, function)) return (void)--own_caller_count();
-    }
+    if (calls.depth == 0 && is_resting && !is_followed_at_rest(domain, function)) return;
     if (calls.depth == ThreadCalls::max_depth) throw Error("CUDA calls are nested too deeply");
     const Topic topic = topic_of(domain, calls.depth);
     Frame& frame = *new (calls.slot(calls.depth++)) Frame{domain, function};
@@ -214,7 +202,7 @@ void leave(ThreadCalls& calls, CUpti_CallbackDomain domain, CUpti_CallbackId fun
     }
     // Before the slot is free, because tools' callbacks may make calls.
     frame.~Frame();
-    if (--calls.depth == 0) --own_caller_count();
+    --calls.depth;
 }
 
 void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data) {
@@ -291,17 +279,7 @@ void start_callbacks() {
     enable(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_CREATED);
 }
 
-bool rest_callbacks() {
-    is_resting = true;
-    const auto is_in_use = [](const Callers& each) { return each.count != 0; };
-    if (std::ranges::any_of(callers, is_in_use)) return false;
-    for (const records::Operation& function : functions()) {
-        const CUpti_CallbackDomain domain = domain_of(function);
-        if (is_followed_at_rest(domain, function.id)) continue;
-        cupti.cuptiEnableCallback(0, subscriber, domain, function.id);
-    }
-    return true;
-}
+void rest_callbacks() { is_resting = true; }
 
 void enable_wanted_callbacks() {
     if (runtime::expects_tools()) {

@@ -24,8 +24,7 @@ namespace {
 std::atomic<bool> is_started{false};
 std::atomic<bool> has_callbacks{false};
 
-enum class Rest : std::uint8_t { none, begun, whole };
-std::atomic<Rest> rest_state{Rest::none};
+std::atomic<bool> is_at_rest{false};
 std::atomic<pid_t> owner{0};  // a forked child must leave CUPTI alone
 
 bool is_forked_child() { return owner != 0 && owner != getpid(); }
@@ -60,7 +59,7 @@ void follow_subscriptions() {
     } catch (const Error& error) {
         runtime::warn(consequence + error.what());
     }
-    rest_state = Rest::none;
+    is_at_rest = false;
 }
 
 bool has_listeners() {
@@ -117,18 +116,18 @@ class Backend final : public runtime::Backend {
 
     // The state changes before the question, so whoever starts meanwhile is sure to wake us.
     void rest() override {
-        if (!has_callbacks || rest_state == Rest::whole || is_forked_child()) return;
+        if (!has_callbacks || is_at_rest || is_forked_child()) return;
         const std::lock_guard lock(switching());
-        const Rest before = rest_state.exchange(Rest::begun);
-        if (has_listeners()) return rest_state.store(before);
+        is_at_rest = true;
+        if (has_listeners()) return is_at_rest.store(false);
         report_unseen_memory();
         PcSampler::expect_unseen_work();
         disable_activity();
-        if (rest_callbacks()) rest_state = Rest::whole;
+        rest_callbacks();
     }
 
     void wake() override {
-        if (rest_state != Rest::none) cuda::follow_subscriptions();
+        if (is_at_rest) cuda::follow_subscriptions();
     }
 
     // A thread of this module fetches the records.

@@ -99,10 +99,10 @@ char* put_values(Coding coding, const Field& field, char* out) {
 void scatter(const Values& values, const records::Column& column, std::size_t stride,
              std::byte* events) {
     with_field_type(column, [&](auto field) {
-        std::byte* place = events + column.offset;
+        std::size_t at = column.offset;
         for (const std::uint64_t value : values) {
-            std::memcpy(place, &value, sizeof field);
-            place += stride;
+            std::memcpy(events + at, &value, sizeof field);
+            at += stride;
         }
     });
 }

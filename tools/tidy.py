@@ -23,7 +23,7 @@ ANALYSIS_LIMIT = [
 def precompile(folder: str) -> None:
     command = ["clang++-22", "-std=c++20", "-O2", "-fPIC", "-fpch-instantiate-templates"]
     prelude = ["-xc++-header", str(ROOT / "tools/tidy_prelude.hpp")]
-    for name, flags in (("plain", []), ("tests", ["-DFOR_TESTS"])):
+    for name, flags in (("plain", []), ("tests", ["-DFOR_TESTS", "-DGTEST_HAS_PTHREAD=1"])):
         subprocess.run([*command, *flags, *prelude, "-o", f"{folder}/{name}.pch"], check=True)
 
 

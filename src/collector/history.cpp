@@ -21,9 +21,8 @@ constexpr std::string_view segment_suffix = ".history";
 
 }  // namespace
 
-void RecentTexts::Table::add(records::Text text) {
-    const std::size_t size = text.text.size();
-    if (texts.try_emplace(text.id, std::move(text.text)).second) bytes += size + bytes_per_text;
+void RecentTexts::Table::add(const records::Text& text) {
+    if (texts.try_emplace(text.id, text.text).second) bytes += text.text.size() + bytes_per_text;
 }
 
 records::Text RecentTexts::Table::take_oldest() {
@@ -32,10 +31,10 @@ records::Text RecentTexts::Table::take_oldest() {
     return {oldest.key(), std::move(oldest.mapped())};
 }
 
-void RecentTexts::add(records::Text text) {
+void RecentTexts::add(const records::Text& text) {
     constexpr std::size_t most_first_bytes = 256 << 10;
     constexpr std::size_t most_bytes_ahead = 64 << 20;  // for the marks of a full stream
-    (first_.bytes < most_first_bytes ? first_ : ahead_).add(std::move(text));
+    (first_.bytes < most_first_bytes ? first_ : ahead_).add(text);
     while (ahead_.bytes > most_bytes_ahead) ahead_.take_oldest();
 }
 
@@ -88,10 +87,9 @@ void History::begin_segment() {
 }
 
 // Written at once, for whoever recovers the records that are still in the stream.
-void History::define(records::Text text) {
-    const TextId id = text.id;
-    texts_.add(std::move(text));
-    define_in_segment(id);
+void History::define(const records::Text& text) {
+    texts_.add(text);
+    define_in_segment(text.id);
 }
 
 void History::use_text(TextId id) {

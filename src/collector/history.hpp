@@ -16,7 +16,7 @@ namespace warpwave::collector {
 // the ranges that last for the whole run, and the latest.
 class RecentTexts {
   public:
-    void add(records::Text text);
+    void add(const records::Text& text);
 
     // Texts are read well ahead of their records, so it is a record that makes older ones stale.
     void note_use(TextId id);
@@ -29,7 +29,7 @@ class RecentTexts {
         std::map<TextId, std::string> texts;
         std::size_t bytes = 0;
 
-        void add(records::Text text);
+        void add(const records::Text& text);
         records::Text take_oldest();
     };
 
@@ -52,7 +52,7 @@ class History {
     // The files' names begin with the stem. With an end, it goes on with those that are there.
     History(std::string stem, std::uint64_t limit_bytes, std::optional<End> end = std::nullopt);
 
-    void define(records::Text text);
+    void define(const records::Text& text);
     void write_events(records::EventKind kind, std::span<const std::byte> events);
     const std::string* find_text(TextId id) const { return texts_.find(id); }
 

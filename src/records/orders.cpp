@@ -18,7 +18,8 @@ std::string unready_path(const std::string& run_folder) { return orders_path(run
 
 File create_file(const std::string& run_folder) {
     File file(unready_path(run_folder), O_RDWR | O_CREAT | O_EXCL, 0600);
-    if ((errno = file.reserve(sizeof(Orders))) != 0) throw_errno("make room in", run_folder);
+    errno = file.reserve(sizeof(Orders));
+    if (errno != 0) throw_errno("make room in", run_folder);
     file.lock();
     return file;
 }

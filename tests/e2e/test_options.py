@@ -6,7 +6,16 @@ from pathlib import Path
 import pytest
 from option_log import mistake, options
 
-from harness import OPENCL_WORK, PROGRAMS, TESTS, WARPWAVE, Trace, trace, warpwave
+from harness import (
+    OPENCL_WORK,
+    PROGRAMS,
+    TESTS,
+    WARPWAVE,
+    Trace,
+    needs_plain_build,
+    trace,
+    warpwave,
+)
 
 KERNELS = (OPENCL_WORK, "kernels")
 PRELOAD = PROGRAMS / "libother_tool.so"
@@ -140,6 +149,7 @@ def test_flags_for_a_missing_amd_gpu_get_one_line():
     assert made.kernels()
 
 
+@needs_plain_build
 def test_preloads_come_first_and_the_log_shows_what_was_set():
     flags = ("--marker-trace", "--log-level", "env", "--preload", PRELOAD, "libm.so.6")
     result = warpwave(*flags, "--", "printenv", "LD_PRELOAD", env={"LD_PRELOAD": "libdl.so.2"})

@@ -23,3 +23,5 @@ target_link_libraries(warpwave-hip-watch PRIVATE ${CMAKE_DL_LIBS})
 target_link_options(warpwave-hip-watch INTERFACE
     LINKER:--push-state,--no-as-needed,$<TARGET_FILE:warpwave-hip-watch>,--pop-state)
 link_as_injected(warpwave-hip-watch hip_watch.map)
+# Its code runs before that of any other library, and so before a sanitizer has started.
+set_source_files_properties(hip_watch.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)

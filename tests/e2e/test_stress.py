@@ -27,6 +27,6 @@ def test_the_accounts_balance_while_the_recorder_is_started_stopped_and_saved(se
     with in_own_group(command) as process:
         while process.poll() is None:
             warpwave("ctl", choice.choice(["start", "start", "stop", "snapshot"]))
-        assert process.returncode == 0, process.communicate()
+        assert process.returncode == 0, "".join(process.communicate())
     for path in Path().glob("*_results.wwt"):
         assert Summary(path.name.removesuffix("_results.wwt")).is_complete

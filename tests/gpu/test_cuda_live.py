@@ -34,7 +34,7 @@ def assert_100_replays(made):
 
 def test_a_graph_that_was_built_in_a_pause_has_all_its_kernels():
     with traced(CUDA, "--start-paused", "-f", "csv", "--strict") as server:
-        server.do("range idle 300", "graph", "replay 3")  # CUPTI has been switched off by then
+        server.do("range idle 300", "graph", "replay 3")  # the back end rests by then
         server.ctl("start")
         server.do("replay 100")
         assert server.end() == 0

@@ -143,7 +143,7 @@ records::DeviceWork Queue::read_times(const Command& command, cl_int status) {
     std::int64_t offset =
         device_.clock.offset_for(queued != 0 ? queued : start, submitted_ns, command.enqueued_ns);
     if (command.gate != nullptr) offset = command.gate->tighten(offset, start, end);
-    if (command.sampled != nullptr) offset = command.sampled->propose_offset(offset);
+    if (command.sampled != nullptr) offset = command.sampled->clock_offset_ns();
     // A change of the offset must not make commands overlap that did not.
     if (in_order_ && start >= last_device_end_ns_ && start + offset < last_end_ns_) {
         offset = static_cast<std::int64_t>(last_end_ns_ - start);

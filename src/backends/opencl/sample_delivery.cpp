@@ -16,16 +16,6 @@ namespace {
 
 using records::PcSample;
 
-// The tightest of a few readings, since the thread may be preempted in one.
-std::int64_t raw_clock_offset_ns() {
-    std::int64_t offset_ns = SampledLaunch::no_offset;
-    for (int reading = 0; reading < 3; ++reading) {
-        const std::uint64_t host_ns = boottime_ns();
-        offset_ns = std::max(offset_ns, static_cast<std::int64_t>(host_ns - raw_time_ns()));
-    }
-    return offset_ns;
-}
-
 std::string real_path(const std::string& path) {
     const std::unique_ptr<char, void (*)(void*)> resolved(realpath(path.c_str(), nullptr), free);
     return resolved != nullptr ? resolved.get() : path;
@@ -109,10 +99,7 @@ LoadedCode* program_of(const Sample& sample) {
 PcSample describe(const Sample& sample, SampledLaunch& launch, std::uint64_t now_ns) {
     constexpr int compute_unit_shift = 19;  // the shader array and engine follow it
     constexpr std::uint64_t most_workers = 1024;
-    std::int64_t offset_ns = launch.offset_ns;
-    if (offset_ns == SampledLaunch::no_offset) {
-        offset_ns = launch.agree_on_offset(raw_clock_offset_ns());
-    }
+    const std::int64_t offset_ns = launch.clock_offset_ns();
     const std::uint64_t latest_ns = std::min<std::uint64_t>(now_ns, launch.noticed_ns);
     return {
         .time_ns = std::max(std::min(sample.raw_ns + offset_ns, latest_ns), launch.submitted_ns),

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <iterator>
 
+#include "base/clock.hpp"
+
 namespace warpwave::opencl {
 namespace {
 
@@ -13,11 +15,23 @@ bool is_kept_apart(const SampledLaunch& launch, const SampledLaunches& others) {
            });
 }
 
+// The tightest of a few readings, since the thread may be preempted in one.
+std::int64_t raw_clock_offset_ns() {
+    std::int64_t offset_ns = SampledLaunch::no_offset;
+    for (int reading = 0; reading < 3; ++reading) {
+        const std::uint64_t host_ns = boottime_ns();
+        offset_ns = std::max(offset_ns, static_cast<std::int64_t>(host_ns - raw_time_ns()));
+    }
+    return offset_ns;
+}
+
 }  // namespace
 
-std::int64_t SampledLaunch::agree_on_offset(std::int64_t proposed_ns) {
-    std::int64_t agreed_ns = no_offset;
-    return offset_ns.compare_exchange_strong(agreed_ns, proposed_ns) ? proposed_ns : agreed_ns;
+std::int64_t SampledLaunch::clock_offset_ns() {
+    std::int64_t known_ns = offset_ns;
+    if (known_ns != no_offset) return known_ns;
+    const std::int64_t read_ns = raw_clock_offset_ns();
+    return offset_ns.compare_exchange_strong(known_ns, read_ns) ? read_ns : known_ns;
 }
 
 void SampleLedger::add(std::vector<Sample> samples) {

@@ -30,9 +30,9 @@ struct SampledLaunch {
     static constexpr std::int64_t no_offset = std::numeric_limits<std::int64_t>::min();
     static constexpr std::uint64_t never = std::numeric_limits<std::uint64_t>::max();
 
-    // What takes its times to the host's clock. The first proposal holds, for its samples and its
+    // What takes its times to the host's clock. The first reading holds, for its samples and its
     // record alike.
-    std::int64_t agree_on_offset(std::int64_t proposed_ns);
+    std::int64_t clock_offset_ns();
 
     std::vector<Kernel> kernels;
     bool is_batch = false;           // then only its end is known exactly

@@ -175,9 +175,7 @@ void SampledCommand::end_submission() {
     }
 }
 
-std::int64_t SampledCommand::propose_offset(std::int64_t estimate_ns) const {
-    return launch_->agree_on_offset(estimate_ns);
-}
+std::int64_t SampledCommand::clock_offset_ns() const { return launch_->clock_offset_ns(); }
 
 void SampledCommand::set_times(const records::DeviceWork& times, std::int64_t offset_ns) {
     launch_->offset_ns = offset_ns;

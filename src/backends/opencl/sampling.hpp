@@ -33,9 +33,9 @@ class SampledCommand {
     // It has been added to its queue, or never will be.
     void end_submission();
 
-    // The offset from its device times to the host's clock: the estimate, unless samples have
-    // gone out with another.
-    std::int64_t propose_offset(std::int64_t estimate_ns) const;
+    // From its device times to the host's clock. An estimate would misplace its samples among
+    // those of other launches.
+    std::int64_t clock_offset_ns() const;
 
     // Those of its record, and the offset that they were made with. A failed command has none.
     void set_times(const records::DeviceWork& times, std::int64_t offset_ns);

@@ -228,7 +228,9 @@ TEST_F(Sampled, OverlappingDispatchesOfOneKernelGiveSamplesWithoutIds) {
     await_kernels(2);
     for (const Sample& sample : samples_in("/left.so")) {
         const bool is_in_both = both_run_ns < sample.timestamp && sample.timestamp < opened_ns;
-        ASSERT_TRUE(!is_in_both || (sample.dispatch_id == 0 && sample.id == 0));
+        ASSERT_TRUE(!is_in_both || (sample.dispatch_id == 0 && sample.id == 0))
+            << "dispatch " << sample.dispatch_id << ", " << sample.timestamp - both_run_ns
+            << " ns after both ran and " << opened_ns - sample.timestamp << " before the opening";
     }
     EXPECT_TRUE(dispatches_in("/left.so").contains(1));
 }

@@ -85,43 +85,37 @@ Record record_with_arguments(const runtime::ObservedCall& call, const runtime::N
 void ToolContext::call_back(const runtime::ObservedCall& call, rocprofiler_callback_phase_t phase,
                             Note& note) {
     Event event{feed_of(call.api).callback, call.operation, phase, call.origin};
+    const auto tell = [&](const auto& payload) { call_back(event, note, payload); };
     switch (call.api) {
         case Api::hsa_core:
         case Api::hsa_amd:
         case Api::hsa_image:
         case Api::hsa_finalizer:
-            return call_back(event, note,
-                             call_data<rocprofiler_callback_tracing_hsa_api_data_t>(call));
+            return tell(call_data<rocprofiler_callback_tracing_hsa_api_data_t>(call));
         case Api::hip_runtime:
         case Api::hip_compiler:
-            return call_back(event, note,
-                             call_data<rocprofiler_callback_tracing_hip_api_data_t>(call));
+            return tell(call_data<rocprofiler_callback_tracing_hip_api_data_t>(call));
         case Api::rccl:
-            return call_back(event, note,
-                             call_data<rocprofiler_callback_tracing_rccl_api_data_t>(call));
+            return tell(call_data<rocprofiler_callback_tracing_rccl_api_data_t>(call));
         case Api::rocdecode:
-            return call_back(event, note,
-                             call_data<rocprofiler_callback_tracing_rocdecode_api_data_t>(call));
+            return tell(call_data<rocprofiler_callback_tracing_rocdecode_api_data_t>(call));
         case Api::rocjpeg:
-            return call_back(event, note,
-                             call_data<rocprofiler_callback_tracing_rocjpeg_api_data_t>(call));
+            return tell(call_data<rocprofiler_callback_tracing_rocjpeg_api_data_t>(call));
         case Api::marker_core:
         case Api::marker_control:
         case Api::marker_name:
         case Api::marker_range:
-            return call_back(event, note,
-                             call_data<rocprofiler_callback_tracing_marker_api_data_t>(call));
+            return tell(call_data<rocprofiler_callback_tracing_marker_api_data_t>(call));
         case Api::openmp:
             if (!records::openmp_operations[call.operation].is_scope) {
                 if (phase == leave) return;
                 event.phase = instant;
             }
-            return call_back(event, note,
-                             call_data<rocprofiler_callback_tracing_ompt_data_t>(call));
+            return tell(call_data<rocprofiler_callback_tracing_ompt_data_t>(call));
         case Api::opencl:
         case Api::cuda_runtime:
         case Api::cuda_driver:
-            return call_back(event, note, call_data<warpwave_callback_tracing_api_data_t>(call));
+            return tell(call_data<warpwave_callback_tracing_api_data_t>(call));
     }
 }
 

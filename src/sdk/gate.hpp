@@ -11,10 +11,12 @@ class Gate {
   public:
     bool is_open() const { return is_open_; }
 
-    // Runs `code` unless the gate is closed.
-    void pass(const auto& code) noexcept {
+    // Runs `code` unless the gate is closed, and gives whether it did.
+    bool pass(const auto& code) noexcept {
         const Visit visit(*this);
-        if (is_open_) call_tool(code);
+        if (!is_open_) return false;
+        call_tool(code);
+        return true;
     }
 
     // Waits, within the stall limit, for the other threads that are inside.
@@ -22,7 +24,7 @@ class Gate {
 
     void forget_other_threads() { visits_ = visits_of_this_thread(); }
 
-  private:
+    // While there is one, close() waits.
     struct Visit {
         explicit Visit(Gate& entered);
         Visit(const Visit&) = delete;
@@ -33,6 +35,7 @@ class Gate {
         const Visit* outer;
     };
 
+  private:
     int visits_of_this_thread() const;
 
     static thread_local const Visit* innermost_visit;

@@ -60,9 +60,9 @@ class ToolContext final : public runtime::Observer {
         runtime::Origin origin;
     };
 
-    // Does nothing unless a service asks for it.
+    // Does nothing unless a service asks for it. False if the tool has been finalized.
     template <typename Payload>
-    void call_back(const Event& event, Note& note, Payload payload);
+    bool call_back(const Event& event, Note& note, Payload payload);
 
   private:
     static constexpr auto enter = ROCPROFILER_CALLBACK_PHASE_ENTER;
@@ -74,6 +74,8 @@ class ToolContext final : public runtime::Observer {
                              Note& note);
     template <typename Record>
     void add_to_buffer(const Record& record);
+    template <typename Record>
+    void add_even_if_leaving(const Record& record);
 
     void call_back(const runtime::ObservedCall& call, rocprofiler_callback_phase_t phase,
                    Note& note);
@@ -92,11 +94,11 @@ class ToolContext final : public runtime::Observer {
 };
 
 template <typename Payload>
-void ToolContext::call_back(const Event& event, Note& note, Payload payload) {
+bool ToolContext::call_back(const Event& event, Note& note, Payload payload) {
     const auto* const service = services_.callbacks[event.kind].for_operation(event.operation);
-    if (service == nullptr) return;
+    if (service == nullptr) return client_.callbacks.is_open();
     rocprofiler_user_data_t user_data{note.user_data};
-    client_.callbacks.pass([&] {
+    const bool was_heard = client_.callbacks.pass([&] {
         service->function({.context_id = id_,
                            .thread_id = number(event.origin.thread),
                            .correlation_id = correlation_of(event.origin, note),
@@ -107,12 +109,18 @@ void ToolContext::call_back(const Event& event, Note& note, Payload payload) {
                           &user_data, service->data);
     });
     note.user_data = user_data.value;
+    return was_heard;
 }
 
 template <typename Record>
 void ToolContext::add_to_buffer(const Record& record) {
+    if (client_.callbacks.is_open()) add_even_if_leaving(record);
+}
+
+template <typename Record>
+void ToolContext::add_even_if_leaving(const Record& record) {
     const auto* const service = services_.buffers[record.kind].for_operation(record.operation);
-    if (service != nullptr && client_.callbacks.is_open()) service->buffer->add(record);
+    if (service != nullptr) service->buffer->add(record);
 }
 
 inline constinit HandleList<ToolContext> contexts;

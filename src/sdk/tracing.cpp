@@ -93,14 +93,18 @@ void ToolContext::report_completion(const runtime::ObservedWork& work, Note note
         on_enqueued(beginning, kept_from_enter);
     }
     const bool has_record = work.course != Course::abandoned;
+    // A tool that is being finalized gets both the callback and the record, or neither.
+    const Gate::Visit visit(client_.callbacks);
     if (const records::MemoryCopy* copy = as_copy(work)) {
-        call_back({copy_kind, number(copy->operation), leave, work.origin}, note,
-                  copy_data(work.what));
-        if (has_record) add_to_buffer(copy_record(work, note));
+        const Event end{copy_kind, number(copy->operation), leave, work.origin};
+        if (call_back(end, note, copy_data(work.what)) && has_record) {
+            add_even_if_leaving(copy_record(work, note));
+        }
     } else if (has_record) {
-        call_back({dispatch_kind, ROCPROFILER_KERNEL_DISPATCH_COMPLETE, instant, work.origin}, note,
-                  dispatch_data(work.what));
-        add_to_buffer(dispatch_record(work, note));
+        const Event end{dispatch_kind, ROCPROFILER_KERNEL_DISPATCH_COMPLETE, instant, work.origin};
+        if (call_back(end, note, dispatch_data(work.what))) {
+            add_even_if_leaving(dispatch_record(work, note));
+        }
     }
 }
 

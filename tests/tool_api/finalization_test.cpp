@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "tool_api/waits.hpp"
 #include "tool_api/workload.hpp"
 
 namespace {
@@ -101,6 +102,39 @@ TEST(Finalization, RetiresTheIdOfAKernelThatCanNeverRun) {
     const Tool tool([&] { listen_to_everything(listener); }, [&] { listener.flush(); });
     Workload().launch_held();
     std::exit(0);
+}
+
+// Unloads come after finalization's wait for work, so a kernel that ends there is as late as can
+// be.
+TEST(Finalization, GivesTheRecordOfACompletionThatItsLastCallbackHeard) {
+    Listener listener;
+    Action run_late;
+    std::atomic<bool> is_finalizing = false;
+    const auto end_kernel = [&](const Event& event) {
+        if (event.name == object_unload) run_late();
+    };
+    const auto linger = [&](const Event& event) {
+        if (event.name != kernel_complete) return;
+        EXPECT_TRUE(stays_false([&] { return is_finalizing.load(); }));
+    };
+    const Tool tool(
+        [&] {
+            listener.callbacks(code_callbacks, end_kernel).callbacks(kernel_callbacks, linger);
+            listener.records(kernel_records).start();
+        },
+        [&] {
+            is_finalizing = true;
+            listener.flush();
+        });
+    const Workload work;
+    run_late = [&, gate = work.launch_held()] {
+        gate.open();
+        work.finish();
+        listener.wait_for(kernel_complete, 1);
+    };
+    tool.finalize();
+    EXPECT_EQ(listener.count(kernel_complete), 1U);
+    EXPECT_EQ(listener.count(kernel_record), 1U);
 }
 
 TEST(Finalization, FindsContextsStoppedAndBuffersStillUsable) {

@@ -1,11 +1,16 @@
 import os
+import signal
 import tempfile
 from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("example_tools", "five_formats", "harness", "live", "live_cases")
+pytest.register_assert_rewrite(
+    "example_tools", "finding_cases", "five_formats", "harness", "live", "live_cases"
+)
 
+# A shell starts its background jobs with SIGINT ignored, which the tests' programs would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 if "TEST_SANITIZER_LIBRARIES" in os.environ:
     os.environ["LD_PRELOAD"] = os.environ["TEST_SANITIZER_LIBRARIES"]

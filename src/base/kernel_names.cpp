@@ -5,7 +5,8 @@
 #include <cstdlib>
 
 // Matching recurses through the states that consume nothing, so their number bounds the stack.
-#define _GLIBCXX_REGEX_STATE_LIMIT 20000  // NOLINT(bugprone-reserved-identifier)
+// NOLINTNEXTLINE(clang-diagnostic-reserved-macro-identifier)
+#define _GLIBCXX_REGEX_STATE_LIMIT 20000
 #include <regex>
 
 #include "base/bare_name.hpp"

@@ -1,2 +1,2 @@
 // Looks like one of the files that PoCL makes of a kernel.
-extern "C" void ENTRY() {}  // NOLINT(bugprone-reserved-identifier)
+extern "C" void ENTRY() {}  // NOLINT(clang-diagnostic-reserved-identifier)

@@ -74,7 +74,7 @@ void bind_hip() {
 // Every library's start-up code calls this, if anything defines it, before its own constructors. It
 // is meant for gprof, and a program built for that has its own. We wait for HIP's turn: any sooner,
 // opening it would run its constructors before those of the caller, which it may need.
-// NOLINTNEXTLINE(bugprone-reserved-identifier)
+// NOLINTNEXTLINE(clang-diagnostic-reserved-identifier)
 extern "C" void __gmon_start__() {
     if (count_copies() == copies_seen) return;
     Dl_info caller{};

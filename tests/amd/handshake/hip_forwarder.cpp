@@ -68,5 +68,5 @@ const Table& runtime_table() {
             a, b, c, d, e, f, g, h, i, j);                                                       \
     }
 
-COMPILER_FUNCTIONS(EXPORT)  // NOLINT(bugprone-reserved-identifier)
+COMPILER_FUNCTIONS(EXPORT)  // NOLINT(clang-diagnostic-reserved-identifier)
 RUNTIME_FUNCTIONS(EXPORT)

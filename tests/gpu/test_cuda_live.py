@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 
 import pytest
@@ -60,6 +61,23 @@ def test_a_rest_that_begins_during_a_call_leaves_later_launches_apart():
         server.do("replay 100")
         assert server.end() == 0
     assert_100_replays(Trace())
+
+
+@pytest.mark.parametrize(
+    "meanwhile", [["run slow 1"] * 12, ["load 4 second"]], ids=["wait", "load"]
+)
+def test_a_first_start_during_calls_leaves_later_launches_apart(meanwhile):
+    with traced(CUDA, "--start-paused", "-f", "csv", "--strict") as server:
+        server.do("run third 1")
+        with ThreadPoolExecutor() as pool:
+            pool.submit(server.do, *meanwhile)
+            server.ctl("start")
+        server.do("run third 100")
+        assert server.end() == 0
+    launches = Counter(kernel["Correlation_Id"] for kernel in Trace().kernels())
+    launches.pop(0, None)  # of kernels that were in flight at the start
+    assert set(launches.values()) == {1}
+    assert Summary().count("third") == 100
 
 
 def test_starting_from_rest_under_load_loses_nothing():

@@ -25,6 +25,8 @@ void announce_runtime();
 // callbacks.cpp: API calls, and the submissions that they make.
 void start_callbacks();
 void enable_wanted_callbacks();
+// Only those that are followed during a rest. Callbacks can be enabled later, but never disabled.
+void enable_callbacks_for_rest();
 // Ignores all calls but those for stream capture, until callbacks are next enabled.
 void rest_callbacks();
 

@@ -281,6 +281,13 @@ void start_callbacks() {
 
 void rest_callbacks() { is_resting = true; }
 
+void enable_callbacks_for_rest() {
+    for (const records::Operation& function : functions()) {
+        const CUpti_CallbackDomain domain = domain_of(function);
+        if (is_followed_at_rest(domain, function.id)) enable(domain, function.id);
+    }
+}
+
 void enable_wanted_callbacks() {
     if (runtime::expects_tools()) {
         // Tools start at the first of these two that the program causes.

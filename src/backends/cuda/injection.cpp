@@ -41,6 +41,26 @@ bool anything_is_wanted() {
            runtime::expects_tools() || counters::Client::any_exists() || settings.inspects_kernels;
 }
 
+bool has_listeners() {
+    return runtime::recorder_may_start() || runtime::any_observer_exists() ||
+           counters::Client::any_exists() || runtime::settings().inspects_kernels;
+}
+
+// The state changes before the question, so whoever starts meanwhile is sure to wake us.
+bool try_to_rest() {
+    is_at_rest = true;
+    if (has_listeners()) return is_at_rest = false;
+    report_unseen_memory();
+    PcSampler::expect_unseen_work();
+    rest_callbacks();
+    return true;
+}
+
+// An enabled callback costs its call about 300 ns, so a paused run begins with next to none.
+bool begins_at_rest() {
+    return runtime::settings().awaits_start && !runtime::expects_tools() && try_to_rest();
+}
+
 void follow_subscriptions() {
     if (is_forked_child()) return;
     owner = getpid();
@@ -51,6 +71,7 @@ void follow_subscriptions() {
             load_cupti();
             start_callbacks();
             has_callbacks = true;
+            if (begins_at_rest()) return enable_callbacks_for_rest();
         }
         if (!has_callbacks) return;
         enable_wanted_callbacks();
@@ -60,11 +81,6 @@ void follow_subscriptions() {
         runtime::warn(consequence + error.what());
     }
     is_at_rest = false;
-}
-
-bool has_listeners() {
-    return runtime::recorder_may_start() || runtime::any_observer_exists() ||
-           counters::Client::any_exists() || runtime::settings().inspects_kernels;
 }
 
 void start() {
@@ -114,16 +130,10 @@ class Backend final : public runtime::Backend {
         if (joins_late && has_callbacks) announce_runtime();
     }
 
-    // The state changes before the question, so whoever starts meanwhile is sure to wake us.
     void rest() override {
         if (!has_callbacks || is_at_rest || is_forked_child()) return;
         const std::lock_guard lock(switching());
-        is_at_rest = true;
-        if (has_listeners()) return is_at_rest.store(false);
-        report_unseen_memory();
-        PcSampler::expect_unseen_work();
-        disable_activity();
-        rest_callbacks();
+        if (try_to_rest()) disable_activity();
     }
 
     void wake() override {

@@ -17,7 +17,7 @@ target_link_libraries(warpwave_common PUBLIC Threads::Threads ${CMAKE_DL_LIBS}
 # The injected half.
 add_library(warpwave_runtime_objects OBJECT
     runtime/allocation.cpp runtime/call.cpp runtime/code_objects.cpp runtime/live_control.cpp
-    runtime/recording.cpp
+    runtime/python_stack.cpp runtime/recording.cpp runtime/stacks.cpp
     runtime/collection_periods.cpp runtime/context.cpp
     runtime/definitions.cpp runtime/range.cpp runtime/recorder.cpp runtime/retirement.cpp
     runtime/runtime.cpp runtime/scratch.cpp runtime/stored_code.cpp runtime/submission.cpp

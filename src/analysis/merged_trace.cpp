@@ -57,6 +57,7 @@ records::KernelDispatch MergedTrace::adopt(const PassResult& result) {
     if (result.catalog == &first_) return launch;
     launch.dispatch = DispatchId{++last_dispatch_};
     launch.work.correlation = CorrelationId::none;
+    launch.stack = StackId::none;
 
     const auto agent = result.catalog->agents.find(launch.agent);
     if (agent != result.catalog->agents.end() && !catalog_.agents.contains(launch.agent)) {

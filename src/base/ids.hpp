@@ -10,9 +10,11 @@ enum class CodeObjectId : std::uint64_t { none };
 enum class CorrelationId : std::uint64_t { none };
 enum class CounterId : std::uint32_t {};  // 0 is a counter too
 enum class DispatchId : std::uint64_t { none };
+enum class FrameId : std::uint32_t { none };
 enum class KernelId : std::uint32_t { none };
 enum class QueueId : std::uint32_t { none };
 enum class ReadingId : std::uint64_t { none };  // the counter values that were read together
+enum class StackId : std::uint32_t { none };
 enum class StreamId : std::uint32_t { default_stream };
 enum class SymbolId : std::uint64_t { none };  // a kernel in one load of one code object
 enum class TextId : std::uint32_t { none };

@@ -72,6 +72,7 @@ void refuse_what_cannot_attach(const ProfileCommand& command) {
     const std::pair<bool, const char*> wishes[]{
         {settings.counting != records::Counting::nothing, "counters"},
         {settings.inspects_kernels || settings.adds_source_lines, "looking inside kernels"},
+        {settings.records_stacks, "--backtrace"},
         {injections.kokkos || injections.openmp, "--kokkos-trace or --ompt-trace"},
         {settings.renames_kernels || settings.starts_paused,
          "--kernel-rename or --selected-regions"},

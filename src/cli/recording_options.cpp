@@ -141,7 +141,10 @@ void resolve_tracing(ProfileCommand& command) {
     settings.openmp_operations = read_openmp_operations(given);
     command.has_tracing_flag = has_tracing_flag(given) || settings.openmp_operations != 0;
     add_default_tracing(command);
-    if (settings.inspects_kernels) set_unless_given(given, "kernel-trace", "yes");
+    settings.records_stacks = given.is_on("backtrace");
+    if (settings.inspects_kernels || settings.records_stacks) {
+        set_unless_given(given, "kernel-trace", "yes");
+    }
     given.expand_aggregates();
 
     for (const auto& [name, is_traced] : traced_by_flag) settings.*is_traced = given.is_on(name);

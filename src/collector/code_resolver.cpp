@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "base/process.hpp"
 #include "collector/inherited_files.hpp"
+#include "symbols/frames.hpp"
 #include "symbols/resolve.hpp"
 #include "trace/writer.hpp"
 
@@ -30,7 +31,12 @@ void CodeResolver::start(Recording& recording) {
         child_.emplace(
             [&](const File& output) {
                 close_all_but({output.descriptor()});
-                symbols::resolve_for_storing(recording.path, symbols::define_into(output));
+                const symbols::Define define = symbols::define_into(output);
+                if (!recording.catalog.codes.empty()) {
+                    symbols::resolve_for_storing(recording.path, define);
+                }
+                if (!recording.catalog.frames.empty())
+                    symbols::resolve_frames(recording.path, define);
             },
             time_limit_ns);
     } catch (const Error&) {
@@ -65,7 +71,7 @@ void CodeResolver::complete(Recording& recording) {
 void CodeResolver::poll() {
     for (; next_ < recordings_.size(); ++next_) {
         Recording& recording = recordings_[next_];
-        if (recording.catalog.codes.empty() || recording.write_failed) continue;
+        if (!recording.needs_symbols() || recording.write_failed) continue;
         if (!child_ && !is_interrupted_) start(recording);
         if (child_ && is_interrupted_) child_->stop();
         if (child_ && !child_->has_ended()) return;

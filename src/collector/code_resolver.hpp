@@ -8,8 +8,9 @@
 
 namespace warpwave::collector {
 
-// Completes the traces that have code objects: it adds their instructions and sources, and then the
-// ending. The slow part runs in another process, so that the streams are drained meanwhile.
+// Completes the traces that have code objects or stacks: it adds their instructions, sources and
+// lines, and then the ending. The slow part runs in another process, so that the streams are
+// drained meanwhile.
 class CodeResolver {
   public:
     explicit CodeResolver(std::vector<Recording>& recordings) : recordings_(recordings) {}

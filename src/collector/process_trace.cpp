@@ -155,6 +155,8 @@ void ProcessTrace::define(records::Definition definition) {
         triggers_.add_kernel(*kernel);
     const bool may_be_many = std::holds_alternative<records::Kernel>(definition) ||
                              std::holds_alternative<records::Text>(definition) ||
+                             std::holds_alternative<records::Stack>(definition) ||
+                             std::holds_alternative<records::Pause>(definition) ||
                              std::holds_alternative<records::Instruction>(definition);
     if (!may_be_many) recording_.catalog.add(std::move(definition));
 }
@@ -252,7 +254,8 @@ Cut ProcessTrace::make_cut(Excerpt excerpt, const Totals& start, const Totals& e
                            records::Ending ending) {
     Cut made{.last_definitions = balance(start, end, excerpt.counts, store_->unwritten()),
              .stored_origin = recording_.catalog.origin,
-             .facts = recording_.facts};
+             .facts = recording_.facts,
+             .has_stacks = !recording_.catalog.frames.empty()};
     std::vector<records::Definition>& last = made.last_definitions;
     if (excerpt.start_ns != 0) {
         records::Process process = recording_.catalog.process;
@@ -301,7 +304,7 @@ Recording ProcessTrace::finish(records::Ending ending, Cut* last_cut) {
     for (std::size_t index = 0; index < records::tally_count; ++index) {
         recording_.tallies[index] = board().tallies[index];
     }
-    const bool awaits_code = !recording_.catalog.codes.empty() && !had_failed;
+    const bool awaits_code = recording_.needs_symbols() && !had_failed;
     for (records::Definition& definition : whole.last_definitions) {
         const bool is_for_later =
             awaits_code && std::holds_alternative<records::Ending>(definition);

@@ -23,6 +23,7 @@ struct Cut {
     std::vector<records::Definition> last_definitions;
     records::Origin stored_origin;
     ProcessFacts facts;
+    bool has_stacks = false;
 };
 
 // Moves the records of one stream into one trace file.
@@ -71,7 +72,7 @@ class ProcessTrace {
     void begin_capture();
     Cut cut(records::Ending ending);
 
-    // A trace that has code objects gets its ending from the CodeResolver. An ending without a time
+    // A trace that needs symbols gets its ending from the CodeResolver. An ending without a time
     // gets that of the last event. `last_cut` stays valid until the file is moved.
     Recording finish(records::Ending ending, Cut* last_cut = nullptr);
 

@@ -23,6 +23,7 @@ struct Recording {
     std::uint64_t event_count() const;
     std::uint64_t event_bytes() const;  // before compression
     bool has(records::EventKind kind) const { return counts[number(kind)] > 0; }
+    bool needs_symbols() const { return !catalog.codes.empty() || !catalog.frames.empty(); }
     bool uses_markers_or_openmp() const;
 };
 

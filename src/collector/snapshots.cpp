@@ -8,6 +8,7 @@
 #include "base/process.hpp"
 #include "collector/inherited_files.hpp"
 #include "symbols/child.hpp"
+#include "symbols/frames.hpp"
 
 namespace warpwave::collector {
 namespace {
@@ -17,6 +18,10 @@ void write_cut(const Snapshot& snapshot, const Cut& cut, const std::string& path
     trace::Writer writer(path);
     for (const Piece& piece : cut.excerpt.pieces) {
         writer.copy_blocks(snapshot.files.at(piece.path), piece.offset, piece.size_bytes);
+    }
+    if (cut.has_stacks) {
+        symbols::resolve_frames(path,
+                                [&](const records::Definition& frame) { writer.define(frame); });
     }
     records::Origin origin = cut.stored_origin;
     origin.placement = outputs.placement_of(cut.facts);

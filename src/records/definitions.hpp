@@ -12,6 +12,7 @@
 #include "records/events.hpp"
 #include "records/kfd_node.hpp"
 #include "records/origin.hpp"
+#include "records/stacks.hpp"
 #include "records/symbols.hpp"
 
 // Definitions are the rare records of any size: what ids stand for, and facts about the run.
@@ -53,6 +54,7 @@ struct Agent {
     Extent<std::uint64_t> max_workgroup;
     Extent<std::uint64_t> max_grid;
     std::optional<KfdNode> kfd;
+    std::uint64_t memory_bytes_per_s = 0;  // the peak
 
     static void fields(auto& self, auto& visit) {
         visit(self.id, self.type, self.name, self.vendor, self.product, self.uuid,
@@ -60,7 +62,7 @@ struct Agent {
               self.vendor_id, self.pci_domain, self.pci_location, self.shared_memory_bytes,
               self.global_memory_bytes, self.max_workgroup_size, self.max_workgroup.x,
               self.max_workgroup.y, self.max_workgroup.z, self.max_grid.x, self.max_grid.y,
-              self.max_grid.z, self.kfd);
+              self.max_grid.z, self.kfd, self.memory_bytes_per_s);
     }
 };
 
@@ -216,6 +218,14 @@ struct Switching {
     static void fields(auto& self, auto& visit) { visit(self.is_on, self.start_ns, self.end_ns); }
 };
 
+// Recording was off for this time, for whatever reason. Pauses under a millisecond have none.
+struct Pause {
+    std::uint64_t start_ns = 0;
+    std::uint64_t end_ns = 0;
+
+    static void fields(auto& self, auto& visit) { visit(self.start_ns, self.end_ns); }
+};
+
 // The last record of a whole trace.
 struct Ending {
     enum class Reason : std::uint8_t { ended, exited, killed, still_running, snapshot, detached };
@@ -231,9 +241,10 @@ struct Ending {
 };
 
 // A definition is stored under its index in this list.
-using Definition = std::variant<Process, Agent, Kernel, Operation, Notice, Loss, Ending, Text,
-                                Counter, Code, Attachment, Instruction, Sampling, Origin, ClockPair,
-                                LoadedObject, KernelSymbol, Switching, Accounts, InProgress>;
+using Definition =
+    std::variant<Process, Agent, Kernel, Operation, Notice, Loss, Ending, Text, Counter, Code,
+                 Attachment, Instruction, Sampling, Origin, ClockPair, LoadedObject, KernelSymbol,
+                 Switching, Accounts, InProgress, Frame, Stack, Pause>;
 
 std::string encode(const Definition& definition);
 

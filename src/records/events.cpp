@@ -38,7 +38,7 @@ constexpr std::array kernel_dispatch_columns{
     COLUMN(KernelDispatch, shared_bytes, nothing),
     COLUMN(KernelDispatch, private_bytes, nothing),
     COLUMN(KernelDispatch, label, nothing),
-    COLUMN(KernelDispatch, reserved, nothing),
+    COLUMN(KernelDispatch, stack, nothing),
 };
 
 constexpr std::array memory_copy_columns{

@@ -122,7 +122,7 @@ struct KernelDispatch {
     std::uint32_t shared_bytes = 0;   // per work-group, static and dynamic
     std::uint64_t private_bytes = 0;  // per work-item
     TextId label{};                   // the range that it is named after, with --kernel-rename
-    std::uint32_t reserved = 0;
+    StackId stack{};                  // of its launch, with --backtrace
 };
 
 enum class CopyOperation : std::uint32_t {

@@ -110,6 +110,7 @@ struct Settings {
     bool probes_kernels = false;     // for a thread trace or instruction counts
     bool adds_source_lines = false;  // to the options with which OpenCL programs are built
     bool renames_kernels = false;
+    bool records_stacks = false;
     bool starts_paused = false;   // until the program resumes
     bool awaits_start = false;    // until it is ordered to, perhaps with other things to trace
     bool counts_resumes = false;  // recording goes on until each resume has had its pause
@@ -130,7 +131,7 @@ struct Settings {
               self.starts_paused, self.counts_resumes, self.ticks, self.max_stall_ns, self.counting,
               self.inspects_kernels, self.probes_kernels, self.adds_source_lines,
               self.stores_environment, self.periods, self.launch_ns, self.ranks, self.awaits_start,
-              self.launch_ticks);
+              self.launch_ticks, self.records_stacks);
     }
 
     // What is traced, one bit for each of the settings from opencl_calls to markers.

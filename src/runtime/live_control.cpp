@@ -119,6 +119,7 @@ class Listener {
     void meet_collector() const {
         const std::lock_guard lock(registry().mutex);
         forget_texts();
+        registry().stacks = {};
         registry().notices.clear();
         is_recording_set_up() ? meet_new_collector() : set_up_recording(folder_);
     }

@@ -20,6 +20,7 @@ std::uint64_t open_resumes = 0;
 bool is_resumed = false;
 bool is_in_period = false;
 bool is_switched_on = false;
+std::uint64_t stopped_ns = 0;
 
 bool should_record() { return is_resumed && is_in_period && is_switched_on; }
 
@@ -36,6 +37,15 @@ void let_services_follow_recorder() {
     } while (is_recording != recorder_context.load()->is_active());
 }
 
+// Lets a reader tell a pause from a device that was idle.
+void note_pause(bool is_starting) {
+    const std::uint64_t now_ns = boottime_ns();
+    if (!is_starting) stopped_ns = now_ns;
+    if (stopped_ns != 0 && now_ns - stopped_ns >= ns_per_ms) {
+        record(records::Pause{stopped_ns, now_ns});
+    }
+}
+
 // The back ends wake first, so that the first kernel is recorded.
 void change_recording(const auto& change) {
     Context* const context = recorder_context;
@@ -48,6 +58,7 @@ void change_recording(const auto& change) {
         for (Backend* backend : backends()) guarded([&] { backend->wake(); });
         lock.lock();
     }
+    if (should_record() != context->is_active()) guarded([] { note_pause(should_record()); });
     should_record() ? context->start() : context->stop();
     lock.unlock();
     --changes_under_way;

@@ -23,6 +23,11 @@ struct Registry {
         std::unordered_map<std::string, TextId> ids;
         std::size_t bytes = 0;
     };
+    struct Stacks {
+        std::unordered_map<std::string, StackId> ids;  // by the bytes of what was captured
+        std::map<records::Frame, FrameId> frames;      // the keys have no id
+        std::size_t bytes = 0;
+    };
 
     std::recursive_mutex mutex;
     std::vector<Context*> contexts;
@@ -34,6 +39,9 @@ struct Registry {
     std::uint32_t last_kernel_id = 0;
     Texts texts;
     std::uint32_t last_text_id = 0;
+    Stacks stacks;
+    std::uint32_t last_stack_id = 0;
+    std::uint32_t last_frame_id = 0;
     std::set<std::string> notices;
     std::vector<records::Counter> counters;
     std::set<CodeObjectId> stored_code;

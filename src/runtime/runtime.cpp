@@ -46,6 +46,7 @@ void prepare_for_forks() {
                        Watch::forget_count_in_child();
                        Range::disown_all_in_child();
                        forget_texts();
+                       registry().stacks = {};
                        registry().notices.clear();
                        registry().stored_code.clear();
                        restart_recorder_in_child();

@@ -8,6 +8,7 @@
 #include "runtime/definitions.hpp"
 #include "runtime/recorder.hpp"
 #include "runtime/runtime.hpp"
+#include "runtime/stacks.hpp"
 
 namespace warpwave::runtime {
 namespace {
@@ -47,6 +48,14 @@ TextId current_label() {
     return label;
 }
 
+StackId stack_for(const Audience& audience) {
+    StackId stack{};
+    if (audience.has_recorder && settings().records_stacks) {
+        guarded([&] { stack = define_current_stack(); });
+    }
+    return stack;
+}
+
 }  // namespace
 
 Provenance Provenance::of_kernel_on_this_thread() {
@@ -54,6 +63,7 @@ Provenance Provenance::of_kernel_on_this_thread() {
     if (provenance.audience == nullptr) return provenance;
     if (innermost_id() != CorrelationId::none) provenance.id = share_innermost_id(Holder::work);
     provenance.label = current_label();
+    provenance.stack = stack_for(*provenance.audience);
     provenance.submitted_ns = boottime_ns();
     const std::vector<Observer*>& observers = provenance.audience->observers;
     provenance.notes = Notes(observers.size());
@@ -83,7 +93,10 @@ void Submission::capture(Work work) {
     if (work.kernels > 0) state_.kernel_audience = audience_of(Topic::kernels);
     if (work.copies > 0) state_.copy_audience = audience_of(Topic::copies);
     if (!is_wanted()) return;
-    if (state_.kernel_audience != nullptr) state_.label = current_label();
+    if (state_.kernel_audience != nullptr) {
+        state_.label = current_label();
+        state_.stack = stack_for(*state_.kernel_audience);
+    }
     open(work, share_innermost_id(Holder::work));
 }
 
@@ -91,6 +104,7 @@ void Submission::capture(Provenance provenance) {
     state_.kernel_audience = provenance.audience;
     if (!is_wanted()) return;
     state_.label = provenance.label;
+    state_.stack = provenance.stack;
     state_.submitted_ns = provenance.submitted_ns;
     if (!provenance.id) {
         provenance.id = SharedId{{new_correlation_id(), CorrelationId::none, provenance.thread}};
@@ -181,6 +195,7 @@ void Submission::deliver(Description what, std::uint64_t noticed_ns) {
         if (state_.kernel_audience == nullptr) return;
         complete(kernel->work, noticed_ns);
         kernel->label = state_.label;
+        kernel->stack = state_.stack;
         forget_name();
         kernel->dispatch = std::exchange(state_.dispatch, DispatchId::none);
         if (kernel->dispatch == DispatchId::none) kernel->dispatch = new_dispatch_id();

@@ -19,6 +19,7 @@ struct Provenance {
     ThreadId thread{};
     std::optional<SharedId> id;  // if a call or range was open
     TextId label{};
+    StackId stack{};
     std::uint64_t submitted_ns = 0;
     Notes notes;  // with the external ids of that moment
 };
@@ -110,6 +111,7 @@ class Submission {
         CorrelationId correlation{};
         DispatchId dispatch{};
         TextId label{};
+        StackId stack{};
         std::uint64_t submitted_ns = 0;
         bool is_named = false;
         bool expects_any_number = false;

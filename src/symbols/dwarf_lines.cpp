@@ -105,14 +105,9 @@ class Search {
         }
     }
 
-    std::vector<Position> positions() {
-        std::vector<Position> positions;
-        positions.reserve(stacks_.size());
-        for (std::vector<Position>& stack : stacks_) {
-            std::ranges::reverse(stack);
-            positions.push_back(users_position(stack));
-        }
-        return positions;
+    std::vector<std::vector<Position>> positions() {
+        for (std::vector<Position>& stack : stacks_) std::ranges::reverse(stack);
+        return std::move(stacks_);
     }
 
   private:
@@ -237,7 +232,8 @@ class Search {
 
 bool has_libdw() { return libdw().has_all(); }
 
-std::vector<Position> find_positions(const Image& image, std::span<const std::uint64_t> addresses) {
+std::vector<std::vector<Position>> find_positions(const Image& image,
+                                                  std::span<const std::uint64_t> addresses) {
     Search search(image, addresses);
     // These name a further file, which libdw would open.
     if (image.section(".gnu_debugaltlink") != nullptr || image.section(".debug_sup") != nullptr) {

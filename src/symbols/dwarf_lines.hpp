@@ -12,8 +12,10 @@ namespace warpwave::symbols {
 // The first call loads it.
 bool has_libdw();
 
-// One position for each address; those must be sorted. It needs libdw, which opens no file for
+// For each address, its position and those of the calls that it was inlined at, innermost first.
+// The addresses must be sorted. It needs libdw, which opens no file for
 // this. Throws an Error if the debugging information is unreadable.
-std::vector<Position> find_positions(const Image& image, std::span<const std::uint64_t> addresses);
+std::vector<std::vector<Position>> find_positions(const Image& image,
+                                                  std::span<const std::uint64_t> addresses);
 
 }  // namespace warpwave::symbols

@@ -120,9 +120,9 @@ class ObjectResolver {
     void find_lines_with_libdw() {
         resolution_.lacks_lines = !has_libdw();
         if (resolution_.lacks_lines) return;
-        const std::vector<Position> positions = find_positions(*image_, addresses_);
+        const auto positions = find_positions(*image_, addresses_);
         for (std::size_t index = 0; index < positions.size(); ++index) {
-            define_at(index, positions[index]);
+            define_at(index, users_position(positions[index]));
         }
     }
 

@@ -5,7 +5,6 @@
 #include <string_view>
 
 namespace warpwave::symbols {
-namespace {
 
 bool is_runtime_header(std::string_view path) {
     constexpr auto marks = std::to_array<std::string_view>({
@@ -17,8 +16,6 @@ bool is_runtime_header(std::string_view path) {
     return std::ranges::any_of(
         marks, [&](std::string_view mark) { return path.find(mark) != std::string_view::npos; });
 }
-
-}  // namespace
 
 Position users_position(const std::vector<Position>& positions) {
     const Position* outermost = nullptr;

@@ -41,6 +41,9 @@ struct Catalog {
     std::vector<records::Notice> notices;
     std::vector<records::Loss> losses;
     std::vector<records::Switching> switchings;
+    std::vector<records::Pause> pauses;
+    std::unordered_map<FrameId, records::Frame> frames;
+    std::unordered_map<StackId, records::Stack> stacks;
     std::optional<records::Accounts> accounts;
     records::InProgress in_progress;
     std::optional<records::Ending> ending;

@@ -52,6 +52,9 @@ records::Agent describe(CUdevice device) {
         .max_grid = {block.x * attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X),
                      block.y * attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y),
                      block.z * attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)},
+        // The clock is in kHz and the width in bits, and each cycle has two transfers.
+        .memory_bytes_per_s = std::uint64_t{attribute(CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE)} *
+                              1000 * 2 * attribute(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH) / 8,
     };
 }
 

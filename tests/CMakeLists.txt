@@ -81,6 +81,9 @@ foreach(program opencl_hot opencl_life opencl_work simulated_work)
     add_executable(${program} programs/${program}.cpp)
     target_link_libraries(${program} PRIVATE opencl_headers OpenCL::OpenCL Threads::Threads)
 endforeach()
+add_executable(opencl_faults programs/opencl_faults.cpp)
+target_link_libraries(opencl_faults PRIVATE
+    rocprofiler-sdk-roctx opencl_headers OpenCL::OpenCL ${CMAKE_DL_LIBS})
 add_executable(reload_loader programs/reload_loader.cpp)
 target_link_libraries(reload_loader PRIVATE opencl_headers ${CMAKE_DL_LIBS})
 add_executable(dump_work programs/dump_work.cpp)
@@ -114,8 +117,13 @@ if(WARPWAVE_HAS_AMD)
     add_subdirectory(amd)
 endif()
 
-add_test(NAME e2e COMMAND ${TEST_PYTHON} -m pytest ${CMAKE_CURRENT_SOURCE_DIR}/e2e)
-set_tests_properties(e2e PROPERTIES ENVIRONMENT WARPWAVE_BUILD=${PROJECT_BINARY_DIR})
+# In two parts, which begin first, so that no processor is left idle at the end.
+set(e2e ${TEST_PYTHON} -m pytest ${CMAKE_CURRENT_SOURCE_DIR}/e2e)
+set(on_opencl "test_opencl_ or test_oclgrind or test_tool_api")
+add_test(NAME e2e COMMAND ${e2e} -k "not (${on_opencl})")
+add_test(NAME e2e_opencl COMMAND ${e2e} -k "${on_opencl}")
+set_tests_properties(e2e e2e_opencl PROPERTIES
+    ENVIRONMENT WARPWAVE_BUILD=${PROJECT_BINARY_DIR} COST 1000)
 
 if(WARPWAVE_HAS_CUDA)
     target_sources(unit_tests PRIVATE

@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import re
+import shutil
 import subprocess
 from collections import Counter
 from contextlib import contextmanager, suppress
@@ -25,6 +26,13 @@ SKIPPED = 77
 
 IS_SANITIZED = "TEST_SANITIZER" in os.environ
 needs_plain_build = pytest.mark.skipif(IS_SANITIZED, reason="a sanitizer adds memory and preloads")
+
+# Its ranks talk through shared memory, and its daemon listens only on this machine.
+MPIRUN = (
+    *("mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"),
+    *("--mca", "pml", "ob1", "--mca", "btl", "self,vader", "--mca", "oob_tcp_if_include", "lo"),
+)
+needs_mpi = pytest.mark.skipif(not shutil.which("mpirun"), reason="needs Open MPI")
 
 
 def with_sanitizer_first(preloads):
@@ -61,6 +69,10 @@ def run(*command, env=None, input="", check=False, **options):
 
 def warpwave(*words, **options):
     return run(WARPWAVE, *words, **options)
+
+
+def summary_of(*words):
+    return json.loads(warpwave("summary", "--json", *words, check=True).stdout)
 
 
 def started(*words):

@@ -36,12 +36,13 @@ ALLOWED = {
     "analysis": {"base", "records", "trace", "symbols"},
     "export": EXPORT,
     "export/json": EXPORT,
+    "export/html": EXPORT | {"export/json"},
     "export/slices": EXPORT,
     "export/perfetto": EXPORT | {"export/slices"},
     "export/otf2": EXPORT | {"export/slices"},
     "export/rocpd": EXPORT | {"export/json"},
     "options": {"base"},
-    "cli": EXPORT | {"collector", "options", "export/json", "drop_in"},
+    "cli": EXPORT | {"collector", "options", "export/html", "export/json", "drop_in"},
     "drop_in": EXPORT | {"collector", "options", "cli", "export/json", "export/rocpd"},
 }
 VENDOR_HEADERS = {

@@ -1,11 +1,20 @@
 target_sources(warpwave_offline PRIVATE
+    activity.cpp
     alignment.cpp
+    call_roles.cpp
+    comparison.cpp
     counters.cpp
+    device_watch.cpp
+    host_history.cpp
+    in_order.cpp
     inspection.cpp
+    launch_sites.cpp
+    limits.cpp
     merge.cpp
     merged_trace.cpp
     names.cpp
     naming.cpp
     profile.cpp
     source.cpp
+    study.cpp
     timeline.cpp)

@@ -21,8 +21,7 @@ void add_rows(std::vector<Row>& rows, std::vector<Row> added) {
         if (is_new) {
             rows.push_back(std::move(part));
         } else {
-            rows[place->second].durations.merge(part.durations);
-            rows[place->second].size_bytes += part.size_bytes;
+            rows[place->second].merge(part);
         }
     }
     sort_rows(rows);
@@ -34,12 +33,12 @@ class Profiler {
     explicit Profiler(const Naming& naming) { profile_.naming = naming; }
 
     void operator()(const records::ApiCall& call) {
-        calls_[std::uint32_t{number(call.api)} << 16 | call.operation].durations.add(call.end_ns -
-                                                                                     call.start_ns);
+        calls_[std::uint32_t{number(call.api)} << 16 | call.operation].add(call.end_ns -
+                                                                           call.start_ns);
     }
 
     void operator()(const records::Marker& marker) {
-        markers_[marker.text].durations.add(marker.call.end_ns - marker.call.start_ns);
+        markers_[marker.text].add(marker.call.end_ns - marker.call.start_ns);
     }
 
     void operator()(const records::KernelDispatch& dispatch) {
@@ -59,14 +58,14 @@ class Profiler {
 
     void operator()(const records::MemoryAllocation& allocation) {
         Row& row = allocations_[allocation.operation];
-        row.durations.add(allocation.end_ns - allocation.start_ns);
+        row.add(allocation.end_ns - allocation.start_ns);
         row.size_bytes += allocation.size_bytes;
         profile_.agents_used.insert(allocation.agent);
     }
 
     void operator()(const records::ScratchMemory& scratch) {
         Row& row = scratch_[scratch.operation];
-        row.durations.add(scratch.end_ns - scratch.start_ns);
+        row.add(scratch.end_ns - scratch.start_ns);
         row.size_bytes += scratch.size_bytes;
     }
 
@@ -112,7 +111,7 @@ class Profiler {
   private:
     void add_work(Row& row, const records::DeviceWork& work) {
         if (work.timing == records::Timing::measured) {
-            row.durations.add(work.end_ns - work.start_ns);
+            row.add(work.end_ns - work.start_ns);
         } else {
             row.durations.add_untimed();
         }
@@ -123,7 +122,7 @@ class Profiler {
 
     void name(const Row& part, Domain domain, std::string_view text) {
         named_[number(domain)].push_back(
-            {std::string(text), domain, part.durations, part.size_bytes});
+            {std::string(text), domain, part.durations, part.size_bytes, part.spread});
     }
 
     std::unordered_map<std::uint32_t, Row> calls_;
@@ -164,7 +163,9 @@ std::vector<Row> Profile::all_rows() const {
 }
 
 std::uint64_t Profile::record_count() const {
-    return total_of(all_rows()).count() + counter_events + inspection.event_count;
+    std::uint64_t count = counter_events + inspection.event_count;
+    for (const std::vector<Row>& some : rows) count += total_of(some).count();
+    return count;
 }
 
 void Profile::add(const Profile& other) {

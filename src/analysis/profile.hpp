@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "analysis/counters.hpp"
+#include "analysis/distribution.hpp"
 #include "analysis/inspection.hpp"
 #include "analysis/names.hpp"
 #include "analysis/naming.hpp"
@@ -22,6 +23,18 @@ struct Row {
     Domain domain{};
     Statistics durations;
     std::uint64_t size_bytes = 0;  // copied or allocated
+    Distribution spread;           // of the durations
+
+    void add(std::uint64_t duration_ns) {
+        durations.add(duration_ns);
+        spread.add(duration_ns);
+    }
+
+    void merge(const Row& other) {
+        durations.merge(other.durations);
+        spread.merge(other.spread);
+        size_bytes += other.size_bytes;
+    }
 };
 
 // Longest total first, then by name.

@@ -38,18 +38,14 @@ Times times_of(Timed auto& event) {
     }
 }
 
-// A time of 0 was not reported.
-std::uint64_t shifted(std::uint64_t time_ns, std::int64_t shift_ns) {
-    return time_ns == 0 ? 0 : time_ns + shift_ns;
-}
-
 template <Timed Event>
-void shift_and_cut(std::vector<Event>& events, std::int64_t shift_ns, const Window& window) {
-    if (shift_ns != 0) {
+void shift_and_cut(std::vector<Event>& events, const Source& source) {
+    const Window& window = source.window;
+    if (source.shift_ns != 0) {
         for (Event& event : events) {
             const Times times = times_of(event);
-            const std::uint64_t end_ns = shifted(times.end_ns, shift_ns);  // they may be one field
-            times.start_ns = shifted(times.start_ns, shift_ns);
+            const std::uint64_t end_ns = source.on_timeline(times.end_ns);  // they may be one field
+            times.start_ns = source.on_timeline(times.start_ns);
             times.end_ns = end_ns;
         }
     }
@@ -114,8 +110,8 @@ void Source::take_in(std::uint64_t time_ns) {
 
 bool Source::may_have_kept_events(const Block& block) const {
     const bool has_times = block.earliest_ns <= block.latest_ns;
-    return !has_times || (shifted(block.earliest_ns, shift_ns) <= window.end_ns &&
-                          shifted(block.latest_ns, shift_ns) >= window.start_ns);
+    return !has_times || (on_timeline(block.earliest_ns) <= window.end_ns &&
+                          on_timeline(block.latest_ns) >= window.start_ns);
 }
 
 std::set<DispatchId> Source::probes_outside_window() const {
@@ -127,7 +123,7 @@ std::set<DispatchId> Source::probes_outside_window() const {
         const trace::Events events = reader.events_at(block.position);
         for (const ProbedDispatch& probed : std::get<std::vector<ProbedDispatch>>(events)) {
             const DeviceWork& work = probed.launch.work;
-            if (!window.keeps(shifted(work.start_ns, shift_ns), shifted(work.end_ns, shift_ns))) {
+            if (!window.keeps(on_timeline(work.start_ns), on_timeline(work.end_ns))) {
                 outside.insert(probed.launch.dispatch);
             }
         }
@@ -135,24 +131,28 @@ std::set<DispatchId> Source::probes_outside_window() const {
     return outside;
 }
 
+trace::Events Source::read(const Block& block, trace::Reader& reader) const {
+    trace::Events events = reader.events_at(block.position);
+    const auto select = [this]<typename Event>(std::vector<Event>& some) {
+        if constexpr (Timed<Event>) shift_and_cut(some, *this);
+    };
+    std::visit(select, events);
+    return events;
+}
+
 void Source::for_each_block(trace::KindSet kinds,
                             const std::function<void(const trace::Events&)>& visit) const {
     std::set<DispatchId> left_out;
     if (kinds[number(EventKind::instruction_count)]) left_out = probes_outside_window();
-    const auto select = [&]<typename Event>(std::vector<Event>& events) {
-        if constexpr (Timed<Event>) {
-            shift_and_cut(events, shift_ns, window);
-        } else if constexpr (std::same_as<Event, InstructionCount>) {
-            std::erase_if(events, [&](Event& count) { return left_out.contains(count.dispatch); });
-        }
-    };
     trace::Reader reader(path_);
     for (const Block& block : blocks_) {
         if (!kinds[number(block.kind)]) continue;
         if (on_progress) on_progress(block.count);
         if (!may_have_kept_events(block)) continue;
-        trace::Events events = reader.events_at(block.position);
-        std::visit(select, events);
+        trace::Events events = read(block, reader);
+        if (auto* const counts = std::get_if<std::vector<InstructionCount>>(&events)) {
+            std::erase_if(*counts, [&](auto& count) { return left_out.contains(count.dispatch); });
+        }
         visit(events);
     }
 }

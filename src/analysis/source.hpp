@@ -50,6 +50,23 @@ class Source {
     // recording. Kinds that `visit` cannot be called with are skipped, quickly.
     void for_each_event(auto&& visit) const;
 
+    // For other orders. What is remembered of a block has the trace's own times.
+    struct Block {
+        std::uint64_t position = 0;
+        std::uint64_t earliest_ns = std::numeric_limits<std::uint64_t>::max();
+        std::uint64_t latest_ns = 0;
+        std::uint32_t count = 0;
+        records::EventKind kind{};
+    };
+    const std::vector<Block>& blocks() const { return blocks_; }
+    bool may_have_kept_events(const Block& block) const;
+    trace::Events read(const Block& block, trace::Reader& reader) const;
+
+    // A time of 0 was not reported, and stays.
+    std::uint64_t on_timeline(std::uint64_t own_ns) const {
+        return own_ns == 0 ? 0 : own_ns + shift_ns;
+    }
+
     std::int64_t shift_ns = 0;  // from the trace's clock to the timeline's
     Window window;
     std::string label;  // such as "node7 rank 3", unique in its timeline
@@ -59,17 +76,7 @@ class Source {
     std::function<void(std::uint64_t)> on_progress;
 
   private:
-    // What is remembered of a block, so that only those of use are read again.
-    struct Block {
-        std::uint64_t position = 0;
-        std::uint64_t earliest_ns = std::numeric_limits<std::uint64_t>::max();
-        std::uint64_t latest_ns = 0;
-        std::uint32_t count = 0;
-        records::EventKind kind{};
-    };
-
     void take_in(std::uint64_t time_ns);
-    bool may_have_kept_events(const Block& block) const;
     std::set<DispatchId> probes_outside_window() const;
     void for_each_block(trace::KindSet kinds,
                         const std::function<void(const trace::Events&)>& visit) const;

@@ -4,6 +4,7 @@ target_sources(warpwave_command PRIVATE
     counter_options.cpp
     ctl.cpp
     device_check.cpp
+    diff.cpp
     doctor.cpp
     doctor_checks.cpp
     export.cpp
@@ -20,8 +21,10 @@ target_sources(warpwave_command PRIVATE
     profile_table.cpp
     progress.cpp
     publish.cpp
+    query.cpp
     recording_options.cpp
     recover.cpp
+    report.cpp
     resolved_options.cpp
     stored_job.cpp
     summary.cpp

@@ -30,21 +30,15 @@ bool is_trace(const std::string& word) {
     return word.ends_with(".wwt") || access(word.c_str(), F_OK) == 0;
 }
 
-OptionList names_in_traces() {
-    return naming_options() +
-           OptionList{boolean("--kernel-rename",
-                              "With no, kernels that were named after ranges have their own names",
-                              {.fallback = "yes"})};
-}
-
 const Table& summary_table() {
     static const Table table{
         .command = "warpwave summary",
         .usage = "[flags] TRACE...",
-        .purpose = "Prints where the time of stored traces went.",
+        .purpose = "Prints where the time of stored traces went, and why.",
         .groups = {{"What to print",
                     OptionList{options::help_option(),
                                flag("--each", "A summary of each trace, and not one of all"),
+                               flag("--json", "All of it, as one line of JSON for each summary"),
                                flag("--strict", "Fail if a trace is incomplete"),
                                option(Kind::optional_text, "--annotate", "[REGEX]",
                                       "Print whole functions with their sampled or counted "
@@ -111,14 +105,15 @@ std::string options_page() {
            "`warpwave --help-markdown` prints this page, from the tables that the parser reads.\n"
            "[Job files and variables](job-files.md) gives the rules for spelling the options.\n" +
            options::help_page(profile_table(false), true) +
-           options::help_page(summary_table(), false) + options::help_page(export_table(), false) +
-           options::help_page(list_table(), false) + options::help_page(ctl_table(), false) +
-           options::help_page(recover_table(), false) + options::help_page(doctor_table(), false);
+           options::help_page(summary_table(), false) + options::help_page(report_table(), false) +
+           options::help_page(diff_table(), false) + options::help_page(query_table(), false) +
+           options::help_page(export_table(), false) + options::help_page(list_table(), false) +
+           options::help_page(ctl_table(), false) + options::help_page(recover_table(), false) +
+           options::help_page(doctor_table(), false);
 }
 
 exports::Settings read_names_and_tables(const Values& given) {
-    exports::Settings output{.naming = read_naming(given), .tables = read_tables(given)};
-    output.naming.renames_kernels = given.is_on("kernel-rename");
+    exports::Settings output{.naming = read_names_in_traces(given), .tables = read_tables(given)};
     output.tables.destination = "stdout";
     return output;
 }
@@ -128,7 +123,11 @@ Command resolve_summary(const Values& given) {
                            .output = read_names_and_tables(given),
                            .window = read_window(given),
                            .prints_each = given.is_on("each"),
-                           .is_strict = given.is_on("strict")};
+                           .is_strict = given.is_on("strict"),
+                           .prints_json = given.is_on("json")};
+    if (command.prints_json && (given.has("annotate") || command.output.tables.is_wanted())) {
+        throw UsageError("--json cannot be used with --annotate, --summary and the other tables");
+    }
     std::string pattern = given.setting("annotate");
     if (pattern.ends_with(".wwt") || (command.traces.empty() && !pattern.empty())) {
         command.traces.insert(command.traces.begin(), std::exchange(pattern, ""));
@@ -202,6 +201,9 @@ Command parse_command_line(const Words& words) {
     if (first == "ctl") return parse(ctl_table(), rest, as_given<CtlCommand>);
     if (first == "recover") return parse(recover_table(), rest, as_given<RecoverCommand>);
     if (first == "doctor") return parse(doctor_table(), rest, as_given<DoctorCommand>);
+    if (first == "report") return parse(report_table(), rest, as_given<ReportCommand>);
+    if (first == "diff") return parse(diff_table(), rest, as_given<DiffCommand>);
+    if (first == "query") return parse(query_table(), rest, as_given<QueryCommand>);
     if (first == "export") return parse(export_table(), rest, resolve_export);
     if (first == "summary") return parse(summary_table(), rest, resolve_summary);
     return parse(profile_table(false), words, resolve_profiling);

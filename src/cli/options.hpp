@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/kernel_names.hpp"
+#include "cli/answers.hpp"
 #include "cli/export.hpp"
 #include "collector/environment.hpp"
 #include "collector/output_paths.hpp"
@@ -67,6 +68,7 @@ struct SummaryCommand {
     WindowFlags window;
     bool prints_each = false;
     bool is_strict = false;
+    bool prints_json = false;
 };
 
 // warpwave ctl ACTION
@@ -90,7 +92,8 @@ struct PrintCommand {
 };
 
 using Command = std::variant<ProfilePlan, SummaryCommand, ExportCommand, ListCommand, CtlCommand,
-                             RecoverCommand, DoctorCommand, PrintCommand>;
+                             RecoverCommand, DoctorCommand, ReportCommand, DiffCommand,
+                             QueryCommand, PrintCommand>;
 
 const options::Table& ctl_table();
 const options::Table& recover_table();

@@ -68,6 +68,20 @@ analysis::Naming read_naming(const Values& given) {
     return naming;
 }
 
+options::Option stored_rename_option() {
+    return options::boolean("--kernel-rename",
+                            "With no, kernels that were named after ranges have their own names",
+                            {.fallback = "yes"});
+}
+
+OptionList names_in_traces() { return naming_options() + OptionList{stored_rename_option()}; }
+
+analysis::Naming read_names_in_traces(const options::Values& given) {
+    analysis::Naming naming = read_naming(given);
+    naming.renames_kernels = given.is_on("kernel-rename");
+    return naming;
+}
+
 OptionList table_options() {
     return {boolean("-S --summary", "Print rocprofv3's table of every name",
                     {.variable = "ROCPROF_STATS_SUMMARY"}),

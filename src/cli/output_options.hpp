@@ -24,6 +24,11 @@ OptionList redirection_options();
 OptionList naming_options();
 analysis::Naming read_naming(const options::Values& given);
 
+// Those, and whether a stored trace's kernels keep the names of their ranges.
+OptionList names_in_traces();
+options::Option stored_rename_option();
+analysis::Naming read_names_in_traces(const options::Values& given);
+
 // Without a destination.
 OptionList table_options();
 exports::TableSettings read_tables(const options::Values& given);

@@ -1,5 +1,6 @@
 // The files and reports that are made from a trace.
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -79,17 +80,23 @@ bool write_files(const ProfileCommand& command, const Published& trace) {
     return write_formats(timeline, command.output, trace.prefix, announcing_of(command));
 }
 
+analysis::Profile print_summary(const std::string& path, const analysis::Naming& naming) {
+    const analysis::Source source(path);
+    analysis::Study study = analysis::study_of({&source, 1}, naming);
+    print_report(
+        fmt::format("\n{}Trace: {}\n", exports::summary(study, screen_of(STDERR_FILENO)), path));
+    return std::move(study.profile);
+}
+
 void print_reports(const ProfileCommand& command, const Published& trace, bool prints_summary) {
     const exports::Settings& output = command.output;
     if (!prints_summary) print_outcome(trace.recording, trace.path(), output.tables.is_wanted());
     const bool is_inspected = command.settings.inspects_kernels && !trace.recording.write_failed;
     if (!prints_summary && !output.tables.is_wanted() && !is_inspected) return;
-    const analysis::Profile profile = analysis::profile_trace(trace.path(), output.naming);
-    if (prints_summary) {
-        print_report(fmt::format("\n{}Trace: {}\n", exports::summary(profile), trace.path()));
-    } else {
-        print_missing_findings(profile);
-    }
+    const analysis::Profile profile = prints_summary
+                                          ? print_summary(trace.path(), output.naming)
+                                          : analysis::profile_trace(trace.path(), output.naming);
+    if (!prints_summary) print_missing_findings(profile);
     if (output.tables.is_wanted()) {
         write_tables(profile, output.tables, trace.prefix, announcing_of(command));
     }
@@ -99,8 +106,8 @@ void print_job_summary(const ProfileCommand& command, const std::vector<Publishe
     std::vector<std::string> paths;
     paths.reserve(traces.size());
     for (const Published& trace : traces) paths.push_back(trace.path());
-    print_report("\n" +
-                 exports::job_summary(analysis::open_timeline(paths), command.output.naming));
+    print_report("\n" + exports::job_summary(analysis::open_timeline(paths), command.output.naming,
+                                             screen_of(STDERR_FILENO)));
 }
 
 // Only the collector knows what a file that could not be written lacks.

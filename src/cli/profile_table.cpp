@@ -109,6 +109,7 @@ OptionList recording() {
     return {
         boolean("--cuda-getter-trace", "Include trivial getters such as cudaGetDevice",
                 {.members = "cuda-trace"}),
+        boolean("--backtrace", "Record the call stack of each launch, with Python's lines"),
         boolean("--kernel-rename", "Name kernels after the innermost pushed range",
                 {.variable = "ROCPROF_KERNEL_RENAME"}),
         boolean("--selected-regions", "Record only from roctxProfilerResume to roctxProfilerPause",
@@ -354,6 +355,9 @@ options::Table make_table(bool is_drop_in) {
         .footer =
             "A BOOL may be left out for yes, or be one of: yes no true false on off 1 0.\n"
             "To summarize stored traces: warpwave summary TRACE...\n"
+            "To look at them in a browser: warpwave report TRACE... -o FILE.html\n"
+            "To compare two: warpwave diff A B\n"
+            "To ask in SQL: warpwave query TRACE... SQL\n"
             "To convert them: warpwave export TRACE... -f FORMAT...\n"
             "To see the devices and their counters: warpwave list\n"
             "To start, stop or save the recording of a run: warpwave ctl\n"

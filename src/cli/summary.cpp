@@ -1,51 +1,100 @@
 #include "export/summary.hpp"
 
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <list>
+
 #include "base/process.hpp"
 #include "cli/options.hpp"
 #include "cli/streams.hpp"
 #include "cli/writing.hpp"
 #include "export/job_summary.hpp"
+#include "export/json/answers.hpp"
 #include "export/text.hpp"
 
 namespace warpwave::cli {
 namespace {
 
+using analysis::Source;
 using analysis::Timeline;
 
-void print_one(const SummaryCommand& command, const analysis::Profile& profile) {
-    if (!command.output.tables.is_wanted()) {
-        return print_output(exports::summary(profile, command.annotated));
+// A trace is read several times, so one from a pipe is kept in a file that has no name.
+class SavedPipes {
+  public:
+    std::string readable(const std::string& path) {
+        std::error_code ignored;
+        if (!std::filesystem::is_fifo(path, ignored)) return path;
+        const File pipe(path, O_RDONLY);
+        const File& copy =
+            copies_.emplace_back(std::filesystem::temp_directory_path(), O_RDWR | O_TMPFILE, 0600);
+        std::string piece(1 << 20, '\0');
+        while (const std::size_t size = pipe.read(piece.data(), piece.size()))
+            copy.write({piece.data(), size});
+        return "/proc/self/fd/" + std::to_string(copy.descriptor());
     }
-    write_tables(profile, command.output.tables, "", Announcing::briefly);
-    print_message(exports::completeness(profile.catalog));
-    for (const std::string& gap : exports::gaps(profile.catalog)) print_message(gap);
+
+  private:
+    std::list<File> copies_;
+};
+
+void print_json(const SummaryCommand& command, std::span<const Source> sources,
+                const std::vector<std::string>& remarks) {
+    const analysis::Study study = analysis::study_of(sources, command.output.naming);
+    print_output(exports::json::text_of([&](exports::json::Writer& out) {
+                     out.object([&] { exports::json::write_summary(out, study, remarks); });
+                 }) +
+                 "\n");
+}
+
+void print_one(const SummaryCommand& command, const Source& source) {
+    const exports::Settings& output = command.output;
+    if (!output.tables.is_wanted()) {
+        return print_output(exports::summary(analysis::study_of({&source, 1}, output.naming),
+                                             screen_of(STDOUT_FILENO), command.annotated));
+    }
+    write_tables(profile_of(source, output.naming), output.tables, "", Announcing::briefly);
+    print_message(exports::completeness(source.catalog()));
+    for (const std::string& gap : exports::gaps(source.catalog())) print_message(gap);
 }
 
 void print_each(const SummaryCommand& command, const Timeline& timeline) {
-    for (const std::string& remark : timeline.remarks) print_message(exports::printable(remark));
-    for (const analysis::Source& source : timeline.sources) {
+    if (command.prints_json) {
+        for (const Source& source : timeline.sources)
+            print_json(command, {&source, 1}, timeline.remarks);
+        return;
+    }
+    if (timeline.sources.size() > 1 || command.window.is_given()) {
+        for (const std::string& remark : timeline.remarks)
+            print_message(exports::printable(remark));
+    }
+    for (const Source& source : timeline.sources) {
         if (&source != &timeline.sources.front()) print_output("\n");
-        print_one(command, analysis::profile_of(source, command.output.naming));
+        print_one(command, source);
     }
 }
 
 void print_together(const SummaryCommand& command, const Timeline& timeline) {
     const exports::Settings& output = command.output;
+    if (command.prints_json) return print_json(command, timeline.sources, timeline.remarks);
     if (!output.tables.is_wanted()) {
-        return print_output(exports::job_summary(timeline, output.naming));
+        return print_output(
+            exports::job_summary(timeline, output.naming, screen_of(STDOUT_FILENO)));
     }
     write_tables(profile_of(timeline, output.naming), output.tables, "", Announcing::briefly);
     print_message(exports::completeness(timeline));
     print_caveats(timeline);
 }
 
-int exit_status(const SummaryCommand& command, bool has_all, bool is_whole) {
-    const bool is_refused = command.is_strict && !is_whole;
-    if (is_refused) print_message(strict_failure);
-    return has_all && !is_refused ? 0 : 1;
-}
-
 }  // namespace
+
+exports::Screen screen_of(int descriptor) {
+    winsize size{};
+    if (ioctl(descriptor, TIOCGWINSZ, &size) != 0) return {};
+    return {size.ws_col, size.ws_row};
+}
 
 int run(const SummaryCommand& command) {
     check_window(command.window);
@@ -56,20 +105,20 @@ int run(const SummaryCommand& command) {
             for (std::string& path : analysis::traces_at(given)) paths.push_back(std::move(path));
         });
     }
-    // One reading is enough for this, so it may be a pipe.
-    if (paths.size() == 1 && !command.window.is_given()) {
-        const auto profile = analysis::profile_trace(paths.front(), command.output.naming);
-        print_one(command, profile);
-        return exit_status(command, has_all, exports::gaps(profile.catalog).empty());
+    SavedPipes pipes;
+    std::vector<Source> sources;
+    for (const std::string& path : paths) {
+        has_all &= attempt([&] { sources.emplace_back(pipes.readable(path)); });
     }
-    std::vector<analysis::Source> sources;
-    for (const std::string& path : paths) has_all &= attempt([&] { sources.emplace_back(path); });
     if (sources.empty()) return 1;
     Timeline timeline = analysis::make_timeline(std::move(sources));
     apply_window(command.window, timeline);
     const bool is_apart = command.prints_each || command.annotated || timeline.sources.size() == 1;
     is_apart ? print_each(command, timeline) : print_together(command, timeline);
-    return exit_status(command, has_all, exports::gaps(timeline).empty());
+
+    const bool is_refused = command.is_strict && !exports::gaps(timeline).empty();
+    if (is_refused) print_message(strict_failure);
+    return has_all && !is_refused ? 0 : 1;
 }
 
 }  // namespace warpwave::cli

@@ -30,6 +30,18 @@ std::string output_path(const options::Values& given, const std::string& name,
 std::string table_path(const options::Values& given, const std::string& name, TableFormat format,
                        const Inputs& inputs);
 
+struct Query {
+    std::string sql;
+    cli::WindowFlags window;
+    bool renames_kernels = false;
+    std::string script;  // to run first
+    std::string script_path;
+};
+
+// The path is asked for once the query is known to be good. It is empty for the console.
+void write_rows(const Query& query, Inputs& inputs, TableFormat format,
+                const std::function<std::string()>& choose_path);
+
 int run_rocpd_query(const options::Values& given);
 int run_rocpd_summary(const options::Values& given);
 

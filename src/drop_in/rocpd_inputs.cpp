@@ -7,6 +7,7 @@
 #include "base/folders.hpp"
 #include "base/process.hpp"
 #include "base/yaml.hpp"
+#include "export/completeness.hpp"
 #include "export/formats.hpp"
 #include "trace/format.hpp"
 
@@ -156,6 +157,16 @@ std::vector<rocpd::Input> Inputs::databases() {
     all.push_back(
         rocpd::open_input(exports::write_rocpd({unaligned, settings, scratch_prefix()})[0]));
     return all;
+}
+
+std::vector<std::string> Inputs::gaps() const {
+    std::vector<std::string> sentences;
+    for (const analysis::Source& source : traces_) {
+        for (const std::string& gap : exports::gaps(source.catalog())) {
+            sentences.push_back(fmt::format("'{}': {}", source.path(), gap));
+        }
+    }
+    return sentences;
 }
 
 analysis::Naming Inputs::naming() const {

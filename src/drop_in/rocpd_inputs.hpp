@@ -22,6 +22,9 @@ class Inputs {
     analysis::Timeline timeline(const exports::rocpd::RestoreSettings& settings = {});
     std::vector<exports::rocpd::Input> databases();
 
+    // What the traces among them lack, as sentences.
+    std::vector<std::string> gaps() const;
+
     // With which the kernels of a database keep their display names.
     analysis::Naming naming() const;
 

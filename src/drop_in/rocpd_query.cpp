@@ -102,26 +102,22 @@ rocpd::Statement prepare_query(rocpd::Database& database, std::string_view sql) 
     database.failure = "the query failed";
     std::optional<rocpd::Statement> query = rocpd::Statement::take(database, sql);
     if (!query || query->column_count() == 0 || rocpd::Statement::take(database, sql)) {
-        throw Error("--query takes one statement that gives rows; put others in a --script");
+        throw Error(
+            "a query is one statement that gives rows; rocpd query takes others in a --script");
     }
     return std::move(*query);
 }
 
 }  // namespace
 
-int run_rocpd_query(const options::Values& given) {
-    if (!given.has("query")) throw options::SyntaxError("--query is needed");
-    const TableFormat format = table_formats_of(given).front();
-    const cli::WindowFlags window = window_of(given);
-    const std::string script = given.has("script") ? read_script(given.setting("script")) : "";
-
-    Inputs inputs(*given.words("input"));
-    const rocpd::Selection selection{windows_of(window, inputs), given.is_on("kernel-rename")};
+void write_rows(const Query& asked, Inputs& inputs, TableFormat format,
+                const std::function<std::string()>& choose_path) {
+    const rocpd::Selection selection{windows_of(asked.window, inputs), asked.renames_kernels};
     rocpd::Database database = open_data_set(inputs.databases(), selection);
-    run_script(database, script, given.setting("script"));
-    rocpd::Statement query = prepare_query(database, given.setting("query"));
+    run_script(database, asked.script, asked.script_path);
+    rocpd::Statement query = prepare_query(database, asked.sql);
 
-    const std::string path = table_path(given, output_name(given), format, inputs);
+    const std::string path = choose_path();
     TableWriter table(format, path, "", columns_of(query));
     Cells cells(query.column_count());
     while (query.next_row()) {
@@ -130,6 +126,17 @@ int run_rocpd_query(const options::Values& given) {
     }
     table.close();
     if (!path.empty()) print_message("wrote " + path);
+}
+
+int run_rocpd_query(const options::Values& given) {
+    if (!given.has("query")) throw options::SyntaxError("--query is needed");
+    const TableFormat format = table_formats_of(given).front();
+    const Query query{given.setting("query"), window_of(given), given.is_on("kernel-rename"),
+                      given.has("script") ? read_script(given.setting("script")) : "",
+                      given.setting("script")};
+    Inputs inputs(*given.words("input"));
+    write_rows(query, inputs, format,
+               [&] { return table_path(given, output_name(given), format, inputs); });
     return 0;
 }
 

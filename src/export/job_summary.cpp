@@ -10,7 +10,6 @@
 namespace warpwave::exports {
 namespace {
 
-using analysis::Profile;
 using analysis::Source;
 
 class ProcessTable {
@@ -26,11 +25,12 @@ class ProcessTable {
         return line("Process", "Start", "Length", "Kernels", "Kernel time", "Records", "Ending");
     }
 
-    std::string line_of(const Source& source, const Profile& profile) const {
-        const auto kernels = analysis::total_of(profile.rows_of(analysis::Domain::kernel_dispatch));
+    std::string line_of(const analysis::Study::Process& process) const {
+        const Source& source = *process.source;
+        const analysis::Statistics& kernels = process.kernels;
         return line(printable(source.label), time(source.start_ns() - start_ns_),
                     time(source.end_ns() - source.start_ns()), with_separators(kernels.count()),
-                    time(kernels.total_ns()), with_separators(profile.record_count()),
+                    time(kernels.total_ns()), with_separators(process.record_count),
                     analysis::ending_text(source.catalog()));
     }
 
@@ -66,23 +66,30 @@ std::string completeness(const analysis::Timeline& timeline) {
     return completeness(catalogs);
 }
 
-std::string job_summary(const analysis::Timeline& timeline, const analysis::Naming& naming) {
+std::string job_summary(const analysis::Timeline& timeline, const analysis::Naming& naming,
+                        const Screen& screen) {
+    const analysis::Study study = analysis::study_of(timeline.sources, naming);
     const ProcessTable table(timeline);
-    std::string text = fmt::format("{} processes\n\n{}", timeline.sources.size(), table.heading());
-    Profile sum{.naming = naming};
-    for (const Source& source : timeline.sources) {
-        const Profile profile = analysis::profile_of(source, naming);
-        text += table.line_of(source, profile);
-        sum.add(profile);
+    std::string head = fmt::format("{} processes\n\n{}", timeline.sources.size(), table.heading());
+    for (const analysis::Study::Process& process : study.processes) head += table.line_of(process);
+    if (const auto& devices = study.activity.devices; !devices.empty()) {
+        const auto fullest =
+            std::ranges::max_element(devices, {}, &analysis::DeviceActivity::peak_bytes);
+        head += fitted(fmt::format("\nDevices, over all processes: {}\n",
+                                   device_use(study.activity.device_time(), fullest->peak_bytes)),
+                       screen);
     }
     const std::vector<std::string> problems = gaps(timeline);
-    text += time_sections(sum);
-    text += fmt::format("\n{}.\n{} records{}.\n", completeness(timeline),
-                        with_separators(sum.record_count()), problems.empty() ? ", none lost" : "");
-    for (const std::string& problem : problems) text += "Warning: " + problem + ".\n";
-    for (const std::string& remark : timeline.remarks) text += "Note: " + printable(remark) + ".\n";
-    if (sum.inspection.event_count > 0) text += "For the hot lines: warpwave summary --each\n";
-    return text;
+    std::string foot = fmt::format("\n{}.\n{} records{}.\n", completeness(timeline),
+                                   with_separators(study.profile.record_count()),
+                                   problems.empty() ? ", none lost" : "");
+    for (const std::string& problem : problems) foot += "Warning: " + problem + ".\n";
+    for (const std::string& remark : timeline.remarks) foot += "Note: " + printable(remark) + ".\n";
+    if (study.profile.inspection.event_count > 0) {
+        foot += "For the hot lines: warpwave summary --each\n";
+    }
+    foot = fitted(foot, screen);
+    return head + time_sections(study, screen, head + foot) + foot;
 }
 
 }  // namespace warpwave::exports

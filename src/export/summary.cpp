@@ -10,12 +10,9 @@
 namespace warpwave::exports {
 namespace {
 
-using analysis::Domain;
-using analysis::Row;
 using Reason = records::Ending::Reason;
 
 constexpr std::size_t line_width = 100;
-constexpr std::size_t name_width = 44;
 
 std::string outcome(const trace::Catalog& catalog) {
     if (!catalog.ending) return "";
@@ -32,7 +29,8 @@ std::string outcome(const trace::Catalog& catalog) {
     return text;
 }
 
-std::string heading(const analysis::Profile& profile) {
+std::string heading(const analysis::Study& study) {
+    const analysis::Profile& profile = study.profile;
     const trace::Catalog& catalog = profile.catalog;
     std::string command;
     for (const auto& word : catalog.process.command) command += (command.empty() ? "" : " ") + word;
@@ -47,49 +45,12 @@ std::string heading(const analysis::Profile& profile) {
     for (const auto& [id, agent] : catalog.agents) {
         if (agent.type != records::AgentType::gpu || !profile.agents_used.contains(id)) continue;
         text += fmt::format("{}: {}\n", names.agent(id), printable(agent.product));
-    }
-    return text;
-}
-
-// MEMORY_COPY_HOST_TO_DEVICE becomes "host to device".
-std::string plain_operation(const Row& row) {
-    const std::string prefix = std::string(name_of(row.domain)) + "_";
-    std::string words = row.name.starts_with(prefix) ? row.name.substr(prefix.size()) : row.name;
-    for (char& letter : words) letter = letter == '_' ? ' ' : static_cast<char>(tolower(letter));
-    return row.size_bytes > 0 ? words + ", " + size_text(row.size_bytes) : words;
-}
-
-std::string line(const std::string& name, const analysis::Statistics& times,
-                 const analysis::Statistics& whole) {
-    const auto time = [&](auto duration_ns) {
-        return times.is_timed() ? duration_text(static_cast<double>(duration_ns)) : "-";
-    };
-    return fmt::format("  {:<{}} {:>11} {:>9} {:>6.1f}% {:>9} {:>9}\n",
-                       shortened(printable(name), name_width), name_width,
-                       with_separators(times.count()), time(times.total_ns()),
-                       times.percent_of(whole), time(times.mean_ns()), time(times.max_ns()));
-}
-
-std::string section(std::string_view title, const std::vector<Row>& rows, std::size_t max_rows) {
-    if (rows.empty()) return "";
-    std::string text = fmt::format("\n{:<{}} {:>11} {:>9} {:>7} {:>9} {:>9}\n", title,
-                                   name_width + 2, "Count", "Total", "Share", "Mean", "Max");
-    const analysis::Statistics whole = analysis::total_of(rows);
-    const std::size_t shown = rows.size() <= max_rows ? rows.size() : max_rows - 1;
-    analysis::Statistics rest;
-    for (std::size_t index = 0; index < rows.size(); ++index) {
-        const Row& row = rows[index];
-        const bool is_operation = row.domain == Domain::memory_copy ||
-                                  row.domain == Domain::memory_allocation ||
-                                  row.domain == Domain::scratch_memory;
-        if (index < shown) {
-            text += line(is_operation ? plain_operation(row) : row.name, row.durations, whole);
-        } else {
-            rest.merge(row.durations);
+        for (const analysis::DeviceActivity& device : study.activity.devices) {
+            if (device.agent.id == id)
+                text += "  " + device_use(device.time, device.peak_bytes) + "\n";
         }
     }
-    if (shown == rows.size()) return text;
-    return text + line(fmt::format("({} more)", rows.size() - shown), rest, whole);
+    return text;
 }
 
 std::string untimed_work(const analysis::Profile& profile) {
@@ -106,31 +67,10 @@ std::string untimed_work(const analysis::Profile& profile) {
     return text;
 }
 
-}  // namespace
-
-std::string time_sections(const analysis::Profile& profile) {
-    std::string text = section("Kernels", profile.rows_of(Domain::kernel_dispatch), 10);
-    text += counter_summary(profile.counters);
-    text += section("Copies", profile.rows_of(Domain::memory_copy), 6);
-    text += section("Allocations", profile.rows_of(Domain::memory_allocation), 4);
-    text += section("Scratch memory", profile.rows_of(Domain::scratch_memory), 3);
-    text += section("OpenCL calls", profile.rows_of(Domain::opencl_api), 6);
-    text += section("CUDA calls", profile.rows_of(Domain::cuda_api), 6);
-    text += section("HIP calls", profile.rows_of(Domain::hip_api), 6);
-    text += section("HSA calls", profile.rows_of(Domain::hsa_api), 6);
-    text += section("RCCL calls", profile.rows_of(Domain::rccl_api), 6);
-    text += section("rocDecode calls", profile.rows_of(Domain::rocdecode_api), 6);
-    text += section("rocJPEG calls", profile.rows_of(Domain::rocjpeg_api), 6);
-    text += section("Markers", profile.rows_of(Domain::marker_api), 10);
-    return text + section("OpenMP", profile.rows_of(Domain::openmp), 6);
-}
-
-std::string summary(const analysis::Profile& profile, const std::optional<NamePattern>& annotated) {
-    std::string text =
-        heading(profile) + time_sections(profile) + inspection_summary(profile, annotated);
+std::string foot_of(const analysis::Profile& profile) {
     const std::vector<std::string> problems = gaps(profile.catalog);
     const std::size_t error_count = errors(profile.catalog).size();
-    text +=
+    std::string text =
         fmt::format("\n{}.\n{} records{}.\n", completeness(profile.catalog),
                     with_separators(profile.record_count()), problems.empty() ? ", none lost" : "");
     for (std::size_t index = 0; index < problems.size(); ++index) {
@@ -143,6 +83,24 @@ std::string summary(const analysis::Profile& profile, const std::optional<NamePa
     for (const std::string& note : notes(profile.catalog)) text += "Note: " + note + ".\n";
     for (const std::string& note : inspection_notes(profile)) text += "Note: " + note + ".\n";
     return text + untimed_work(profile);
+}
+
+}  // namespace
+
+std::string device_use(const analysis::DeviceTime& time, std::uint64_t peak_bytes) {
+    const auto busy_ns = static_cast<double>(time.busy_ns);
+    const auto idle_ns = static_cast<double>(time.idle_ns);
+    return fmt::format("busy {} ({:.0f}%), idle {}{}", duration_text(busy_ns),
+                       100 * busy_ns / std::max(busy_ns + idle_ns, 1.0), duration_text(idle_ns),
+                       peak_bytes > 0 ? ", peak memory " + size_text(peak_bytes) : "");
+}
+
+std::string summary(const analysis::Study& study, const Screen& screen,
+                    const std::optional<NamePattern>& annotated) {
+    const std::string head = fitted(heading(study), screen);
+    const std::string foot = fitted(foot_of(study.profile), screen);
+    return head + time_sections(study, screen, head + foot) +
+           inspection_summary(study.profile, annotated) + foot;
 }
 
 }  // namespace warpwave::exports

@@ -55,6 +55,10 @@ std::string size_text(std::uint64_t size_bytes) {
     return scaled(static_cast<double>(size_bytes), 1024, {"B", "KiB", "MiB", "GiB", "TiB"});
 }
 
+std::string rate_text(double bytes_per_s) {
+    return scaled(bytes_per_s, 1000, {"B/s", "kB/s", "MB/s", "GB/s", "TB/s"});
+}
+
 std::string printable(std::string_view text) {
     std::string result;
     while (!text.empty()) {
@@ -83,6 +87,29 @@ std::size_t width_of(std::string_view text) {
 std::string without_trailing_blanks(std::string text) {
     text.erase(text.find_last_not_of(' ') + 1);
     return text;
+}
+
+std::string counted(std::uint64_t count, std::string_view singular, std::string_view plural) {
+    return fmt::format("{} {}", with_separators(count), count == 1 ? singular : plural);
+}
+
+std::string wrapped(std::string_view text, std::size_t width, std::size_t hanging) {
+    std::string result;
+    while (!text.empty()) {
+        std::string_view line = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
+        text.remove_prefix(line.size());
+        const std::size_t lead = std::min(line.find_first_not_of(' '), line.size());
+        const std::size_t indent = std::min(lead + hanging, width / 2);
+        for (std::size_t room = width; width_of(line) > room + 1; room = width - indent) {
+            std::size_t blank = line.rfind(' ', room);
+            if (blank == std::string_view::npos || blank < lead) blank = line.find(' ', room);
+            if (blank == std::string_view::npos) break;
+            result.append(line.substr(0, blank)).append("\n").append(indent, ' ');
+            line.remove_prefix(blank + 1);
+        }
+        result += line;
+    }
+    return result;
 }
 
 std::string shortened(std::string_view text, std::size_t width) {

@@ -1,6 +1,5 @@
 """Jobs of several ranks: real ones under Open MPI, and other launchers by their variables."""
 
-import shutil
 import socket
 from pathlib import Path
 
@@ -8,16 +7,10 @@ import perfetto_reader
 import pytest
 from jobs import JOB_WORK, KERNEL_CSV, kernel_counts, process_lines, record
 
-from harness import TESTS, WARPWAVE, Trace, run, warpwave
+from harness import MPIRUN, TESTS, WARPWAVE, Trace, needs_mpi, run, warpwave
 from wwt import Wwt
 
 HOST = socket.gethostname()
-# Its ranks talk through shared memory, and its daemon listens only on this machine.
-MPIRUN = (
-    *("mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"),
-    *("--mca", "pml", "ob1", "--mca", "btl", "self,vader", "--mca", "oob_tcp_if_include", "lo"),
-)
-needs_mpi = pytest.mark.skipif(not shutil.which("mpirun"), reason="needs Open MPI")
 in_both_places = pytest.mark.parametrize("place", ["outside", "inside"])
 
 

@@ -1,6 +1,7 @@
 #include <zstd.h>
 
 #include "base/varint.hpp"
+#include "export/html/report.hpp"
 #include "export/summary.hpp"
 #include "fuzz/targets.hpp"
 #include "trace/format.hpp"
@@ -28,7 +29,10 @@ std::string as_trace(std::string_view bytes) {
 }  // namespace
 
 void trace(std::string_view bytes) {
-    exports::summary(analysis::profile_trace(write_file("t.wwt", as_trace(bytes))));
+    const analysis::Timeline timeline =
+        analysis::open_timeline({write_file("t.wwt", as_trace(bytes))});
+    exports::summary(analysis::study_of(timeline.sources, {}));
+    exports::html::report(timeline, {});
 }
 
 }  // namespace warpwave::fuzz

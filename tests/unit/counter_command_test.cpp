@@ -227,7 +227,7 @@ TEST_F(CounterTraces, ThoseOfFormatVersion1StillOpenWhole) {
                   csv_of(TEST_DATA "/format_1_samples.wwt", "spm_counter_collection"),
               read_small_file(TEST_DATA "/format_1_counters.csv"));
     const analysis::Profile profile = analysis::profile_trace(TEST_DATA "/format_1_replay.wwt");
-    EXPECT_THAT(exports::summary(profile), HasSubstr("none lost.\nNote: "));
+    EXPECT_THAT(exports::summary({.profile = profile}), HasSubstr("none lost.\nNote: "));
     const records::Counter& counter = profile.catalog.counters.begin()->second;
     EXPECT_THAT(counter.description, HasSubstr("worker thread"));
     EXPECT_THAT(counter.dimensions, ElementsAre(::testing::FieldsAre(7, 2)));

@@ -127,7 +127,7 @@ TEST_F(ExportTest, TheTableHasRocprofv3sLayout) {
 }
 
 TEST_F(ExportTest, TheSummaryKeepsControlCharactersFromTheTerminal) {
-    const std::string text = summary(profile);
+    const std::string text = summary({.profile = profile});
     EXPECT_THAT(text,
                 ::testing::StartsWith(
                     "app -n (pid 77, traced for 2.50 s, exit status 3)\nAgent 1: Some GPU\n"));
@@ -170,7 +170,7 @@ TEST(StoredTraces, FormatVersion1FromAmdsRuntimesStillOpensWhole) {
     EXPECT_EQ(all_csv, read_small_file(TEST_DATA "/format_1_amd.csv"));
 
     const analysis::Profile profile = analysis::profile_trace(TEST_DATA "/format_1_amd.wwt");
-    EXPECT_THAT(summary(profile), HasSubstr("\n919 records, none lost.\n"));
+    EXPECT_THAT(summary({.profile = profile}), HasSubstr("\n919 records, none lost.\n"));
     EXPECT_EQ(profile.catalog.process.host, "host");
     EXPECT_THAT(profile.catalog.process.command, ::testing::ElementsAre("hip_work", "scratch"));
 }

@@ -125,8 +125,9 @@ TEST_F(HotSpotsTest, ALineIsOneRowOnlyWhereItsSourceIsTheSame) {
     define_code(CodeObjectId{3}, "other();");
     trace.write(
         std::vector{samples(1, 1), samples(1, 2, CodeObjectId{2}), samples(1, 1, CodeObjectId{3})});
-    EXPECT_THAT(summary(profile()), HasSubstr("   75.0%        3  a.cl:1  k         same();\n"
-                                              "   25.0%        1  a.cl:1  k         other();\n"));
+    EXPECT_THAT(summary({.profile = profile()}),
+                HasSubstr("   75.0%        3  a.cl:1  k         same();\n"
+                          "   25.0%        1  a.cl:1  k         other();\n"));
 }
 
 TEST_F(HotSpotsTest, SamplesAtDifferentIntervalsAreNotAddedUp) {
@@ -147,7 +148,7 @@ TEST_F(HotSpotsTest, SourceAsPeopleSaveItStaysTextAndFitsTheScreen) {
                     std::string(500, 'x'),
                 "void space::inner::kernel<" + std::string(300, 'T') + ", 4>(float*, int)");
     trace.write(std::vector{samples(2, 1), samples(3, 1)});
-    const std::string text = summary(profile());
+    const std::string text = summary({.profile = profile()});
     EXPECT_THAT(
         text,
         HasSubstr("      1  first\n   50.0%      2      x   = \"?[2J??????\"; // \xc3\xa9\n"));
@@ -211,7 +212,8 @@ TEST_F(HotSpotsTest, NoSamplesFromShortKernelsNamesAnIntervalThatWouldDo) {
                 ElementsAre("Agent 1 gave no PC samples: its kernels ran for 1.20 ms in all, the "
                             "longest for 300 us, which is too short for an interval of 1.00 ms; "
                             "try --pc-sampling-interval 60, or give them more work"));
-    EXPECT_THAT(summary(read), HasSubstr("none lost.\nWarning: Agent 1 gave no PC samples"));
+    EXPECT_THAT(summary({.profile = read}),
+                HasSubstr("none lost.\nWarning: Agent 1 gave no PC samples"));
 }
 
 TEST_F(HotSpotsTest, AnIntervalInCyclesIsAPowerOfTwo) {
@@ -234,7 +236,7 @@ TEST_F(HotSpotsTest, LostSamplesAndCountsAreSaid) {
     trace.write(std::vector{ProbedDispatch{.count_rows = 3}});
     trace.write(std::vector{InstructionCount{.executions = 1}});
     trace.define(Loss{EventKind::pc_sample, LossCause::dropped_by_runtime, 2000});
-    const std::string text = summary(profile());
+    const std::string text = summary({.profile = profile()});
     EXPECT_THAT(text, HasSubstr("2,000 PC samples were lost: the device or its runtime dropped"));
     EXPECT_THAT(text, HasSubstr("gave no PC samples: they were lost"));
     EXPECT_THAT(text, HasSubstr("the trace lacks 2 instruction counts"));
@@ -242,7 +244,8 @@ TEST_F(HotSpotsTest, LostSamplesAndCountsAreSaid) {
 
 TEST(StoredTrace, CodeSamplesAndCountsOfFormatOneAreRead) {
     const std::string path = TEST_DATA "/format_1_code.wwt";
-    EXPECT_EQ(summary(analysis::profile_trace(path)), contents_of(TEST_DATA "/format_1_code.txt"));
+    EXPECT_EQ(summary({.profile = analysis::profile_trace(path)}),
+              contents_of(TEST_DATA "/format_1_code.txt"));
 
     const testing::TemporaryFolder folder;
     write_trace_csv(path, folder / "t");

@@ -107,7 +107,9 @@ class SymbolsTest : public ::testing::Test {
         return lines;
     }
 
-    std::string summary() const { return exports::summary(analysis::profile_trace(path)); }
+    std::string summary() const {
+        return exports::summary({.profile = analysis::profile_trace(path)});
+    }
 
     testing::TemporaryFolder folder;
     const std::string path = folder / "t.wwt";

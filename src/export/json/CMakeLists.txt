@@ -1,7 +1,7 @@
 # The names of kinds and operations, and the sizes of records, are those of the tool API.
 add_library(warpwave_json OBJECT
-    agents.cpp code.cpp counters.cpp events.cpp inventory.cpp json.cpp metadata.cpp name_tables.cpp
-    samples.cpp writer.cpp)
+    agents.cpp answers.cpp code.cpp counters.cpp events.cpp inventory.cpp json.cpp metadata.cpp
+    name_tables.cpp samples.cpp writer.cpp)
 target_link_libraries(warpwave_json PRIVATE
     warpwave_common warpwave_public_headers warpwave_fmt)
 set_source_files_properties(metadata.cpp PROPERTIES

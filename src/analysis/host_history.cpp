@@ -1,0 +1,144 @@
+#include "analysis/host_history.hpp"
+
+#include <algorithm>
+
+namespace warpwave::analysis {
+
+HostHistory::Thread& HostHistory::state_of(ThreadId id) {
+    if (latest_.second == nullptr || latest_.first != id) latest_ = {id, &threads_[id]};
+    return *latest_.second;
+}
+
+const HostHistory::Function& HostHistory::function_of(const records::ApiCall& call) {
+    const auto [place, is_new] =
+        functions_.try_emplace(std::uint32_t{number(call.api)} << 16 | call.operation);
+    if (is_new) {
+        const std::string& name = catalog_.operation_name(call.api, call.operation);
+        place->second = {&name, role_of(call.api, name)};
+    }
+    return place->second;
+}
+
+std::uint32_t HostHistory::nest(std::uint32_t outer, TextId text) {
+    constexpr std::size_t most_nestings = 1 << 19;
+    const std::uint64_t key = std::uint64_t{outer} << 32 | number(text);
+    if (const auto known = nesting_ids_.find(key); known != nesting_ids_.end())
+        return known->second;
+    if (nestings_.size() == most_nestings) return outer;
+    nestings_.push_back({outer, text});
+    return nesting_ids_[key] = static_cast<std::uint32_t>(nestings_.size() - 1);
+}
+
+// Ranges that are started and stopped may end in any order.
+std::uint32_t HostHistory::own_nesting(Thread& thread, std::uint64_t time_ns) {
+    std::vector<OpenRange>& ranges = thread.ranges;
+    if (time_ns >= thread.first_range_end_ns) {
+        const auto has_ended = [&](const OpenRange& range) { return range.end_ns <= time_ns; };
+        const std::size_t kept = std::ranges::find_if(ranges, has_ended) - ranges.begin();
+        std::erase_if(ranges, has_ended);
+        thread.first_range_end_ns = ~std::uint64_t{0};
+        for (std::size_t at = 0; at < ranges.size(); ++at) {
+            thread.first_range_end_ns = std::min(thread.first_range_end_ns, ranges[at].end_ns);
+            if (at >= kept)
+                ranges[at].nesting = nest(at > 0 ? ranges[at - 1].nesting : 0, ranges[at].text);
+        }
+    }
+    return ranges.empty() ? 0 : ranges.back().nesting;
+}
+
+// If only one thread has ranges, the others are taken to work for it, as PyTorch's does in a
+// backward pass.
+std::uint32_t HostHistory::nesting_at(Thread& thread, std::uint64_t time_ns) {
+    return own_nesting(threads_with_ranges_.size() == 1 ? *threads_with_ranges_[0] : thread,
+                       time_ns);
+}
+
+void HostHistory::remember(Thread& thread, const Submitter& submitter) {
+    constexpr std::size_t most_submitters = 500'000;
+    thread.submitters.push_back(submitter);
+    if (++submitter_count_ <= most_submitters || thread.submitters.size() == 1) return;
+    thread.submitters.pop_front();
+    --submitter_count_;
+}
+
+void HostHistory::remember(Thread& thread, const LongSpan& span) {
+    constexpr std::uint64_t least_ns = 100'000;
+    constexpr std::size_t most_spans = 64;
+    if (span.end_ns - span.start_ns < least_ns) return;
+    if (thread.spans.size() == most_spans) thread.spans.pop_front();
+    thread.spans.push_back(span);
+}
+
+void HostHistory::add(const records::ApiCall& call) {
+    if (!records::drives_devices(call.api)) return;
+    Thread& thread = state_of(call.thread);
+    if (call.start_ns < thread.call_end_ns) {
+        if (thread.is_in_submitter && !thread.submitters.empty()) {
+            thread.submitters.back().last_id = call.correlation;
+        }
+        return;
+    }
+    thread.call_end_ns = call.end_ns;
+    const Function& function = function_of(call);
+    remember(thread, LongSpan{call.start_ns, call.end_ns, &function});
+
+    const bool launches = function.role == CallRole::launches;
+    thread.is_in_submitter = launches || function.role == CallRole::copies;
+    if (thread.is_in_submitter) {
+        remember(thread, Submitter{call.correlation, call.correlation, call.start_ns, call.end_ns,
+                                   launches ? thread.wait_since_launch : nullptr,
+                                   nesting_at(thread, call.start_ns), true});
+    }
+    if (thread.is_in_submitter || function.role == CallRole::reads_timer) {
+        thread.has_unread_launch = launches;
+        thread.wait_since_launch = nullptr;
+    } else if (function.role == CallRole::waits && thread.has_unread_launch) {
+        thread.wait_since_launch = &function;
+    }
+}
+
+void HostHistory::add(const records::Marker& marker) {
+    constexpr std::size_t most_open_ranges = 128;
+    const records::ApiCall& range = marker.call;
+    if (range.end_ns <= range.start_ns) return;
+    Thread& thread = state_of(range.thread);
+    if (threads_with_ranges_.size() < 2 && std::ranges::count(threads_with_ranges_, &thread) == 0) {
+        threads_with_ranges_.push_back(&thread);
+    }
+    const std::uint32_t outer = own_nesting(thread, range.start_ns);
+    if (thread.ranges.size() == most_open_ranges) return;
+    const std::uint32_t nesting = nest(outer, marker.text);
+    thread.ranges.push_back({range.end_ns, range.correlation, marker.text, nesting});
+    thread.first_range_end_ns = std::min(thread.first_range_end_ns, range.end_ns);
+    remember(thread, LongSpan{range.start_ns, range.end_ns, nullptr, marker.text});
+    if (range.start_ns < thread.call_end_ns) return;
+    remember(thread, Submitter{range.correlation, range.correlation, range.start_ns, range.end_ns,
+                               nullptr, nesting, false, true});
+}
+
+std::optional<HostHistory::Submitter> HostHistory::submitter_of(const records::DeviceWork& work) {
+    // Queues run side by side, and a graph has many kernels, so used ones are kept for a while.
+    constexpr std::ptrdiff_t used_to_keep = 2048;
+    Thread& thread = state_of(work.thread);
+    std::deque<Submitter>& submitters = thread.submitters;
+    const auto after =
+        std::ranges::upper_bound(submitters, work.correlation, {}, &Submitter::first_id);
+    if (after == submitters.begin() || work.correlation > after[-1].last_id) {
+        const auto open = std::ranges::find(thread.ranges, work.correlation, &OpenRange::id);
+        if (open == thread.ranges.end()) return std::nullopt;
+        return Submitter{.nesting = open->nesting};
+    }
+    const Submitter found = after[-1];
+    after[-1].is_used = true;
+    // A call may also have failed, or have been captured into a graph.
+    const auto is_spent = [&](std::ptrdiff_t age) {
+        return age > (submitters.front().is_used ? used_to_keep : 16 * used_to_keep);
+    };
+    for (std::ptrdiff_t age = after - submitters.begin(); is_spent(age); --age) {
+        submitters.pop_front();
+        --submitter_count_;
+    }
+    return found;
+}
+
+}  // namespace warpwave::analysis

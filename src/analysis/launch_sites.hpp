@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "trace/catalog.hpp"
+
+namespace warpwave::analysis {
+
+// The frames of a launch, innermost first: Python's, and then the native ones outside the runtime.
+std::vector<records::Frame> callers_of(const trace::Catalog& catalog, StackId stack,
+                                       const std::string& kernel_symbol);
+
+// The one that the user would call the launching line. There must be one.
+const records::Frame& launch_site(const std::vector<records::Frame>& callers,
+                                  const trace::Catalog& catalog);
+
+// "train.py:12 in step", or as much as is known.
+enum class PathStyle : bool { whole, name };
+std::string frame_text(const records::Frame& frame, PathStyle style);
+
+}  // namespace warpwave::analysis

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <limits>
+#include <optional>
+
+#include "analysis/comparison.hpp"
+#include "analysis/timeline.hpp"
+#include "export/json/writer.hpp"
+
+// The summary and the comparison, for scripts and for the report. Each writes an object's members.
+namespace warpwave::exports::json {
+
+struct Abridgement {
+    std::size_t most_rows = std::numeric_limits<std::size_t>::max();  // in each list
+    std::size_t most_name_bytes = std::numeric_limits<std::size_t>::max();
+};
+
+void write_summary(Writer& out, const analysis::Study& study,
+                   const std::vector<std::string>& remarks, const Abridgement& limits = {});
+
+void write_comparison(Writer& out, const analysis::Comparison& comparison,
+                      std::optional<double> threshold_percent);
+
+}  // namespace warpwave::exports::json

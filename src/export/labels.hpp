@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "analysis/activity.hpp"
+
+// Short forms of what a trace names, for people.
+namespace warpwave::exports {
+
+// MEMORY_COPY_HOST_TO_DEVICE becomes "host to device".
+std::string operation_words(std::string_view name);
+
+// A kernel's name without its return type, namespaces and arguments.
+std::string brief_name(const std::string& kernel);
+
+// "1,024 x 128": the work-groups and their size, in the launches of a kernel that take most time.
+std::string usual_launch(const analysis::Activity& activity, const std::string& kernel);
+
+}  // namespace warpwave::exports

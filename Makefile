@@ -40,6 +40,7 @@ bench: all
 	python3 bench/run.py
 	python3 bench/live.py
 	python3 bench/export.py
+	python3 bench/answers.py
 
 clean:
 	rm -rf build build-address build-thread build-fuzzer

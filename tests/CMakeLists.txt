@@ -54,7 +54,7 @@ target_link_libraries(thread_trace_tests PRIVATE warpwave_common GTest::gmock_ma
 target_compile_options(thread_trace_tests PRIVATE -O0 -g0)
 add_test(NAME unit_thread_trace COMMAND thread_trace_tests)
 
-add_executable(slices_tests unit/slices_test.cpp)
+add_executable(slices_tests unit/in_order_test.cpp unit/slices_test.cpp)
 target_link_libraries(slices_tests PRIVATE warpwave_offline GTest::gtest_main)
 target_compile_options(slices_tests PRIVATE -O0 -g0)
 add_test(NAME unit_slices COMMAND slices_tests)

@@ -97,4 +97,4 @@ def test_kernels_are_grouped_by_the_line_that_launched_them(faults):
         (source,) = TESTS.rglob(Path(site["file"]).name)
         statement = source.read_text().split("\n", site["line"] - 1)[-1].partition(";")[0]
         assert re.search(words, statement), site
-        assert any(" in main" in caller for caller in site["stack"])
+        assert any(re.search(r"\bmain\b", caller) for caller in site["stack"])

@@ -22,7 +22,7 @@ CALL = "start end correlation ancestor thread api operation"
 WORK = "start end correlation thread queue stream timing graph graph_node"
 LAUNCH = (
     f"{WORK} dispatch kernel agent grid_x grid_y grid_z workgroup_x workgroup_y workgroup_z "
-    "shared_bytes private_bytes label"
+    "shared_bytes private_bytes label stack"
 )
 EVENTS = {
     "call": CALL,
@@ -45,7 +45,7 @@ EVENTS = {
 DEFINITIONS = [
     *("process", "agent", "kernel", "operation", "notice", "loss", "ending", "text", "counter"),
     *("code", "attachment", "instruction", "sampling", "origin", "clock_pair", "loaded_object"),
-    *("kernel_symbol", "switching"),
+    *("kernel_symbol", "switching", "accounts", "in_progress", "frame", "stack", "pause"),
 ]
 
 

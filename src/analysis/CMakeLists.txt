@@ -5,11 +5,13 @@ target_sources(warpwave_offline PRIVATE
     comparison.cpp
     counters.cpp
     device_watch.cpp
+    distribution.cpp
     host_history.cpp
     in_order.cpp
     inspection.cpp
     launch_sites.cpp
     limits.cpp
+    memory_use.cpp
     merge.cpp
     merged_trace.cpp
     names.cpp

@@ -123,7 +123,11 @@ class Follower final : public OrderedVisitor {
             const auto callers = callers_of(catalog_, stack, catalog_.kernel(kernel.id).name);
             if (callers.empty()) continue;
             const records::Frame& frame = launch_site(callers, catalog_);
-            activity_.sites[frame_text(frame, PathStyle::whole)].merge(
+            // A line may be inlined into several functions.
+            const std::string place = frame.line != 0
+                                          ? frame.file + ":" + std::to_string(frame.line)
+                                          : frame_text(frame, PathStyle::name);
+            activity_.sites[place].merge(
                 {frame, cost, {{*kernel.name, cost}}, callers, cost.total_ns});
         }
     }
@@ -132,7 +136,7 @@ class Follower final : public OrderedVisitor {
     const trace::Catalog& catalog_;
     Names names_;
     HostHistory host_;
-    MemoryUse memory_;
+    MemoryUse memory_{source_};
     Activity activity_;
     std::map<AgentId, DeviceWatch> watches_;
     std::unordered_map<std::uint64_t, Kernel> kernels_;

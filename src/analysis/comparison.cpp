@@ -1,6 +1,7 @@
 #include "analysis/comparison.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
 
@@ -14,49 +15,85 @@ using Verdict = Difference::Verdict;
 // Durations that should be alike, in each run.
 using Groups = std::vector<std::pair<const Distribution*, const Distribution*>>;
 
-// A weighted sum of medians.
-class Estimate {
-  public:
-    // These quantiles bound a median with 95% confidence. Durations drift during a run and between
-    // runs, so no more than 25 of them count as independent.
-    void add(const Distribution& durations, double weight) {
-        constexpr double most_independent = 25;
-        const auto count = static_cast<double>(durations.count());
-        const double reach = std::min(0.5, 1 / std::sqrt(std::min(count, most_independent)));
-        value_ns_ += weight * durations.median_ns();
-        error_ns_ +=
-            weight * (durations.quantile_ns(0.5 + reach) - durations.quantile_ns(0.5 - reach)) / 2;
-        count_ += count;
-    }
+// Of one launch or range.
+struct Estimate {
+    double before_ns = 0;
+    double after_ns = 0;
+    double noise = 0;
 
-    double value_ns() const { return std::max(value_ns_, 1.0); }
-
-    // A few durations say little of their own spread.
-    double relative_error() const {
-        constexpr double error_of_one = 0.25;
-        return std::max(error_ns_ / value_ns(), error_of_one / count_);
-    }
-
-  private:
-    double value_ns_ = 0;
-    double error_ns_ = 0;
-    double count_ = 0;
+    double change() const { return std::max(after_ns, 1.0) / std::max(before_ns, 1.0) - 1; }
 };
 
-void judge(Difference& difference, const Groups& groups) {
-    Estimate before;
-    Estimate after;
+// With the mix of the earlier run.
+Estimate at_quantile(const Groups& groups, double share) {
+    Estimate sum;
+    double count = 0;
     for (const auto& [earlier, later] : groups) {
-        before.add(*earlier, static_cast<double>(earlier->count()));
-        after.add(*later, static_cast<double>(earlier->count()));
+        const auto weight = static_cast<double>(earlier->count());
+        sum.before_ns += weight * earlier->quantile_ns(share);
+        sum.after_ns += weight * later->quantile_ns(share);
+        count += weight;
     }
-    difference.change_percent = 100 * (after.value_ns() / before.value_ns() - 1);
-    difference.noise_percent = 100 * std::hypot(before.relative_error(), after.relative_error());
+    return {sum.before_ns / count, sum.after_ns / count};
+}
+
+// Compares the shortest with the shortest, and so on up, so that launches may differ in their work.
+// A true change moves them all alike, and the noise is three times the deviation from that.
+Estimate by_all_quantiles(const Groups& groups) {
+    std::array<Estimate, 20> steps;
+    constexpr double step_count = steps.size();
+    Estimate mean;
+    for (double index = 0; Estimate & step : steps) {
+        step = at_quantile(groups, (index++ + 0.5) / step_count);
+        mean.before_ns += step.before_ns / step_count;
+        mean.after_ns += step.after_ns / step_count;
+    }
+    double variance = 0;
+    for (const Estimate& step : steps) {
+        const double weight = step.before_ns / step_count / std::max(mean.before_ns, 1.0);
+        variance += weight * std::pow(step.change() - mean.change(), 2);
+    }
+    mean.noise = 3 * std::sqrt(variance);
+    return mean;
+}
+
+// Other work on the machine only ever lengthens a duration, so it disturbs the shortest least.
+Estimate by_shortest(const Groups& groups) {
+    Estimate shortest = at_quantile(groups, 0.05);
+    const Estimate low = at_quantile(groups, 0);
+    const Estimate high = at_quantile(groups, 0.1);
+    shortest.noise =
+        std::hypot((high.before_ns - low.before_ns) / std::max(shortest.before_ns, 1.0),
+                   (high.after_ns - low.after_ns) / std::max(shortest.after_ns, 1.0)) /
+        2;
+    return shortest;
+}
+
+// Otherwise the shortest do not stand for the rest.
+bool does_one_kind_of_work(const Groups& groups) {
+    return at_quantile(groups, 0.9).before_ns <= 3 * at_quantile(groups, 0.05).before_ns;
+}
+
+void judge(Difference& difference, const Groups& groups) {
+    constexpr double precise_noise = 0.05;
+    constexpr double least_noise = 0.01;
+    constexpr double noise_of_one = 0.35;  // a few durations say little of their own spread
+    Estimate estimate = by_all_quantiles(groups);
+    const bool is_clear =
+        estimate.noise <= std::max(precise_noise, std::abs(estimate.change()) / 2);
+    if (!is_clear && does_one_kind_of_work(groups)) estimate = by_shortest(groups);
+    const std::uint64_t count =
+        std::min(difference.before->spread.count(), difference.after->spread.count());
+    difference.before_ns = estimate.before_ns;
+    difference.after_ns = estimate.after_ns;
+    difference.change_percent = 100 * estimate.change();
+    difference.noise_percent =
+        100 * std::max({estimate.noise, least_noise, noise_of_one / static_cast<double>(count)});
     if (std::abs(difference.change_percent) <= difference.noise_percent) return;
     difference.verdict = difference.change_percent > 0 ? Verdict::slower : Verdict::faster;
 }
 
-// One name often has launches of very different sizes, and a median of them all would miss the few
+// One name often has launches of very different sizes, and quantiles of them all would miss the few
 // large ones. Empty if the shapes that both runs have take less than 90% of either's time.
 Groups by_shape(const Difference& kernel, const Activity& before, const Activity& after) {
     const auto earlier = before.shapes.find(kernel.name);
@@ -77,6 +114,19 @@ Groups by_shape(const Difference& kernel, const Activity& before, const Activity
     return is_most ? groups : Groups();
 }
 
+// Marks and ROCTx's own calls are markers too.
+bool is_range(const Row& marker) {
+    return marker.durations.total_ns() > 0 && !marker.name.starts_with("roctxProfiler") &&
+           !marker.name.starts_with("roctxName");
+}
+
+// One preemption can give a brief range a large share.
+void discount_outliers(Difference& range) {
+    const double mean_ns =
+        std::max(range.before->durations.mean_ns(), range.after->durations.mean_ns());
+    range.share_percent *= std::min(1.0, std::max(range.before_ns, range.after_ns) / mean_ns);
+}
+
 double whole_ns(const Study& study, Domain domain) {
     if (domain == Domain::kernel_dispatch) {
         return static_cast<double>(total_of(study.profile.rows_of(domain)).total_ns());
@@ -90,8 +140,7 @@ std::vector<Difference> differences_in(Domain domain, const Study& before, const
          {std::pair(&before, &Difference::before), std::pair(&after, &Difference::after)}) {
         const double all_ns = std::max(whole_ns(*study, domain), 1.0);
         for (const Row& row : study->profile.rows_of(domain)) {
-            const bool is_mark = domain == Domain::marker_api && row.durations.total_ns() == 0;
-            if (is_mark) continue;
+            if (domain == Domain::marker_api && !is_range(row)) continue;
             Difference& difference = by_name[valid_utf8(row.name)];
             difference.*side = &row;
             difference.share_percent =
@@ -113,6 +162,7 @@ std::vector<Difference> differences_in(Domain domain, const Study& before, const
             if (groups.empty())
                 groups.emplace_back(&difference.before->spread, &difference.after->spread);
             judge(difference, groups);
+            if (domain == Domain::marker_api) discount_outliers(difference);
         }
         differences.push_back(std::move(difference));
     }

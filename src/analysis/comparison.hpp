@@ -18,6 +18,8 @@ struct Difference {
     Verdict verdict{};
 
     // Of the time that one launch or range takes, if both runs timed it.
+    double before_ns = 0;
+    double after_ns = 0;
     double change_percent = 0;
     double noise_percent = 0;
 

@@ -118,11 +118,14 @@ void HostHistory::add(const records::Marker& marker) {
 
 std::optional<HostHistory::Submitter> HostHistory::submitter_of(const records::DeviceWork& work) {
     // Queues run side by side, and a graph has many kernels, so used ones are kept for a while.
-    constexpr std::ptrdiff_t used_to_keep = 2048;
+    constexpr std::size_t used_to_keep = 2048;
     Thread& thread = state_of(work.thread);
     std::deque<Submitter>& submitters = thread.submitters;
+    const std::size_t guess = thread.after_last_used;
     const auto after =
-        std::ranges::upper_bound(submitters, work.correlation, {}, &Submitter::first_id);
+        guess < submitters.size() && submitters[guess].first_id == work.correlation
+            ? submitters.begin() + static_cast<std::ptrdiff_t>(guess + 1)
+            : std::ranges::upper_bound(submitters, work.correlation, {}, &Submitter::first_id);
     if (after == submitters.begin() || work.correlation > after[-1].last_id) {
         const auto open = std::ranges::find(thread.ranges, work.correlation, &OpenRange::id);
         if (open == thread.ranges.end()) return std::nullopt;
@@ -131,10 +134,8 @@ std::optional<HostHistory::Submitter> HostHistory::submitter_of(const records::D
     const Submitter found = after[-1];
     after[-1].is_used = true;
     // A call may also have failed, or have been captured into a graph.
-    const auto is_spent = [&](std::ptrdiff_t age) {
-        return age > (submitters.front().is_used ? used_to_keep : 16 * used_to_keep);
-    };
-    for (std::ptrdiff_t age = after - submitters.begin(); is_spent(age); --age) {
+    std::size_t& age = thread.after_last_used = after - submitters.begin();
+    for (; age > (submitters.front().is_used ? used_to_keep : 16 * used_to_keep); --age) {
         submitters.pop_front();
         --submitter_count_;
     }

@@ -70,6 +70,7 @@ class HostHistory {
 
     struct Thread {
         std::deque<Submitter> submitters;
+        std::size_t after_last_used = 0;  // the next work is usually from there
         std::deque<LongSpan> spans;
         std::vector<OpenRange> ranges;
         std::uint64_t first_range_end_ns = 0;

@@ -13,6 +13,15 @@ namespace {
 using records::Frame;
 using Parts = std::initializer_list<std::string_view>;
 
+// Such as "AddmmBackward0", or empty. PyTorch runs these on a thread without Python.
+std::string_view backward_step(std::string_view function) {
+    constexpr std::string_view prefix = "torch::autograd::generated::";
+    if (!function.starts_with(prefix)) return {};
+    function.remove_prefix(prefix.size());
+    const std::string_view step = function.substr(0, function.find_first_of("_:("));
+    return step.find("Backward") != std::string_view::npos ? step : "";
+}
+
 std::string_view file_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
 bool starts_with_any(std::string_view text, Parts parts) {
@@ -26,7 +35,8 @@ bool is_installed_python(const Frame& frame) {
     const auto has = [&](std::string_view part) {
         return frame.file.find(part) != std::string::npos;
     };
-    return has("-packages/") || has("/lib/python3") || frame.file.starts_with("<frozen");
+    const bool is_generated = frame.file.starts_with('<') && has(" ");  // as "<frozen runpy>"
+    return has("-packages/") || has("/lib/python3") || is_generated;
 }
 
 // CUDA's runtime is usually linked into the program.
@@ -69,23 +79,53 @@ const Frame& launch_site(const std::vector<Frame>& callers, const trace::Catalog
     const auto preference = [&](const Frame& frame) {
         if (is_python(frame)) return is_installed_python(frame) ? 1 : 0;
         if (frame.line != 0) return 2;
+        if (!backward_step(frame.function).empty()) return 3;
         const bool is_in_program =
             !command.empty() && file_name(frame.module) == file_name(command[0]);
-        return is_in_program ? 3 : 4;
+        if (is_in_program) return 4;
+        return frame.function.empty() ? 6 : 5;
     };
     return *std::ranges::min_element(callers, {}, preference);
 }
 
+std::string without_qualifiers(std::string_view function) {
+    constexpr std::string_view anonymous = "(anonymous namespace)::";
+    if (!function.ends_with(')')) return std::string(function);
+    if (function.starts_with("void ")) function.remove_prefix(5);
+    std::string brief;
+    std::size_t word_start = 0;
+    int depth = 0;
+    for (; !function.empty() && (depth > 0 || brief.empty() || function[0] != '(');
+         function.remove_prefix(1)) {
+        const char letter = function[0];
+        if (function.starts_with(anonymous)) {
+            function.remove_prefix(anonymous.size() - 1);
+        } else if (function.starts_with("::") && word_start < brief.size()) {
+            brief.resize(word_start);
+            function.remove_prefix(1);
+        } else {
+            brief += letter;
+            depth += letter == '<' ? 1 : letter == '>' ? -1 : 0;
+            if (std::isalnum(static_cast<unsigned char>(letter)) == 0 && letter != '_')
+                word_start = brief.size();
+        }
+    }
+    return brief;
+}
+
 std::string frame_text(const Frame& frame, PathStyle style) {
-    const auto shown = [&](std::string_view path) {
-        return style == PathStyle::whole ? path : file_name(path);
-    };
-    const std::string place = !frame.file.empty()
-                                  ? fmt::format("{}:{}", shown(frame.file), frame.line)
-                                  : fmt::format("{}+{:#x}", shown(frame.module), frame.address);
-    if (frame.function.empty()) return place;
-    const bool is_shortened = style == PathStyle::name && !is_python(frame);
-    return place + " in " + (is_shortened ? bare_name(frame.function) : frame.function);
+    const bool is_whole = style == PathStyle::whole;
+    const auto shown = [&](std::string_view path) { return is_whole ? path : file_name(path); };
+    if (!is_whole && !backward_step(frame.function).empty())
+        return std::string(backward_step(frame.function));
+    const std::string function =
+        is_whole || is_python(frame) ? frame.function : bare_name(frame.function);
+    if (!frame.file.empty()) {
+        return fmt::format("{}:{}{}{}", shown(frame.file), frame.line,
+                           function.empty() ? "" : " in ", function);
+    }
+    return fmt::format("{}{}{}+{:#x}", function, function.empty() ? "" : " at ",
+                       shown(frame.module), frame.address);
 }
 
 }  // namespace warpwave::analysis

@@ -15,6 +15,9 @@ std::vector<records::Frame> callers_of(const trace::Catalog& catalog, StackId st
 const records::Frame& launch_site(const std::vector<records::Frame>& callers,
                                   const trace::Catalog& catalog);
 
+// "void a::b<c::d>(int)" becomes "b<d>". A name that is no C++ function's stays as it is.
+std::string without_qualifiers(std::string_view function);
+
 // "train.py:12 in step", or as much as is known.
 enum class PathStyle : bool { whole, name };
 std::string frame_text(const records::Frame& frame, PathStyle style);

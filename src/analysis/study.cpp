@@ -1,6 +1,7 @@
 #include "analysis/study.hpp"
 
 #include <algorithm>
+#include <future>
 
 #include "analysis/call_roles.hpp"
 
@@ -44,8 +45,13 @@ std::uint64_t Study::end_ns() const {
 Study study_of(std::span<const Source> sources, const Naming& naming) {
     Study study;
     for (const Source& source : sources) {
+        // A profile may fork to look up code, which needs the other threads gone.
+        const auto policy = source.catalog().codes.empty()
+                                ? std::launch::async | std::launch::deferred
+                                : std::launch::deferred;
+        auto following = std::async(policy, [&] { return activity_of(source, naming); });
         Profile profile = profile_of(source, naming);
-        Activity activity = activity_of(source, naming);
+        Activity activity = following.get();
         study.processes.push_back({&source, total_of(profile.rows_of(Domain::kernel_dispatch)),
                                    profile.record_count(), collective_ns(profile),
                                    activity.device_time()});

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
+#include "export/labels.hpp"
 #include "export/text.hpp"
 
 namespace warpwave::exports {
@@ -14,7 +16,8 @@ using analysis::Difference;
 using analysis::Row;
 using Verdict = Difference::Verdict;
 
-std::string median_of(const Row* row) {
+std::string time_of(const Difference& difference, const Row* row, double compared_ns) {
+    if (difference.is_compared()) return duration_text(std::round(compared_ns));
     return row != nullptr && row->durations.is_timed() ? duration_text(row->spread.median_ns())
                                                        : "-";
 }
@@ -34,7 +37,8 @@ class Tables {
                                         : std::clamp<std::size_t>(screen.width, 80, 160) - 66) {}
 
     // The largest are always shown, and the others if they have changed.
-    std::string table(const char* title, const std::vector<Difference>& differences) const {
+    std::string table(const char* title, const std::vector<Difference>& differences,
+                      bool is_kernel) const {
         constexpr std::size_t always_shown = 10;
         constexpr std::size_t most_shown = 40;
         if (differences.empty()) return "";
@@ -45,9 +49,12 @@ class Tables {
             if (!fails && shown >= (each.verdict == Verdict::same ? always_shown : most_shown))
                 continue;
             ++shown;
-            text += line("  " + shortened(printable(each.name), name_width_), count_of(each),
-                         fmt::format("{:.1f}%", each.share_percent), median_of(each.before),
-                         median_of(each.after),
+            text += line("  " + shortened(printable(is_kernel ? fitting_name(each.name, name_width_)
+                                                              : each.name),
+                                          name_width_),
+                         count_of(each), fmt::format("{:.1f}%", each.share_percent),
+                         time_of(each, each.before, each.before_ns),
+                         time_of(each, each.after, each.after_ns),
                          each.is_compared() ? fmt::format("{:+.1f}%", each.change_percent) : "-",
                          each.is_compared() ? fmt::format("{:.1f}%", each.noise_percent) : "-",
                          fails                           ? "FAILS"
@@ -93,8 +100,8 @@ std::string_view name_of(Verdict verdict) {
 std::string comparison_text(const analysis::Comparison& comparison,
                             std::optional<double> threshold_percent, const Screen& screen) {
     const Tables tables(threshold_percent, screen);
-    return tables.table("Kernels (medians)", comparison.kernels) +
-           tables.table("Ranges (medians)", comparison.ranges) + "\n" +
+    return tables.table("Kernels (each)", comparison.kernels, true) +
+           tables.table("Ranges (each)", comparison.ranges, false) + "\n" +
            totals_of(comparison.kernels);
 }
 

@@ -59,8 +59,8 @@ void add_launch_bound(const Delays::LaunchBound& bound, Findings& found) {
     found.back().at_stake_ns = bound.idle_ns;
 }
 
-void add_idle_gaps(const Delays& delays, bool has_slow_rank, Findings& found) {
-    for (const auto& [work, cost] : delays.idle_gaps) {
+void add_idle_gaps(const Study& study, bool has_slow_rank, Findings& found) {
+    for (const auto& [work, cost] : study.activity.delays.idle_gaps) {
         if (has_slow_rank && analysis::is_collective(work.range)) continue;
         const std::string gaps =
             fmt::format("The device ran out of work {}, for up to {},",
@@ -82,6 +82,12 @@ void add_idle_gaps(const Delays& delays, bool has_slow_rank, Findings& found) {
             finding.evidence = gaps + " while the launching thread was in no traced call or range.";
             finding.next_step =
                 "Mark the host's phases with ROCTx or NVTX ranges, and trace again.";
+        }
+        if (10 * cost.worst_ns > 9 * cost.total_ns) {
+            const std::uint64_t end_ns = cost.worst_start_ns + cost.worst_ns - study.start_ns();
+            finding.next_step += fmt::format(
+                " It is nearly all one gap: if that is set-up, leave it out with --start {}ms.",
+                end_ns / ns_per_ms);
         }
         found.push_back(finding_of(cost, std::move(finding)));
     }
@@ -249,7 +255,7 @@ std::vector<Finding> findings_of(const Study& study) {
         const std::optional<Finding> rank = slow_rank(study);
         if (rank) found.push_back(*rank);
         add_launch_bound(delays.launch_bound, found);
-        add_idle_gaps(delays, rank.has_value(), found);
+        add_idle_gaps(study, rank.has_value(), found);
         add_needless_waits(delays, found);
         add_copies(delays, found);
         add_compilation(delays, found);

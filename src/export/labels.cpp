@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/launch_sites.hpp"
 #include "base/utf8.hpp"
 #include "export/text.hpp"
 
@@ -20,7 +21,11 @@ std::string operation_words(std::string_view name) {
 }
 
 std::string brief_name(const std::string& kernel) {
-    return shortened(styled(kernel, KernelNameStyle::truncated), 60);
+    return shortened(analysis::without_qualifiers(kernel), 80);
+}
+
+std::string fitting_name(const std::string& kernel, std::size_t width) {
+    return kernel.size() <= width ? kernel : analysis::without_qualifiers(kernel);
 }
 
 std::string usual_launch(const analysis::Activity& activity, const std::string& kernel) {

@@ -10,8 +10,12 @@ namespace warpwave::exports {
 // MEMORY_COPY_HOST_TO_DEVICE becomes "host to device".
 std::string operation_words(std::string_view name);
 
-// A kernel's name without its return type, namespaces and arguments.
+// A kernel's name without its return type, namespaces and arguments, and of at most 80 bytes. Its
+// template arguments stay, as they often tell what it does.
 std::string brief_name(const std::string& kernel);
+
+// The whole name if it has the room, or else one without those parts, which may still be too long.
+std::string fitting_name(const std::string& kernel, std::size_t width);
 
 // "1,024 x 128": the work-groups and their size, in the launches of a kernel that take most time.
 std::string usual_launch(const analysis::Activity& activity, const std::string& kernel);

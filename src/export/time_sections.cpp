@@ -44,7 +44,8 @@ std::string time_of(const Row& row, auto duration_ns) {
     return row.durations.is_timed() ? duration_text(static_cast<double>(duration_ns)) : "-";
 }
 
-std::string shown_name(const Row& row) {
+std::string shown_name(const Row& row, std::size_t width) {
+    if (row.domain == Domain::kernel_dispatch) return fitting_name(row.name, width);
     if (row.domain != Domain::memory_copy && row.domain != Domain::memory_allocation &&
         row.domain != Domain::scratch_memory) {
         return row.name;
@@ -153,7 +154,8 @@ class Sections {
         std::string text = "\n" + line(std::string(title), columns,
                                        [](const Column& column) { return column.heading; });
         const std::size_t shown = rows.size() <= max_rows ? rows.size() : max_rows - 1;
-        for (const Row& row : std::span(rows).first(shown)) text += line_of(shown_name(row), row);
+        for (const Row& row : std::span(rows).first(shown))
+            text += line_of(shown_name(row, name_width()), row);
         if (shown == rows.size()) return text;
         Row rest{.name = fmt::format("({} more)", rows.size() - shown)};
         for (const Row& row : std::span(rows).subspan(shown)) rest.merge(row);

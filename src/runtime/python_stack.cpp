@@ -68,7 +68,7 @@ const Layout* find_layout() {
     notify(records::Notice::Level::note,
            "Python's lines are not recorded, as that takes CPython 3.8 to 3.14 with the "
            "interpreter's lock, and this is " +
-               version.substr(0, version.find(" (")));
+               version.substr(0, std::min(version.find(" ("), version.find(" |"))));
     return nullptr;
 }
 

@@ -38,7 +38,8 @@ add_hip_program(hip_sampled SOURCES programs/hip_sampled.hip HIP_FLAGS -g)
 add_library(other_amd_tool MODULE programs/other_amd_tool.cpp)
 target_link_libraries(other_amd_tool PRIVATE hip_headers ${CMAKE_DL_LIBS})
 
-foreach(subject stand_in hip_work hip_life hsa_work flags example_tools counters exports live)
+foreach(subject stand_in hip_work hip_life hsa_work flags example_tools counters exports live
+                answers)
     add_amd_test(amd_${subject} test_${subject}.py)
 endforeach()
 

@@ -308,7 +308,9 @@ TEST_F(CubinTest, TheListingGivesTextsAndLines) {
 TEST_F(CubinTest, LibdwFindsTheSameLinesAsNvdisasm) {
     hit_functions(cubin, Format::cubin, 16);
     const auto listed = read_listing(contents_of(TEST_DATA "/lines_sm_90.sass"), image, offsets);
-    const std::vector<Position> positions = find_positions(image, offsets);
+    std::vector<Position> positions;
+    for (const auto& inlined : find_positions(image, offsets))
+        positions.push_back(users_position(inlined));
     for (std::size_t index = 0; index < offsets.size(); ++index) {
         EXPECT_EQ(positions[index].line, listed[index].position.line) << offsets[index];
         EXPECT_EQ(positions[index].file, listed[index].position.file);

@@ -1,6 +1,5 @@
 #include "export/html/plots.hpp"
 
-#include "analysis/in_order.hpp"
 #include "analysis/memory_use.hpp"
 #include "export/text.hpp"
 #include "trace/readings.hpp"
@@ -32,25 +31,17 @@ void Plots::add(Plot* plot, std::uint64_t time_ns, double value) {
 }
 
 void Plots::add_memory(const analysis::Source& source, analysis::Names& names) {
-    struct Visitor final : analysis::OrderedVisitor {
-        Visitor(Plots& into, analysis::Names& agents) : plots(into), names(agents) {}
-
-        bool wants(records::EventKind kind) const override {
-            return kind == records::MemoryAllocation::kind;
-        }
-
-        void on(const records::MemoryAllocation& allocation) override {
-            const AgentId agent = memory.add(allocation);
-            if (agent <= AgentId::host) return;
-            plots.add(plots.plot_of(names.agent(agent) + ": memory", true), allocation.start_ns,
-                      static_cast<double>(memory.bytes(agent)));
-        }
-
-        Plots& plots;
-        analysis::Names& names;
-        analysis::MemoryUse memory;
-    } visitor(*this, names);
-    analysis::visit_in_order(source, visitor);
+    analysis::MemoryUse memory(source);
+    const auto plot = [&](AgentId agent, std::uint64_t time_ns) {
+        if (agent <= AgentId::host) return;
+        add(plot_of(names.agent(agent) + ": memory", true), time_ns,
+            static_cast<double>(memory.bytes(agent)));
+    };
+    for (const auto& [id, agent] : source.catalog().agents) {
+        if (memory.bytes(id) > 0) plot(id, start_ns_);
+    }
+    analysis::for_each_allocation(
+        source, [&](const auto& event) { plot(memory.add(event), event.start_ns); });
 }
 
 void Plots::add_counters(const analysis::Source& source, analysis::Names& names) {

@@ -15,7 +15,8 @@ constexpr char page[] =
 #include "report_page.inc"
     ;
 
-// Bins of equal width on a logarithmic scale, from the shortest duration to the longest.
+// Bins of equal width on a logarithmic scale, from the shortest duration to the longest. They span
+// a factor of two at least, so that what is alike looks alike.
 std::vector<std::uint64_t> histogram_of(const analysis::Distribution& durations) {
     constexpr std::size_t bin_count = 24;
     std::vector<std::uint64_t> bins(bin_count);
@@ -24,9 +25,10 @@ std::vector<std::uint64_t> histogram_of(const analysis::Distribution& durations)
         return std::log(std::max(bucket.mean_ns(), 1.0));
     };
     const double first = position(durations.buckets().front());
-    const double width = position(durations.buckets().back()) - first;
+    const double last = position(durations.buckets().back());
+    const double width = std::max(last - first, std::log(2));
     for (const analysis::Distribution::Bucket& bucket : durations.buckets()) {
-        const double share = width > 0 ? (position(bucket) - first) / width : 0.5;
+        const double share = std::max(0.5 + (position(bucket) - (first + last) / 2) / width, 0.0);
         bins[std::min(static_cast<std::size_t>(share * bin_count), bin_count - 1)] += bucket.count;
     }
     return bins;

@@ -231,6 +231,7 @@ void write_comparison(Writer& out, const analysis::Comparison& comparison,
         out.field("fails", threshold_percent && difference.fails_above(*threshold_percent));
         out.field("share_percent", difference.share_percent);
         if (difference.is_compared()) {
+            out.field("a_ns", difference.before_ns).field("b_ns", difference.after_ns);
             out.field("change_percent", difference.change_percent);
             out.field("noise_percent", difference.noise_percent);
         }

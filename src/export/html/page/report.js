@@ -15,10 +15,11 @@ function showHeader() {
   const busyNs = sum(report.devices, (device) => device.busy_ns);
   const idleNs = sum(report.devices, (device) => device.idle_ns);
   const peakBytes = Math.max(0, ...report.devices.map((device) => device.peak_memory_bytes));
+  const devices = report.devices.length > 1 ? `${report.devices.length} devices` : "Device";
   const figures = {
     "Traced for": durationText(runNs),
-    "Device busy": busyNs && `${durationText(busyNs)} (${((100 * busyNs) / (busyNs + idleNs)).toFixed(0)}%)`,
-    "Device idle": busyNs && durationText(idleNs),
+    [`${devices} busy`]: busyNs && `${durationText(busyNs)} (${((100 * busyNs) / (busyNs + idleNs)).toFixed(0)}%)`,
+    [`${devices} idle`]: busyNs && durationText(idleNs),
     "Launches": countText(sum(report.processes, (process) => process.kernels)),
     "Peak device memory": peakBytes && sizeText(peakBytes),
     "Records": `${countText(sum(report.processes, (process) => process.records))}, ${report.is_complete ? "none lost" : "incomplete"}`,
@@ -40,7 +41,7 @@ function showFindings(timeline) {
     return element("article", {class: "card finding"},
       element("h3", {}, finding.title),
       element("p", {class: "stake"}, `${durationText(finding.at_stake_ns)} (${finding.percent.toFixed(0)}%)`, meter(finding.percent)),
-      element("p", {}, finding.evidence),
+      element("p", {}, finding.evidence.replace(/(\d) us\b/g, "$1 µs")),
       element("p", {}, element("strong", {}, "Next: "), finding.next_step),
       finding.example && element("button", {class: "link", click: look}, "Show the worst case"));
   });
@@ -69,8 +70,9 @@ function histogram({bins, min_ns: minNs, max_ns: maxNs}, width, height) {
   const step = width / bins.length;
   return shape("svg", {class: "histogram", width, height, role: "img"},
     shape("title", {}, `${durationText(minNs)} to ${durationText(maxNs)}, on a logarithmic scale`),
+    shape("rect", {class: "base", y: height - 1, width, height: 1}),
     bins.map((count, index) => {
-      const rise = Math.max(1, (count / most) * height);
+      const rise = Math.max(2, (count / most) * height);
       return count > 0 && shape("rect", {x: index * step, y: height - rise, width: step - 1, height: rise});
     }));
 }
@@ -102,7 +104,7 @@ function kernelDetails(kernel) {
 function showKernels() {
   report.kernels.forEach((kernel, index) => (kernel.bins = report.histograms[index]));
   const table = showTable("kernels", "kernels", [
-    column("Kernel", "brief_name", (name, row) => [name, name !== row.name && quiet(row.name)]),
+    column("Kernel", "brief_name", (name, row) => element("span", {title: row.name}, name)),
     ...totalColumns(report.kernels), timeColumn("Median", "median_ns"), timeColumn("p99", "p99_ns"),
     {title: "Groups × size", show: (_, row) => row.usual_launch.replace(" x ", " × ")},
     {title: "Durations", show: (_, row) => histogram(row, 120, 18)},

@@ -27,16 +27,17 @@ function showRoofline(section, report) {
   const [least, most] = [across.ticks[0], across.ticks.at(-1)];
   const up = axis([ceiling, least * bandwidth, ...points.map(({y}) => y)], 350, 15);
   const label = (x, y, anchor, text, more = {}) => shape("text", {x, y, "text-anchor": anchor, ...more}, text);
+  const tickText = (tick) => (tick < 1 ? tick.toPrecision(1) : amountText(tick).replace(/\.0+/, ""));
   const roof = [[least, least * bandwidth], [ridge, ceiling], [most, ceiling]];
   const allNs = sum(points, ({kernel}) => kernel.total_ns);
 
   const chart = shape("svg", {class: "roofline", viewBox: "0 0 900 395", role: "img", "aria-label": "Roofline"},
     across.ticks.flatMap((tick) => [
       shape("line", {x1: across.at(tick), x2: across.at(tick), y1: 15, y2: 350}),
-      label(across.at(tick), 366, "middle", tick < 1 ? tick.toPrecision(1) : amountText(tick))]),
+      label(across.at(tick), 366, "middle", tickText(tick))]),
     up.ticks.flatMap((tick) => [
       shape("line", {x1: 80, x2: 880, y1: up.at(tick), y2: up.at(tick)}),
-      label(72, up.at(tick) + 4, "end", amountText(tick))]),
+      label(72, up.at(tick) + 4, "end", tickText(tick))]),
     label(480, 386, "middle", "Instructions for each byte of device memory"),
     label(-182, 16, "middle", "Instructions a second", {transform: "rotate(-90)"}),
     shape("polyline", {points: roof.map(([x, y]) => `${across.at(x)},${up.at(y)}`).join(" ")}),

@@ -19,7 +19,17 @@ class Timeline {
     byId("scroller").onscroll = () => this.repaint();
     new ResizeObserver(() => this.repaint()).observe(this.canvas);
     matchMedia("(prefers-color-scheme: dark)").onchange = () => this.repaint();
-    this.show(0, model.length);
+    this.showDeviceWork();
+  }
+
+  // Starting and ending often take far longer.
+  showDeviceWork() {
+    const {deviceLanes, length} = this.model;
+    if (deviceLanes.length === 0) return this.show(0, length);
+    const first = deviceLanes.reduce((time, lane) => Math.min(time, lane.starts[0]), length);
+    const last = deviceLanes.reduce((time, lane) => Math.max(time, lane.ends.at(-1)), 0);
+    const margin = (last - first) / 30;
+    this.show(first - margin, last + margin);
   }
 
   show(from, to) {

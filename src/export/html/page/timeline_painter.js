@@ -9,7 +9,7 @@ function colourOf({text, kind}) {
   for (let index = 0; index < text.length; ++index) hash = (hash * 31 + text.charCodeAt(index)) % 100003;
   if (kind === "c") return `hsl(${24 + (hash % 20)} 90% 64%)`;
   if (kind === "a") return `hsl(${205 + (hash % 30)} 18% ${66 + (hash % 12)}%)`;
-  if (kind === "r") return `hsl(${(hash * 47) % 360} 45% 80%)`;
+  if (kind === "r") return `hsl(${(hash * 137) % 360} 55% 79%)`;
   return `hsl(${150 + (hash % 130)} 62% 66%)`;
 }
 
@@ -67,7 +67,8 @@ class TimelinePainter {
     });
     this.text(this.colour("quiet"), "Device activity", 10, this.height / 2, LABEL_WIDTH);
     const [left, right] = [this.x(part.from), this.x(part.to)];
-    this.box(this.colour("alarm"), left, 0, right - left, this.height, 0.13);
+    this.box(this.colour("line"), LABEL_WIDTH, 0, left - LABEL_WIDTH, this.height, 0.55);
+    this.box(this.colour("line"), right, 0, this.width - right, this.height, 0.55);
     for (const edge of [left, right - 1]) this.box(this.colour("alarm"), edge, 0, 1, this.height);
   }
 

@@ -11,7 +11,7 @@ def _function(name: str, result: type | None, *arguments: type) -> Callable[...,
     if library is None:
         return lambda *_: 0
     function = library[name]
-    function.restype, function.argtypes = result, arguments  # type: ignore[assignment]
+    function.restype, function.argtypes = result, arguments
     return function
 
 

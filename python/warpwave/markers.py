@@ -1,6 +1,7 @@
 """Marks the phases of a program, and chooses what is recorded."""
 
 import inspect
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import wraps
@@ -24,6 +25,11 @@ class Range:
         _roctx.pop()
 
     def __call__(self, function: Function) -> Function:
+        if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+            raise TypeError(
+                "a generator runs after its call: put the range inside it, or around it"
+            )
+
         @wraps(function)
         def marked(*arguments: Any, **keywords: Any) -> Any:
             with self:
@@ -65,11 +71,23 @@ def resume() -> None:
     _roctx.resume(0)
 
 
+_recording_lock = threading.Lock()
+_open_recordings = 0
+
+
 @contextmanager
 def recording() -> Iterator[None]:
-    """Resumes, and pauses at its end. With --selected-regions, nothing else is recorded."""
-    resume()
+    """Resumes, and pauses at the end of the last one that is open. With --selected-regions, nothing
+    else is recorded."""
+    global _open_recordings
+    with _recording_lock:
+        _open_recordings += 1
+        if _open_recordings == 1:
+            resume()
     try:
         yield
     finally:
-        pause()
+        with _recording_lock:
+            _open_recordings -= 1
+            if _open_recordings == 0:
+                pause()

@@ -19,7 +19,7 @@ bool has_times(const records::DeviceWork& work) {
 }
 
 std::uint64_t own_duration_ns(const records::DeviceWork& work) {
-    return work.timing == Timing::measured ? work.end_ns - work.start_ns : 0;
+    return work.timing == Timing::measured ? work.end_ns - std::min(work.start_ns, work.end_ns) : 0;
 }
 
 class Follower final : public OrderedVisitor {
@@ -56,7 +56,7 @@ class Follower final : public OrderedVisitor {
         for (auto& [id, watch] : watches_) {
             const auto agent = catalog_.agents.find(id);
             activity_.devices.push_back(
-                {source_.label, names_.agent(id),
+                {source_.label, catalog_.process.host, names_.agent(id),
                  agent != catalog_.agents.end() ? agent->second : records::Agent{id},
                  watch.finish(), memory_.peak_bytes(id)});
         }
@@ -170,6 +170,17 @@ DeviceTime Activity::device_time() const {
         sum.idle_ns += device.time.idle_ns;
     }
     return sum;
+}
+
+bool Activity::has_shared_device() const {
+    std::set<std::tuple<std::string, std::string, std::string, std::uint32_t, std::uint32_t>> seen;
+    return std::ranges::any_of(devices, [&](const DeviceActivity& device) {
+        const records::Agent& agent = device.agent;
+        const bool is_new = seen.emplace(device.host, agent.product, agent.uuid, agent.pci_domain,
+                                         agent.pci_location)
+                                .second;
+        return !is_new && device.process != devices.front().process;
+    });
 }
 
 std::vector<const LaunchSite*> Activity::sorted_sites() const {

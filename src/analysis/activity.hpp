@@ -14,6 +14,7 @@ namespace warpwave::analysis {
 
 struct DeviceActivity {
     std::string process;  // its source's label
+    std::string host;
     std::string name;
     records::Agent agent;
     DeviceTime time;
@@ -62,6 +63,9 @@ struct Activity {
 
     // Summed over the devices.
     DeviceTime device_time() const;
+
+    // By several processes.
+    bool has_shared_device() const;
 
     // The one with the most time first.
     std::vector<const LaunchSite*> sorted_sites() const;

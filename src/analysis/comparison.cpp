@@ -69,19 +69,55 @@ Estimate by_shortest(const Groups& groups) {
     return shortest;
 }
 
-// Otherwise the shortest do not stand for the rest.
-bool does_one_kind_of_work(const Groups& groups) {
-    return at_quantile(groups, 0.9).before_ns <= 3 * at_quantile(groups, 0.05).before_ns;
+// It sees a change in a few launches, and its noise is three standard errors.
+Estimate by_means(const Groups& groups) {
+    Estimate sum;
+    double variance = 0;
+    double count = 0;
+    for (const auto& [earlier, later] : groups) {
+        const auto weight = static_cast<double>(earlier->count());
+        sum.before_ns += weight * earlier->mean_ns();
+        sum.after_ns += weight * later->mean_ns();
+        variance += weight * weight * (earlier->variance_of_mean() + later->variance_of_mean());
+        count += weight;
+    }
+    return {sum.before_ns / count, sum.after_ns / count,
+            3 * std::sqrt(variance) / std::max(sum.before_ns, 1.0)};
 }
 
-void judge(Difference& difference, const Groups& groups) {
+// Otherwise the shortest do not stand for the rest.
+bool does_one_kind_of_work(const Groups& groups) {
+    const Estimate low = at_quantile(groups, 0.05);
+    const Estimate high = at_quantile(groups, 0.9);
+    return high.before_ns <= 3 * low.before_ns && high.after_ns <= 3 * low.after_ns;
+}
+
+// What runs on the host's processors is easily disturbed, so there a mean counts only once it has
+// doubled or halved.
+Estimate estimate_of(const Groups& groups, bool ran_on_gpus) {
     constexpr double precise_noise = 0.05;
+    const Estimate all = by_all_quantiles(groups);
+    const bool is_clear = all.noise <= std::max(precise_noise, std::abs(all.change()) / 2);
+    const Estimate means = by_means(groups);
+    const bool is_gross = means.change() >= 1 || means.change() <= -0.5;
+    const bool adds_to_it = !is_clear || std::abs(means.change() - all.change()) > precise_noise;
+    if (adds_to_it && std::abs(means.change()) > means.noise && (ran_on_gpus || is_gross))
+        return means;
+    return !is_clear && !ran_on_gpus && does_one_kind_of_work(groups) ? by_shortest(groups) : all;
+}
+
+// A CPU device has the type of a GPU too.
+bool has_only_gpus(const Study& study) {
+    constexpr std::array<std::uint32_t, 2> nvidia_and_amd{0x10de, 0x1002};
+    return std::ranges::all_of(study.activity.devices, [&](const DeviceActivity& device) {
+        return std::ranges::count(nvidia_and_amd, device.agent.vendor_id) > 0;
+    });
+}
+
+void judge(Difference& difference, const Groups& groups, bool ran_on_gpus) {
     constexpr double least_noise = 0.01;
     constexpr double noise_of_one = 0.35;  // a few durations say little of their own spread
-    Estimate estimate = by_all_quantiles(groups);
-    const bool is_clear =
-        estimate.noise <= std::max(precise_noise, std::abs(estimate.change()) / 2);
-    if (!is_clear && does_one_kind_of_work(groups)) estimate = by_shortest(groups);
+    const Estimate estimate = estimate_of(groups, ran_on_gpus);
     const std::uint64_t count =
         std::min(difference.before->spread.count(), difference.after->spread.count());
     difference.before_ns = estimate.before_ns;
@@ -147,6 +183,8 @@ std::vector<Difference> differences_in(Domain domain, const Study& before, const
                 std::max(difference.share_percent, 100 * row.spread.total_ns() / all_ns);
         }
     }
+    const bool ran_on_gpus =
+        domain == Domain::kernel_dispatch && has_only_gpus(before) && has_only_gpus(after);
     std::vector<Difference> differences;
     for (auto& [name, difference] : by_name) {
         difference.name = name;
@@ -161,7 +199,7 @@ std::vector<Difference> differences_in(Domain domain, const Study& before, const
                 groups = by_shape(difference, before.activity, after.activity);
             if (groups.empty())
                 groups.emplace_back(&difference.before->spread, &difference.after->spread);
-            judge(difference, groups);
+            judge(difference, groups, ran_on_gpus);
             if (domain == Domain::marker_api) discount_outliers(difference);
         }
         differences.push_back(std::move(difference));

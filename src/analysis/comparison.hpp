@@ -16,6 +16,7 @@ struct Difference {
     const Row* before = nullptr;
     const Row* after = nullptr;
     Verdict verdict{};
+    std::optional<std::uint32_t> rank;  // if it is of that one alone
 
     // Of the time that one launch or range takes, if both runs timed it.
     double before_ns = 0;

@@ -81,7 +81,7 @@ void DeviceWatch::add(const records::KernelDispatch& dispatch, const std::string
         return;
     }
     const std::uint64_t groups = workgroup_count(dispatch.grid, dispatch.workgroup);
-    if (groups > 0 && groups <= compute_units_ / 2) {
+    if (groups > 0 && groups <= compute_units_ / 2 && !is_collective(name)) {
         small_launch_ = {&name, groups, work.start_ns, work.end_ns};
     }
 }
@@ -107,7 +107,10 @@ void DeviceWatch::explain(Step step, const records::DeviceWork& work, const Subm
         // Once it had the work, the device did not wait for the host.
         std::uint64_t to_ns = step.gap_start_ns + std::exchange(step.gap_ns, 0);
         if (submitter && submitter->is_call) to_ns = std::min(to_ns, submitter->end_ns);
-        if (to_ns > step.gap_start_ns) blame_host(work.thread, step.gap_start_ns, to_ns);
+        if (to_ns > step.gap_start_ns) {
+            blame_host(work.thread, submitter ? submitter->prelude : HostHistory::Prelude(),
+                       step.gap_start_ns, to_ns);
+        }
     } else if (submitter && submitter->needless_wait != nullptr && step.gap_ns > 0) {
         delays_.needless_waits[*submitter->needless_wait->name].add(step.gap_start_ns,
                                                                     std::exchange(step.gap_ns, 0));
@@ -115,22 +118,36 @@ void DeviceWatch::explain(Step step, const records::DeviceWork& work, const Subm
     extend_run(step);
 }
 
-void DeviceWatch::blame_host(ThreadId thread, std::uint64_t from_ns, std::uint64_t to_ns) {
+void DeviceWatch::blame_host(ThreadId thread, HostHistory::Prelude prelude, std::uint64_t from_ns,
+                             std::uint64_t to_ns) {
+    const auto matters = [&](std::uint64_t part_ns) { return part_ns > (to_ns - from_ns) / 10; };
     std::uint64_t own_code_ns = to_ns - from_ns;
-    Delays::HostWork own_code;
+    const auto blame = [&](const HostHistory::Function& function, std::uint64_t start_ns,
+                           std::uint64_t part_ns) {
+        const std::string& name = *function.name;
+        Cost& cost = function.role == CallRole::compiles ? delays_.compilations[name]
+                                                         : delays_.idle_gaps[{name}];
+        cost.add(std::max(start_ns, from_ns), part_ns);
+        own_code_ns -= std::min(own_code_ns, part_ns);
+    };
+    TextId range{};
     for (const HostHistory::LongSpan& span : host_.long_spans_of(thread)) {
         const std::uint64_t shared_ns = overlap_ns(span, from_ns, to_ns);
         if (span.function == nullptr) {
-            if (2 * shared_ns > to_ns - from_ns) own_code.range = catalog_.text(span.text);
-        } else if (10 * shared_ns > to_ns - from_ns) {
-            const std::string& name = *span.function->name;
-            const bool compiles = span.function->role == CallRole::compiles;
-            Cost& cost = compiles ? delays_.compilations[name] : delays_.idle_gaps[{name}];
-            cost.add(std::max(span.start_ns, from_ns), shared_ns);
-            own_code_ns -= std::min(own_code_ns, shared_ns);
+            if (shared_ns > (to_ns - from_ns) / 2) range = span.text;
+        } else if (matters(shared_ns)) {
+            blame(*span.function, span.start_ns, shared_ns);
+            if (span.function == prelude.function) prelude = {};
         }
     }
-    if (10 * own_code_ns > to_ns - from_ns) delays_.idle_gaps[own_code].add(from_ns, own_code_ns);
+    // Many brief calls, less what may have come before the gap.
+    const std::uint64_t earlier_ns = from_ns - std::min(prelude.since_ns, from_ns);
+    const std::uint64_t brief_ns =
+        std::min(prelude.spent_ns - std::min(earlier_ns, prelude.spent_ns), own_code_ns);
+    if (matters(brief_ns)) blame(*prelude.function, prelude.since_ns, brief_ns);
+    if (!matters(own_code_ns)) return;
+    delays_.idle_gaps[{"", range != TextId::none ? catalog_.text(range) : ""}].add(from_ns,
+                                                                                   own_code_ns);
 }
 
 void DeviceWatch::extend_run(const Step& step) {

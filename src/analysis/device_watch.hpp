@@ -57,7 +57,8 @@ class DeviceWatch {
     Step step_to(const records::DeviceWork& work);
     bool has_pause(std::uint64_t from_ns, std::uint64_t to_ns) const;
     void explain(Step step, const records::DeviceWork& work, const Submitter& submitter);
-    void blame_host(ThreadId thread, std::uint64_t from_ns, std::uint64_t to_ns);
+    void blame_host(ThreadId thread, HostHistory::Prelude prelude, std::uint64_t from_ns,
+                    std::uint64_t to_ns);
     void extend_run(const Step& step);
     void end_stretch();
     void end_small_launch(std::uint64_t time_ns);

@@ -27,6 +27,17 @@ double Distribution::total_ns() const {
     return total_ns;
 }
 
+double Distribution::variance_of_mean() const {
+    const double overall_ns = mean_ns();
+    double squares = 0;
+    for (const Bucket& bucket : buckets_) {
+        const double deviation_ns = bucket.mean_ns() - overall_ns;
+        squares += static_cast<double>(bucket.count) * deviation_ns * deviation_ns;
+    }
+    const auto count = static_cast<double>(count_);
+    return squares / std::max(count - 1, 1.0) / count;
+}
+
 double Distribution::quantile_ns(double share) const {
     std::uint64_t so_far = 0;
     for (const Bucket& bucket : buckets_) {

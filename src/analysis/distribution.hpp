@@ -33,6 +33,10 @@ class Distribution {
     std::uint64_t count() const { return count_; }
     double total_ns() const;
 
+    // There must be a duration.
+    double mean_ns() const { return total_ns() / static_cast<double>(count_); }
+    double variance_of_mean() const;
+
     // The shortest first.
     const std::vector<Bucket>& buckets() const { return buckets_; }
 

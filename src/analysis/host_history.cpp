@@ -1,12 +1,34 @@
 #include "analysis/host_history.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace warpwave::analysis {
 
 HostHistory::Thread& HostHistory::state_of(ThreadId id) {
     if (latest_.second == nullptr || latest_.first != id) latest_ = {id, &threads_[id]};
     return *latest_.second;
+}
+
+HostHistory::Thread& HostHistory::state_at(const records::ApiCall& call) {
+    if (threads_.size() > most_threads_) forget_idle_threads(call.start_ns);
+    Thread& thread = state_of(call.thread);
+    thread.last_active_ns = std::max(thread.last_active_ns, call.end_ns);
+    return thread;
+}
+
+// Programs may start threads without end.
+void HostHistory::forget_idle_threads(std::uint64_t now_ns) {
+    const std::uint64_t since_ns = std::exchange(last_sweep_ns_, now_ns);
+    std::erase_if(threads_, [&](const auto& entry) {
+        const Thread& thread = entry.second;
+        const bool awaits_work = !thread.submitters.empty() && !thread.submitters.back().is_used;
+        if (awaits_work || thread.last_active_ns >= since_ns || &thread == leader_) return false;
+        submitter_count_ -= thread.submitters.size();
+        return true;
+    });
+    latest_ = {};
+    most_threads_ = threads_.size() + std::max<std::size_t>(threads_.size() / 4, 64);
 }
 
 const HostHistory::Function& HostHistory::function_of(const records::ApiCall& call) {
@@ -46,11 +68,10 @@ std::uint32_t HostHistory::own_nesting(Thread& thread, std::uint64_t time_ns) {
     return ranges.empty() ? 0 : ranges.back().nesting;
 }
 
-// If only one thread has ranges, the others are taken to work for it, as PyTorch's does in a
-// backward pass.
+// A thread that never has ranges is taken to work for the leader, as PyTorch's does in a backward
+// pass.
 std::uint32_t HostHistory::nesting_at(Thread& thread, std::uint64_t time_ns) {
-    return own_nesting(threads_with_ranges_.size() == 1 ? *threads_with_ranges_[0] : thread,
-                       time_ns);
+    return own_nesting(thread.has_had_ranges || leader_ == nullptr ? thread : *leader_, time_ns);
 }
 
 void HostHistory::remember(Thread& thread, const Submitter& submitter) {
@@ -65,13 +86,26 @@ void HostHistory::remember(Thread& thread, const LongSpan& span) {
     constexpr std::uint64_t least_ns = 100'000;
     constexpr std::size_t most_spans = 64;
     if (span.end_ns - span.start_ns < least_ns) return;
-    if (thread.spans.size() == most_spans) thread.spans.pop_front();
-    thread.spans.push_back(span);
+    std::vector<LongSpan>& spans = thread.spans;
+    spans.push_back(span);
+    if (spans.size() <= most_spans) return;
+    // A flood of calls must not push out the range that holds them.
+    const auto is_range = [](const LongSpan& each) { return each.function == nullptr; };
+    const bool drops_range = 2 * std::ranges::count_if(spans, is_range) > std::ssize(spans);
+    spans.erase(std::ranges::find(spans, drops_range, is_range));
+}
+
+void HostHistory::add_to_prelude(Thread& thread, const Function& function,
+                                 const records::ApiCall& call) {
+    std::vector<Prelude>& all = thread.preludes;
+    auto known = std::ranges::find(all, &function, &Prelude::function);
+    if (known == all.end()) known = all.insert(known, {&function, 0, call.start_ns});
+    known->spent_ns += call.end_ns - call.start_ns;
 }
 
 void HostHistory::add(const records::ApiCall& call) {
-    if (!records::drives_devices(call.api)) return;
-    Thread& thread = state_of(call.thread);
+    if (!records::drives_devices(call.api) || call.end_ns < call.start_ns) return;
+    Thread& thread = state_at(call);
     if (call.start_ns < thread.call_end_ns) {
         if (thread.is_in_submitter && !thread.submitters.empty()) {
             thread.submitters.back().last_id = call.correlation;
@@ -85,9 +119,16 @@ void HostHistory::add(const records::ApiCall& call) {
     const bool launches = function.role == CallRole::launches;
     thread.is_in_submitter = launches || function.role == CallRole::copies;
     if (thread.is_in_submitter) {
+        const auto longest = std::ranges::max_element(thread.preludes, {}, &Prelude::spent_ns);
         remember(thread, Submitter{call.correlation, call.correlation, call.start_ns, call.end_ns,
                                    launches ? thread.wait_since_launch : nullptr,
-                                   nesting_at(thread, call.start_ns), true});
+                                   nesting_at(thread, call.start_ns), true, false,
+                                   longest != thread.preludes.end() ? *longest : Prelude()});
+    }
+    if (thread.is_in_submitter || function.role == CallRole::waits) {
+        thread.preludes.clear();
+    } else {
+        add_to_prelude(thread, function, call);
     }
     if (thread.is_in_submitter || function.role == CallRole::reads_timer) {
         thread.has_unread_launch = launches;
@@ -101,10 +142,9 @@ void HostHistory::add(const records::Marker& marker) {
     constexpr std::size_t most_open_ranges = 128;
     const records::ApiCall& range = marker.call;
     if (range.end_ns <= range.start_ns) return;
-    Thread& thread = state_of(range.thread);
-    if (threads_with_ranges_.size() < 2 && std::ranges::count(threads_with_ranges_, &thread) == 0) {
-        threads_with_ranges_.push_back(&thread);
-    }
+    Thread& thread = state_at(range);
+    thread.has_had_ranges = true;
+    if (leader_ == nullptr || number(range.thread) == catalog_.process.pid) leader_ = &thread;
     const std::uint32_t outer = own_nesting(thread, range.start_ns);
     if (thread.ranges.size() == most_open_ranges) return;
     const std::uint32_t nesting = nest(outer, marker.text);

@@ -26,6 +26,13 @@ class HostHistory {
         TextId innermost{};
     };
 
+    // The function that a thread spent most time in, from its last submission or wait to the next.
+    struct Prelude {
+        const Function* function = nullptr;
+        std::uint64_t spent_ns = 0;
+        std::uint64_t since_ns = 0;
+    };
+
     // A call that submitted work or, where calls are not traced, the range that did.
     struct Submitter {
         CorrelationId first_id{};
@@ -37,6 +44,7 @@ class HostHistory {
         std::uint32_t nesting = 0;
         bool is_call = false;
         bool is_used = false;
+        Prelude prelude;
     };
 
     // A call or range of at least 100 us.
@@ -56,7 +64,7 @@ class HostHistory {
     std::optional<Submitter> submitter_of(const records::DeviceWork& work);
 
     // The latest, by their starts.
-    const std::deque<LongSpan>& long_spans_of(ThreadId thread) { return state_of(thread).spans; }
+    const std::vector<LongSpan>& long_spans_of(ThreadId thread) { return state_of(thread).spans; }
 
     const std::vector<Nesting>& nestings() const { return nestings_; }
 
@@ -71,7 +79,10 @@ class HostHistory {
     struct Thread {
         std::deque<Submitter> submitters;
         std::size_t after_last_used = 0;  // the next work is usually from there
-        std::deque<LongSpan> spans;
+        std::vector<LongSpan> spans;
+        std::vector<Prelude> preludes;  // one for each function
+        std::uint64_t last_active_ns = 0;
+        bool has_had_ranges = false;
         std::vector<OpenRange> ranges;
         std::uint64_t first_range_end_ns = 0;
         std::uint64_t call_end_ns = 0;
@@ -81,6 +92,10 @@ class HostHistory {
     };
 
     Thread& state_of(ThreadId id);
+    Thread& state_at(const records::ApiCall& call);
+    void forget_idle_threads(std::uint64_t now_ns);
+    static void add_to_prelude(Thread& thread, const Function& function,
+                               const records::ApiCall& call);
     const Function& function_of(const records::ApiCall& call);
     std::uint32_t nest(std::uint32_t outer, TextId text);
     std::uint32_t own_nesting(Thread& thread, std::uint64_t time_ns);
@@ -91,7 +106,9 @@ class HostHistory {
     const trace::Catalog& catalog_;
     std::unordered_map<ThreadId, Thread> threads_;
     std::pair<ThreadId, Thread*> latest_{};
-    std::vector<Thread*> threads_with_ranges_;  // the first two
+    Thread* leader_ = nullptr;  // the main thread if it has ranges, or else the first that had any
+    std::size_t most_threads_ = 128;
+    std::uint64_t last_sweep_ns_ = 0;
     std::unordered_map<std::uint32_t, Function> functions_;
     std::vector<Nesting> nestings_{1};
     std::unordered_map<std::uint64_t, std::uint32_t> nesting_ids_;

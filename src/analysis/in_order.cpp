@@ -1,8 +1,7 @@
 #include "analysis/in_order.hpp"
 
 #include <algorithm>
-#include <memory>
-#include <numeric>
+
 #include <tuple>
 
 namespace warpwave::analysis {
@@ -39,7 +38,7 @@ struct Place {
     }
 };
 
-// How far one block has been visited.
+// How far one block has been visited. It holds some of the events that come next.
 class Cursor {
   public:
     Cursor(const Source::Block& block, std::uint64_t earliest_ns, std::uint32_t rank)
@@ -48,64 +47,69 @@ class Cursor {
     // That of its next event, or an earlier one.
     const Place& place() const { return place_; }
 
-    bool is_loaded() const { return loaded_ != nullptr; }
-    std::size_t size_bytes() const { return block_->count * schema_of(block_->kind).record_bytes; }
+    bool is_empty() const { return next_ == held_count_; }
+    bool has_ended() const { return is_empty() && left_count_ == 0; }
+    std::size_t size_bytes() const { return held_count_ * schema_of(block_->kind).record_bytes; }
 
-    void load(const Source& source, trace::Reader& reader) {
-        loaded_ = std::make_unique<Loaded>(Loaded{source.read(*block_, reader)});
-        with_events([this](const auto& events) {
-            std::vector<std::uint32_t>& order = loaded_->order;
-            order.resize(events.size());
-            std::iota(order.begin(), order.end(), 0);
-            const auto is_before = [&](std::uint32_t left, std::uint32_t right) {
-                return place_of(events[left]) < place_of(events[right]);
-            };
-            if (!std::ranges::is_sorted(order, is_before))
-                std::ranges::stable_sort(order, is_before);
+    void load(const Source& source, trace::Reader& reader, std::size_t most) {
+        visited_count_ += std::exchange(next_, 0);
+        held_ = source.read(*block_, reader);
+        with_events([&](auto& events) {
+            const auto place = [this](const auto& event) { return place_of(event); };
+            if (!std::ranges::is_sorted(events, std::less(), place))
+                std::ranges::stable_sort(events, std::less(), place);
+            events.erase(events.begin(), events.begin() + std::min(visited_count_, events.size()));
+            held_count_ = events.size();
         });
+        left_count_ = 0;
+        keep_only(most);
     }
 
-    void unload() { loaded_.reset(); }
+    void keep_only(std::size_t most) {
+        if (held_count_ <= most) return;
+        const std::size_t kept = std::min(held_count_ - next_, most);
+        with_events([&]<typename Events>(Events& events) {
+            events = Events(events.begin() + next_, events.begin() + next_ + kept);
+        });
+        left_count_ += held_count_ - next_ - kept;
+        visited_count_ += std::exchange(next_, 0);
+        held_count_ = kept;
+    }
 
-    // Visits events for as long as the rival has none before them. False at the block's end.
-    bool advance(const Place* rival, OrderedVisitor& visitor) {
+    // Visits what it holds, for as long as the rival has nothing before that.
+    void advance(const Place* rival, OrderedVisitor& visitor) {
         with_events([&](const auto& events) {
-            for (; next_ < events.size(); ++next_) {
-                const auto& event = events[loaded_->order[next_]];
-                place_ = place_of(event);
+            for (; next_ < held_count_; ++next_) {
+                place_ = place_of(events[next_]);
                 if (rival != nullptr && *rival < place_) return;
-                visitor.on(event);
+                visitor.on(events[next_]);
             }
         });
-        return next_ < loaded_->order.size();
     }
 
   private:
-    struct Loaded {
-        trace::Events events;
-        std::vector<std::uint32_t> order;
-    };
-
     Place place_of(const auto& event) const {
         return {span_of(event).start_ns, place_.rank, span_of(event).end_ns};
     }
 
-    void with_events(const auto& use) const {
-        const auto use_if_ordered = [&]<typename Event>(const std::vector<Event>& events) {
+    void with_events(const auto& use) {
+        const auto use_if_ordered = [&]<typename Event>(std::vector<Event>& events) {
             if constexpr (IsOrdered<Event>) use(events);
         };
-        std::visit(use_if_ordered, loaded_->events);
+        std::visit(use_if_ordered, held_);
     }
 
     const Source::Block* block_;
     Place place_;
-    std::unique_ptr<Loaded> loaded_;
+    trace::Events held_;
+    std::size_t held_count_ = 0;
     std::size_t next_ = 0;
+    std::size_t visited_count_ = 0;  // before those held
+    std::size_t left_count_ = 0;     // after them
 };
 
-bool is_earlier(const Cursor& left, const Cursor& right) { return left.place() < right.place(); }
+bool is_later(const Cursor* left, const Cursor* right) { return right->place() < left->place(); }
 
-// The latest first.
 std::vector<Cursor> cursors_of(const Source& source, const OrderedVisitor& visitor) {
     std::vector<Cursor> cursors;
     for (const Source::Block& block : source.blocks()) {
@@ -116,35 +120,50 @@ std::vector<Cursor> cursors_of(const Source& source, const OrderedVisitor& visit
         cursors.emplace_back(block, source.on_timeline(block.earliest_ns),
                              kind - kinds_in_order.begin());
     }
-    std::stable_sort(cursors.rbegin(), cursors.rend(), is_earlier);
+    std::ranges::stable_sort(cursors, std::less(), &Cursor::place);
     return cursors;
 }
 
 }  // namespace
 
 void visit_in_order(const Source& source, OrderedVisitor& visitor, std::size_t most_bytes) {
+    constexpr std::size_t least_held = 16;
     trace::Reader reader(source.path());
     std::vector<Cursor> cursors = cursors_of(source, visitor);
-    std::size_t loaded_bytes = 0;
-    while (!cursors.empty()) {
-        Cursor& first = cursors.back();
-        if (!first.is_loaded()) {
-            // Those whose turn is furthest off make the room.
-            for (auto other = cursors.begin(); loaded_bytes > most_bytes; ++other) {
-                if (other->is_loaded()) loaded_bytes -= other->size_bytes();
-                other->unload();
-            }
-            first.load(source, reader);
-            loaded_bytes += first.size_bytes();
+    auto unopened = cursors.begin();
+    std::vector<Cursor*> open;        // a heap
+    std::size_t most_held = 1 << 16;  // by each
+    std::size_t held_bytes = 0;
+    const auto change = [&](Cursor& cursor, const auto& act) {
+        held_bytes -= cursor.size_bytes();
+        act();
+        held_bytes += cursor.size_bytes();
+    };
+    const auto unopened_is_first = [&] {
+        return unopened != cursors.end() && (open.empty() || !is_later(&*unopened, open.front()));
+    };
+    while (unopened != cursors.end() || !open.empty()) {
+        if (unopened_is_first()) {
+            open.push_back(&*unopened++);
+        } else {
+            std::ranges::pop_heap(open, is_later);
         }
-        const Place* const rival = cursors.size() > 1 ? &cursors.rbegin()[1].place() : nullptr;
-        if (!first.advance(rival, visitor)) {
-            loaded_bytes -= first.size_bytes();
-            cursors.pop_back();
-            continue;
+        Cursor& first = *open.back();
+        if (first.is_empty()) change(first, [&] { first.load(source, reader, most_held); });
+        while (held_bytes > most_bytes && most_held > least_held) {
+            most_held /= 2;
+            for (Cursor* each : open) change(*each, [&] { each->keep_only(most_held); });
         }
-        for (auto at = cursors.rbegin(); at + 1 != cursors.rend() && is_earlier(at[1], *at); ++at) {
-            std::swap(at[0], at[1]);
+        open.pop_back();
+        const Cursor* const rival = unopened_is_first() ? &*unopened
+                                    : open.empty()      ? nullptr
+                                                        : open.front();
+        first.advance(rival != nullptr ? &rival->place() : nullptr, visitor);
+        if (first.has_ended()) {
+            change(first, [&] { first.keep_only(0); });
+        } else {
+            open.push_back(&first);
+            std::ranges::push_heap(open, is_later);
         }
     }
 }

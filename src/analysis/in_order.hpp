@@ -23,8 +23,8 @@ class OrderedVisitor {
 // Gives the events in the source's window by their starts. Of those that start together, ranges
 // come before calls, calls before their work, and the longer before the shorter.
 //
-// It merges the blocks that overlap in time. If those take more than `most_bytes`, some are read
-// more than once.
+// It merges the blocks that overlap in time. If those take more than `most_bytes`, each is read
+// in several parts.
 void visit_in_order(const Source& source, OrderedVisitor& visitor,
                     std::size_t most_bytes = 48 << 20);
 

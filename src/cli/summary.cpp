@@ -22,23 +22,21 @@ using analysis::Source;
 using analysis::Timeline;
 
 // A trace is read several times, so one from a pipe is kept in a file that has no name.
-class SavedPipes {
-  public:
-    std::string readable(const std::string& path) {
-        std::error_code ignored;
-        if (!std::filesystem::is_fifo(path, ignored)) return path;
-        const File pipe(path, O_RDONLY);
-        const File& copy =
-            copies_.emplace_back(std::filesystem::temp_directory_path(), O_RDWR | O_TMPFILE, 0600);
-        std::string piece(1 << 20, '\0');
-        while (const std::size_t size = pipe.read(piece.data(), piece.size()))
-            copy.write({piece.data(), size});
-        return "/proc/self/fd/" + std::to_string(copy.descriptor());
+Source open_source(const std::string& path, std::list<File>& copies) {
+    std::error_code ignored;
+    if (!std::filesystem::is_fifo(path, ignored)) return Source(path);
+    const File pipe(path, O_RDONLY);
+    const File& copy =
+        copies.emplace_back(std::filesystem::temp_directory_path(), O_RDWR | O_TMPFILE, 0600);
+    std::string piece(1 << 20, '\0');
+    while (const std::size_t size = pipe.read(piece.data(), piece.size()))
+        copy.write({piece.data(), size});
+    try {
+        return Source("/proc/self/fd/" + std::to_string(copy.descriptor()));
+    } catch (const Error& error) {
+        throw Error("in the copy of '" + path + "': " + error.what());
     }
-
-  private:
-    std::list<File> copies_;
-};
+}
 
 void print_json(const SummaryCommand& command, std::span<const Source> sources,
                 const std::vector<std::string>& remarks) {
@@ -105,10 +103,10 @@ int run(const SummaryCommand& command) {
             for (std::string& path : analysis::traces_at(given)) paths.push_back(std::move(path));
         });
     }
-    SavedPipes pipes;
+    std::list<File> copies;
     std::vector<Source> sources;
     for (const std::string& path : paths) {
-        has_all &= attempt([&] { sources.emplace_back(pipes.readable(path)); });
+        has_all &= attempt([&] { sources.push_back(open_source(path, copies)); });
     }
     if (sources.empty()) return 1;
     Timeline timeline = analysis::make_timeline(std::move(sources));

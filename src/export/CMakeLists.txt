@@ -9,6 +9,7 @@ target_sources(warpwave_offline PRIVATE
     csv_set.cpp
     findings.cpp
     formats.cpp
+    gate.cpp
     hot_tables.cpp
     inspection_csv.cpp
     inspection_summary.cpp

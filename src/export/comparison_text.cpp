@@ -49,17 +49,19 @@ class Tables {
             if (!fails && shown >= (each.verdict == Verdict::same ? always_shown : most_shown))
                 continue;
             ++shown;
-            text += line("  " + shortened(printable(is_kernel ? fitting_name(each.name, name_width_)
-                                                              : each.name),
-                                          name_width_),
-                         count_of(each), fmt::format("{:.1f}%", each.share_percent),
-                         time_of(each, each.before, each.before_ns),
-                         time_of(each, each.after, each.after_ns),
-                         each.is_compared() ? fmt::format("{:+.1f}%", each.change_percent) : "-",
-                         each.is_compared() ? fmt::format("{:.1f}%", each.noise_percent) : "-",
-                         fails                           ? "FAILS"
-                         : each.verdict == Verdict::same ? ""
-                                                         : name_of(each.verdict));
+            const std::string whose = each.rank ? fmt::format("rank {}: ", *each.rank) : "";
+            text += line(
+                "  " + shortened(whose + printable(is_kernel ? fitting_name(each.name, name_width_)
+                                                             : each.name),
+                                 name_width_),
+                count_of(each), fmt::format("{:.1f}%", each.share_percent),
+                time_of(each, each.before, each.before_ns),
+                time_of(each, each.after, each.after_ns),
+                each.is_compared() ? fmt::format("{:+.1f}%", each.change_percent) : "-",
+                each.is_compared() ? fmt::format("{:.1f}%", each.noise_percent) : "-",
+                fails                           ? "FAILS"
+                : each.verdict == Verdict::same ? ""
+                                                : name_of(each.verdict));
         }
         if (shown == differences.size()) return text;
         return text + fmt::format("  ({} more, which --json lists)\n", differences.size() - shown);
@@ -81,6 +83,7 @@ std::string totals_of(const std::vector<Difference>& kernels) {
     double before_ns = 0;
     double after_ns = 0;
     for (const Difference& kernel : kernels) {
+        if (kernel.rank) continue;
         if (kernel.before != nullptr) before_ns += kernel.before->spread.total_ns();
         if (kernel.after != nullptr) after_ns += kernel.after->spread.total_ns();
     }
@@ -97,12 +100,21 @@ std::string_view name_of(Verdict verdict) {
         number(verdict));
 }
 
-std::string comparison_text(const analysis::Comparison& comparison,
-                            std::optional<double> threshold_percent, const Screen& screen) {
-    const Tables tables(threshold_percent, screen);
-    return tables.table("Kernels (each)", comparison.kernels, true) +
-           tables.table("Ranges (each)", comparison.ranges, false) + "\n" +
-           totals_of(comparison.kernels);
+std::string comparison_text(const Gate& gate, const Screen& screen) {
+    std::string foot = totals_of(gate.comparison().kernels);
+    for (const std::string& note : gate.notes()) foot += "Note: " + printable(note) + ".\n";
+    for (const std::string& error : gate.errors()) foot += "Error: " + printable(error) + ".\n";
+    if (gate.threshold_percent() && gate.errors().empty()) {
+        const std::size_t count = gate.failure_count();
+        foot += fmt::format("{} slower by over {:g}% and beyond the noise.\n",
+                            count == 0 ? "Passed: nothing that matters is"
+                                       : "Failed: " + counted(count, "is", "are"),
+                            *gate.threshold_percent());
+    }
+    const Tables tables(gate.threshold_percent(), screen);
+    return tables.table("Kernels (each)", gate.comparison().kernels, true) +
+           tables.table("Ranges (each)", gate.comparison().ranges, false) + "\n" +
+           fitted(foot, screen);
 }
 
 }  // namespace warpwave::exports

@@ -245,6 +245,16 @@ std::optional<Finding> slow_rank(const Study& study) {
 
 }  // namespace
 
+std::vector<std::string> caveats_of(const analysis::Activity& activity) {
+    if (activity.is_serialized) {
+        return {"Counting and sampling hold kernels up, so the gaps between them are not judged."};
+    }
+    if (!activity.has_shared_device()) return {};
+    return {
+        "Processes share a device. Idle means without one's own work, while another's may have "
+        "run."};
+}
+
 std::vector<Finding> findings_of(const Study& study) {
     constexpr double least_percent = 5;
     const analysis::Activity& activity = study.activity;

@@ -26,7 +26,7 @@ struct Finding {
 // Those that matter, with the most at stake first.
 std::vector<Finding> findings_of(const analysis::Study& study);
 
-constexpr const char* gaps_are_not_judged =
-    "Counting and sampling hold kernels up, so the gaps between them are not judged.";
+// What a reader of those should know, as sentences.
+std::vector<std::string> caveats_of(const analysis::Activity& activity);
 
 }  // namespace warpwave::exports

@@ -71,7 +71,12 @@ std::string job_summary(const analysis::Timeline& timeline, const analysis::Nami
     const analysis::Study study = analysis::study_of(timeline.sources, naming);
     const ProcessTable table(timeline);
     std::string head = fmt::format("{} processes\n\n{}", timeline.sources.size(), table.heading());
-    for (const analysis::Study::Process& process : study.processes) head += table.line_of(process);
+    const std::size_t count = study.processes.size();
+    const std::size_t shown =
+        screen.height > 0 ? std::min(count, std::max<std::size_t>(screen.height / 5, 4)) : count;
+    for (const auto& process : std::span(study.processes).first(shown))
+        head += table.line_of(process);
+    if (shown < count) head += fmt::format("({} more, which a pipe gets)\n", count - shown);
     if (const auto& devices = study.activity.devices; !devices.empty()) {
         const auto fullest =
             std::ranges::max_element(devices, {}, &analysis::DeviceActivity::peak_bytes);

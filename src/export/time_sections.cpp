@@ -200,7 +200,7 @@ class Sections {
                 finding.percent, printable(finding.evidence), printable(finding.next_step));
         }
         if (place < found_.size()) text += fmt::format("  ({} more)\n", found_.size() - place);
-        if (study_.activity.is_serialized) text += fmt::format("  {}\n", gaps_are_not_judged);
+        for (const std::string& caveat : caveats_of(study_.activity)) text += "  " + caveat + "\n";
         return wrapped(text, screen_.width > 0 ? screen_.width : 100);
     }
 

@@ -218,7 +218,8 @@ struct Switching {
     static void fields(auto& self, auto& visit) { visit(self.is_on, self.start_ns, self.end_ns); }
 };
 
-// Recording was off for this time, for whatever reason. Pauses under a millisecond have none.
+// Recording was off for some of this time, for whatever reason. It lasts 10 ms at least, and so may
+// stand for many brief pauses.
 struct Pause {
     std::uint64_t start_ns = 0;
     std::uint64_t end_ns = 0;

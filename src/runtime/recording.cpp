@@ -21,6 +21,7 @@ bool is_resumed = false;
 bool is_in_period = false;
 bool is_switched_on = false;
 std::uint64_t stopped_ns = 0;
+std::uint64_t noted_until_ns = 0;
 
 bool should_record() { return is_resumed && is_in_period && is_switched_on; }
 
@@ -39,11 +40,12 @@ void let_services_follow_recorder() {
 
 // Lets a reader tell a pause from a device that was idle.
 void note_pause(bool is_starting) {
+    constexpr std::uint64_t least_ns = 10 * ns_per_ms;
     const std::uint64_t now_ns = boottime_ns();
     if (!is_starting) stopped_ns = now_ns;
-    if (stopped_ns != 0 && now_ns - stopped_ns >= ns_per_ms) {
-        record(records::Pause{stopped_ns, now_ns});
-    }
+    if (!is_starting || stopped_ns == 0 || now_ns <= noted_until_ns) return;
+    noted_until_ns = std::max(now_ns, stopped_ns + least_ns);
+    record(records::Pause{stopped_ns, noted_until_ns});
 }
 
 // The back ends wake first, so that the first kernel is recorded.

@@ -103,23 +103,20 @@ std::vector<FrameId> define_frames(std::vector<Frame> frames) {
 
 StackId define_current_stack() {
     constexpr std::size_t max_table_bytes = 16 << 20;
+    const PythonStack python;  // its first use takes the loader's lock, which comes before ours
+    // A fork waits for this lock, so no child inherits those of the unwinder or dl_iterate_phdr.
+    const std::lock_guard lock(registry().mutex);
     const NativeStack native;
-    const PythonStack python;
     std::vector<std::uint64_t> words{count_unloads(), native.addresses().size()};
     words.insert(words.end(), native.addresses().begin(), native.addresses().end());
     python.add_fingerprint_to(words);
     const std::string key(reinterpret_cast<const char*>(words.data()), words.size() * 8);
 
     Registry::Stacks& known = registry().stacks;
-    std::unique_lock lock(registry().mutex);
     if (const auto found = known.ids.find(key); found != known.ids.end()) return found->second;
-    lock.unlock();  // a thread that holds the loader's lock may want this one
-    std::vector<Frame> frames = frames_of(native);
-    lock.lock();
-
     if (known.bytes > max_table_bytes) known = {};
     const records::Stack stack{StackId{++registry().last_stack_id},
-                               define_frames(std::move(frames)), define_frames(python.frames())};
+                               define_frames(frames_of(native)), define_frames(python.frames())};
     record(stack);
     known.ids[key] = stack.id;
     known.bytes += 2 * key.size();

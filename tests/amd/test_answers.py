@@ -15,4 +15,4 @@ def test_a_hip_launch_has_its_line_and_its_device_has_a_busy_time(amd):
         site
     )  # on each of two GPUs
     assert "sleeper<<<" in SOURCE.read_text().splitlines()[site["line"] - 1], site
-    assert summary["devices"][0]["busy_ns"] >= site["total_ns"] > 0
+    assert sum(device["busy_ns"] for device in summary["devices"]) >= site["total_ns"] > 0

@@ -1,8 +1,9 @@
-"""--backtrace in Python programs, in snapshots, and after a death. finding_cases.py has the rest."""
+"""--backtrace in Python programs, in snapshots and after a death. finding_cases.py has more."""
 
 import os
 import re
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -61,7 +62,10 @@ def test_a_stack_is_stored_once():
     for prefix, flags in (("plain", []), ("stacks", ["--backtrace"])):
         warpwave("--kernel-trace", *flags, "-o", prefix, "--", *program, check=True)
     assert sum(counts_by_line("stacks_results.wwt").values()) == 2003
-    assert os.stat("stacks_results.wwt").st_size < 1.5 * os.stat("plain_results.wwt").st_size + 2000
+    assert (
+        Path("stacks_results.wwt").stat().st_size
+        < 1.5 * Path("plain_results.wwt").stat().st_size + 2000
+    )
 
 
 def test_a_flight_recorders_snapshot_has_lines():

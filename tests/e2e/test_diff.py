@@ -7,15 +7,18 @@ import re
 import pytest
 
 from harness import PROGRAMS, warpwave
-from wwt import Wwt
+from wwt import GPU, Wwt
 
 US = 1000
 GATE = ("--fail-above", "10%")
 
 
-def save(path, kernels, ranges=None, spread=0.02, ending=(1, 0), count=100):
+def save(path, kernels, ranges=None, spread=0.02, ending=(1, 0), count=100, rank=None, vendor=0):
     """Each name has a duration in us, or a list of those or of (duration, grid) to take in turn."""
-    made, noise, now = Wwt(), random.Random(path), US
+    made, noise, now = Wwt(pid=100 + (rank or 0)), random.Random(path), US
+    made.define("agent", GPU, 2, "chip", "Maker", "A GPU", "", 8, 32, 64, 0, vendor)
+    if rank is not None:
+        made.define("origin", "machine", "boot", *[""] * 5, [rank], 3)
     for index in range(count):
         for name, times in kernels.items():
             turn = times[index % len(times)] if isinstance(times, list) else times
@@ -86,6 +89,55 @@ def test_launches_of_one_shape_that_do_different_work_are_no_noise():
 def test_the_long_launches_of_a_kernel_decide_however_steady_the_short_ones_are():
     assert diff({"k": [5, 5, 900, 2000]}, {"k": [5, 5, 1350, 3000]}, *GATE)[0] == 1
     assert diff({"k": [5, 5, 900, 2000]}, {"k": [8, 8, 900, 2000]}, *GATE)[0] == 0
+
+
+@pytest.mark.parametrize("after", [[100] + [500] * 4, [100] * 49 + [10_000]], ids=["most", "few"])
+def test_launches_that_are_many_times_slower_fail_though_others_are_not(after):
+    assert diff({"k": 100}, {"k": after}, *GATE, count=1000)[0] == 1
+
+
+@pytest.mark.parametrize(("vendor", "status"), [(0x10DE, 1), (0, 0)], ids=["GPU", "CPU"])
+def test_uneven_slowness_is_noise_only_where_the_host_runs_the_kernels(vendor, status):
+    assert diff({"k": 100}, {"k": [100, 130, 190]}, *GATE, vendor=vendor)[0] == status
+    assert diff({"k": 100}, {"k": [100] * 99 + [5000]}, *GATE, vendor=vendor)[0] == 0
+
+
+def save_job(folder, times):
+    for rank, us in times.items():
+        save(f"{folder}/{rank}_results.wwt", {"k": us}, rank=rank)
+    return folder
+
+
+def test_one_slow_rank_fails_a_job():
+    result = warpwave(
+        "diff",
+        save_job("a", {0: 100, 1: 100, 2: 100}),
+        save_job("b", {0: 100, 1: 100, 2: 130}),
+        *GATE,
+    )
+    assert (result.returncode, re.findall(r"(\S.*?)  .*FAILS", result.stdout)) == (1, ["rank 2: k"])
+
+
+def test_a_job_that_lacks_a_rank_cannot_pass_but_two_ranks_can_be_compared():
+    result = warpwave(
+        "diff", save_job("a", {0: 100, 1: 100}), save_job("b", {0: 100, 1: 100}), *GATE
+    )
+    assert (result.returncode, "lacks rank 2" in result.stdout) == (2, True)
+    assert warpwave("diff", "a/0_results.wwt", "a/1_results.wwt", *GATE).returncode == 0
+
+
+def test_a_run_that_failed_or_lost_its_times_cannot_pass_and_more_launches_are_noted():
+    whole = save("a.wwt", {"k": 10, "j": 10})
+    assert (
+        warpwave("diff", whole, save("failed.wwt", {"k": 10, "j": 10}, ending=(1, 3))).returncode
+        == 2
+    )
+    made = Wwt()
+    made.kernel("k", 10, 10, timing=2)
+    made.kernel("j", 20, 20 + 10 * US)
+    assert warpwave("diff", whole, made.save("untimed.wwt")).returncode == 2
+    result = warpwave("diff", whole, save("long.wwt", {"k": 10, "j": 10}, count=300), *GATE)
+    assert (result.returncode, "200 kernels, and B has 600" in result.stdout) == (0, True)
 
 
 def test_a_new_shape_is_compared_with_the_old():

@@ -1,10 +1,12 @@
 """Findings and launching lines of real programs on PoCL."""
 
+import sys
+
 import pytest
 
 from finding_cases import *  # noqa: F403
 from finding_cases import record
-from harness import MPIRUN, PROGRAMS, WARPWAVE, needs_mpi, run, summary_of, warpwave
+from harness import MPIRUN, PROGRAMS, TESTS, WARPWAVE, needs_mpi, run, summary_of, warpwave
 
 
 @pytest.fixture
@@ -15,6 +17,29 @@ def faults():
 def test_a_program_that_keeps_its_device_busy_has_no_finding(faults):
     text = warpwave("summary", record(faults, "idle_in_host_code", 0), check=True).stdout
     assert "Findings: none." in text
+
+
+def test_brief_pauses_are_not_taken_for_idle_time():
+    code = f"""
+import runpy, warpwave
+scope = runpy.run_path({str(TESTS / "programs/launching_lines.py")!r})
+for count in range(2000):
+    with warpwave.recording() if count % 5 == 0 else memoryview(b""):
+        scope["cl"].clEnqueueTask(*scope["task"])
+        scope["cl"].clFinish(scope["queue"])
+"""
+    flags = ("-r", "--selected-regions", "-o", "t")
+    warpwave(
+        *flags,
+        "--",
+        sys.executable,
+        "-Bc",
+        code,
+        env={"PYTHONPATH": TESTS.parent / "python"},
+        check=True,
+    )
+    summary = summary_of("t_results.wwt")
+    assert (summary["kernels"][0]["count"], summary["devices"][0]["idle_ns"]) == (400, 0)
 
 
 def slow_ranks(faults, rank, is_marked):

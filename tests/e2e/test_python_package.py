@@ -73,6 +73,8 @@ def test_pause_and_resume_choose_what_is_recorded():
         import warpwave
         warpwave.mark("before")
         with warpwave.recording():
+            with warpwave.recording():
+                pass
             warpwave.mark("inside")
         warpwave.mark("between")
         warpwave.resume()
@@ -147,6 +149,11 @@ def test_tables_load_into_pandas(package):
         assert len(loaded.table("top_kernels")) == 2
         with pytest.raises(KeyError, match="memory_copies"):
             loaded.table('kernels"; --')
+
+
+def test_a_generator_is_refused_as_its_range_would_be_empty(package):
+    with pytest.raises(TypeError, match="generator"):
+        package.range(lambda: (yield))
 
 
 def test_a_bad_trace_is_an_error_and_an_incomplete_one_a_warning(package):

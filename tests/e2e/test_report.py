@@ -129,8 +129,6 @@ def test_the_kernel_table_sorts_filters_and_opens(page):
 
 
 def test_the_timeline_zooms_moves_and_leads_from_a_finding_to_its_gap(page):
-    from selenium.webdriver import Keys
-
     page.open(three_kernels())
     page.click("#zoom-all")
     whole, picture = page.view(), page.picture()
@@ -143,11 +141,8 @@ def test_the_timeline_zooms_moves_and_leads_from_a_finding_to_its_gap(page):
         -100, 0
     ).release().perform()
     assert page.view()[0] > before[0]
-    page.point_at("Main thread: ranges", 30 * MS).key_down(Keys.CONTROL).perform()
-    page.value(
-        "document.getElementById('tracks').dispatchEvent(new WheelEvent('wheel', {deltaY: -50, ctrlKey: true, clientX: 700}))"
-    )
-    page.point_at("Main thread: ranges", sum(page.view()) / 2).key_up(Keys.CONTROL).perform()
+    wheel = "new WheelEvent('wheel', {deltaY: -50, ctrlKey: true, clientX: 700})"
+    page.value(f"document.getElementById('tracks').dispatchEvent({wheel})")
     assert page.view()[1] - page.view()[0] < 0.7 * (before[1] - before[0])
     page.click("#zoom-all")
     assert (page.view(), page.picture()) == (whole, picture)
@@ -240,8 +235,8 @@ def test_many_records_are_aggregated_and_it_says_so(page):
     run(BUILD / "bench/make_trace", 400_000, "t.wwt", check=True)
     page.open("t.wwt")
     assert page.texts("#aggregation")[0].startswith("Aggregated: ")
-    drawn = "timeline.model.tracks.flatMap((track) => track.lanes).map((lane) => lane.numbers.filter((_, at) => at % 6 === 3).reduce((a, b) => a + b))"
-    assert sum(page.value(drawn)) == page.value("report.timeline.events") > 380_000
+    lanes = page.value("report.timeline.tracks.flatMap((track) => track.lanes)")
+    assert sum(sum(lane[3::6]) for lane in lanes) == page.value("report.timeline.events") > 380_000
     page.open("t.wwt", "--end", "1%")
     assert "Aggregated" not in page.texts("#aggregation")[0]
 

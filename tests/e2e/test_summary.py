@@ -4,6 +4,7 @@ import fcntl
 import json
 import os
 import pty
+import random
 import re
 import struct
 import subprocess
@@ -80,10 +81,11 @@ def test_a_range_has_the_kernels_launched_inside_it_whenever_they_ran():
         made.marker(name, start * US, end * US, correlation=start * US)
     for at, length in ((50, 1), (150, 2), (250, 4), (450, 8), (600, 16), (800, 32)):
         launch(made, "k", at * US, 10 * at * US + MS, 10 * at * US + MS + length)
+    made.marker("loader", 10 * US, 11 * US, thread=8)
     launch(made, "k", 260 * US, 20 * MS, 20 * MS + 64, thread=7)  # a helper, which has no ranges
     ranges = by_name(summary_of(made.save("t.wwt"))["ranges"])
     times = {name: row["kernel_ns"] for name, row in ranges.items()}
-    assert times == {"outer": 2 + 4 + 8 + 64, "inner": 4 + 64, "crossing": 8 + 16}
+    assert times == {"outer": 2 + 4 + 8 + 64, "inner": 4 + 64, "crossing": 8 + 16, "loader": 0}
 
 
 def test_threads_with_ranges_keep_their_own_kernels_even_without_calls():
@@ -109,6 +111,39 @@ def test_findings_are_ranked_and_each_gap_has_one_cause():
         ("", 10 * MS),  # the range has less than half of the gap
     ]
     assert summary["devices"][0]["idle_ns"] == 60 * MS
+
+
+def test_many_brief_calls_are_a_cause_together_and_do_not_hide_their_range():
+    made = Wwt()
+    launch(made, "k", MS, 2 * MS, 3 * MS)
+    made.marker("load", 3 * MS, 203 * MS, correlation=3 * MS)
+    for at in range(3 * MS, 203 * MS, 400 * US):
+        made.call("clCreateBuffer", at, at + 300 * US)
+    launch(made, "k", 203 * MS - US, 203 * MS, 204 * MS)
+    found = summary_of(made.save("t.wwt"))["findings"]
+    assert [(each["subject"], each["at_stake_ns"]) for each in found] == [
+        ("clCreateBuffer", 150 * MS),
+        ("load", 50 * MS),
+    ]
+
+
+def test_thousands_of_threads_keep_their_launches_in_their_ranges():
+    made = Wwt()
+    for thread in range(1000, 4000):
+        at = thread * MS
+        made.marker("task", at - US, at + 9 * US, thread=thread, correlation=at - US)
+        launch(made, "k", at, at + 700 * MS, at + 701 * MS, thread=thread)
+    assert summary_of(made.save("t.wwt"))["ranges"][0]["kernels"] == 3000
+
+
+def test_a_collective_has_no_small_grid_and_a_shared_device_is_named():
+    for pid in (1, 2):
+        made = Wwt(pid=pid)
+        made.kernel("ncclDevKernel_AllReduce", pid * MS, 9 * MS)
+        made.save(f"job/{pid}_results.wwt")
+    summary = summary_of("job")
+    assert summary["findings"] == []
+    assert any("share a device" in note for note in summary["notes"])
 
 
 def test_work_that_was_queued_in_time_is_not_the_hosts_fault():
@@ -239,3 +274,36 @@ def test_json_has_every_row_and_says_what_is_missing():
     each = warpwave("summary", "--json", "--each", "t.wwt", "empty.wwt", check=True).stdout
     assert [len(json.loads(line)["kernels"]) for line in each.splitlines()] == [0, 40]
     assert warpwave("summary", "--json", "-S", "t.wwt").returncode == 2
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_any_numbers_in_the_records_give_an_answer(seed):
+    chance = random.Random(seed)
+
+    def numbers(names):
+        pool = [0, 1, 2, 3, 64, MS, 2 * MS, 9 * MS, 2**32 - 1, 2**63, 2**64 - 1][: 6 + seed]
+        return {name: chance.choice(pool) for name in names.split()}
+
+    made = Wwt()
+    made.define("frame", 1, "/lib/x.so", 5, "(<(::")
+    made.define("stack", 1, [1, 2], [3])
+    made.define("pause", *numbers("start end").values())
+    for _ in range(200):
+        made.call(
+            chance.choice(["clFinish", "clEnqueueTask", "clBuildProgram"]),
+            **numbers("start end correlation thread"),
+        )
+        made.marker(chance.choice("ab"), **numbers("start end correlation thread"))
+        launched = made.kernel(
+            chance.choice(["k", "()", "a<(::)"]),
+            **numbers("start end correlation thread grid_x workgroup_x stack"),
+        )
+        made.kernel("k", **numbers("start end timing agent label"))
+        made.copy(**numbers("size start end correlation thread operation source pageable"))
+        made.allocation(**numbers("address size start end"))
+    if seed % 2:
+        made.counters(launched, INSTRUCTIONS=[float("nan")], VALUBusy=[1e300], BYTES_READ=[-1])
+    assert summary_of(made.save("t.wwt"))["kernels"]
+    warpwave("summary", "t.wwt", check=True)
+    warpwave("report", "t.wwt", check=True)
+    warpwave("diff", "t.wwt", "t.wwt", "--fail-above", "0%", check=True)

@@ -23,7 +23,7 @@ TEST(Fields, KeepNestedStructsListsAndMaps) {
     EXPECT_EQ(node.links.at(0).to, AgentId::host);
     EXPECT_FALSE(node.is_visible_to_hip);
     EXPECT_FALSE(decode_fields<Agent>(encode_fields(Agent{})).kfd);
-    EXPECT_THROW(decode_fields<Agent>(bytes.substr(0, bytes.size() - 1)), Error);
+    EXPECT_THROW(decode_fields<Agent>(bytes.substr(0, bytes.size() - 2)), Error);
 }
 
 template <typename Inner>

@@ -15,4 +15,4 @@ set(literal ${CMAKE_CURRENT_BINARY_DIR}/report_page.inc)
 file(WRITE ${literal}.new "R\"page(${page})page\"\n")
 file(COPY_FILE ${literal}.new ${literal} ONLY_IF_DIFFERENT)
 set_property(SOURCE report.cpp TARGET_DIRECTORY warpwave_offline
-             PROPERTY INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
+             PROPERTY INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/src)

@@ -12,7 +12,7 @@ namespace warpwave::exports::html {
 namespace {
 
 constexpr char page[] =
-#include "report_page.inc"
+#include "export/html/report_page.inc"
     ;
 
 // Bins of equal width on a logarithmic scale, from the shortest duration to the longest. They span

@@ -205,7 +205,7 @@ class SummaryWriter {
         out_.field("is_complete", warnings.empty()).field("completeness", completeness(catalogs));
         std::ranges::move(inspection_warnings(study_.profile), std::back_inserter(warnings));
         std::ranges::move(inspection_notes(study_.profile), std::back_inserter(remarks));
-        if (study_.activity.is_serialized) remarks.emplace_back(gaps_are_not_judged);
+        std::ranges::move(caveats_of(study_.activity), std::back_inserter(remarks));
         warnings.resize(std::min(warnings.size(), limits_.most_rows));
         remarks.resize(std::min(remarks.size(), limits_.most_rows));
         out_.field("warnings", warnings).field("notes", remarks);
@@ -224,11 +224,13 @@ void write_summary(Writer& out, const analysis::Study& study,
     SummaryWriter(out, study, limits).write(remarks);
 }
 
-void write_comparison(Writer& out, const analysis::Comparison& comparison,
-                      std::optional<double> threshold_percent) {
+void write_gate(Writer& out, const Gate& gate) {
+    out.field("exit_status", int{number(gate.outcome())});
+    out.field("errors", gate.errors()).field("notes", gate.notes());
     const auto write = [&](const analysis::Difference& difference) {
         out.field("name", difference.name).field("verdict", name_of(difference.verdict));
-        out.field("fails", threshold_percent && difference.fails_above(*threshold_percent));
+        if (difference.rank) out.field("rank", *difference.rank);
+        out.field("fails", gate.fails(difference));
         out.field("share_percent", difference.share_percent);
         if (difference.is_compared()) {
             out.field("a_ns", difference.before_ns).field("b_ns", difference.after_ns);
@@ -241,8 +243,8 @@ void write_comparison(Writer& out, const analysis::Comparison& comparison,
                 out.key(key).object([&, side = row] { write_durations(out, *side); });
         }
     };
-    out.key("kernels").objects(comparison.kernels, write);
-    out.key("ranges").objects(comparison.ranges, write);
+    out.key("kernels").objects(gate.comparison().kernels, write);
+    out.key("ranges").objects(gate.comparison().ranges, write);
 }
 
 }  // namespace warpwave::exports::json

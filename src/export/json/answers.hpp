@@ -1,10 +1,8 @@
 #pragma once
 
 #include <limits>
-#include <optional>
 
-#include "analysis/comparison.hpp"
-#include "analysis/timeline.hpp"
+#include "export/gate.hpp"
 #include "export/json/writer.hpp"
 
 // The summary and the comparison, for scripts and for the report. Each writes an object's members.
@@ -18,7 +16,6 @@ struct Abridgement {
 void write_summary(Writer& out, const analysis::Study& study,
                    const std::vector<std::string>& remarks, const Abridgement& limits = {});
 
-void write_comparison(Writer& out, const analysis::Comparison& comparison,
-                      std::optional<double> threshold_percent);
+void write_gate(Writer& out, const Gate& gate);
 
 }  // namespace warpwave::exports::json

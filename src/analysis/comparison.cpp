@@ -59,9 +59,9 @@ Estimate by_all_quantiles(const Groups& groups) {
 
 // Other work on the machine only ever lengthens a duration, so it disturbs the shortest least.
 Estimate by_shortest(const Groups& groups) {
-    Estimate shortest = at_quantile(groups, 0.05);
+    Estimate shortest = at_quantile(groups, 0.02);
     const Estimate low = at_quantile(groups, 0);
-    const Estimate high = at_quantile(groups, 0.1);
+    const Estimate high = at_quantile(groups, 0.06);
     shortest.noise =
         std::hypot((high.before_ns - low.before_ns) / std::max(shortest.before_ns, 1.0),
                    (high.after_ns - low.after_ns) / std::max(shortest.after_ns, 1.0)) /

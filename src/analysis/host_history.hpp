@@ -105,7 +105,7 @@ class HostHistory {
 
     const trace::Catalog& catalog_;
     std::unordered_map<ThreadId, Thread> threads_;
-    std::pair<ThreadId, Thread*> latest_{};
+    std::pair<ThreadId, Thread*> latest_;
     Thread* leader_ = nullptr;  // the main thread if it has ranges, or else the first that had any
     std::size_t most_threads_ = 128;
     std::uint64_t last_sweep_ns_ = 0;

@@ -55,7 +55,7 @@ class Cursor {
         visited_count_ += std::exchange(next_, 0);
         held_ = source.read(*block_, reader);
         with_events([&](auto& events) {
-            const auto place = [this](const auto& event) { return place_of(event); };
+            const auto place = [&](const auto& event) { return place_of(event); };
             if (!std::ranges::is_sorted(events, std::less(), place))
                 std::ranges::stable_sort(events, std::less(), place);
             events.erase(events.begin(), events.begin() + std::min(visited_count_, events.size()));

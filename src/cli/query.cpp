@@ -44,7 +44,7 @@ int run(const QueryCommand& command) {
     if (!path.empty()) inputs.prepare_output(path);
     constexpr std::array formats{TableFormat::console, TableFormat::csv, TableFormat::json};
     drop_in::write_rows(query, inputs, formats.at(given.choice<std::size_t>("format")),
-                        [&] { return path; });
+                        [&] { return given.setting("output-file"); });
     return 0;
 }
 

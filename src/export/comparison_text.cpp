@@ -24,7 +24,7 @@ std::string time_of(const Difference& difference, const Row* row, double compare
 
 std::string count_of(const Difference& difference) {
     const auto count = [](const Row* row) { return row != nullptr ? row->durations.count() : 0; };
-    const std::string after = with_separators(count(difference.after));
+    std::string after = with_separators(count(difference.after));
     if (count(difference.before) == count(difference.after)) return after;
     return with_separators(count(difference.before)) + ">" + after;
 }

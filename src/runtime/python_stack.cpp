@@ -5,7 +5,6 @@
 
 #include <array>
 #include <cstdio>
-#include <cstring>
 #include <optional>
 #include <string_view>
 
@@ -18,9 +17,7 @@ using Object = const void*;
 
 template <typename Value = Object>
 Value field(Object object, std::size_t offset) {
-    Value value;
-    std::memcpy(&value, static_cast<const char*>(object) + offset, sizeof value);
-    return value;
+    return *reinterpret_cast<const Value*>(static_cast<const char*>(object) + offset);
 }
 
 // Offsets that are the same in every version with the interpreter's lock.

@@ -5,6 +5,20 @@
 #include "trace/readings.hpp"
 
 namespace warpwave::exports::html {
+namespace {
+
+struct Moment {
+    AgentId agent;
+    std::uint64_t time_ns;
+};
+
+Moment moment_of(const records::CounterSample& sample) { return {sample.agent, sample.start_ns}; }
+
+Moment moment_of(const records::CountedDispatch& counted) {
+    return {counted.launch.agent, counted.launch.work.start_ns};
+}
+
+}  // namespace
 
 Plots::Plots(std::uint64_t start_ns, std::uint64_t end_ns)
     : start_ns_(start_ns), interval_ns_((end_ns - start_ns) / 2000 + 1) {}
@@ -49,13 +63,11 @@ void Plots::add_counters(const analysis::Source& source, analysis::Names& names)
     source.for_each_event([&](const trace::PartOfReading auto& event) {
         const std::optional<trace::Reading> reading = readings.add(event);
         if (!reading) return;
-        const auto* const sample = std::get_if<records::CounterSample>(&reading->subject);
-        const auto* const counted = std::get_if<records::CountedDispatch>(&reading->subject);
-        const AgentId agent = sample != nullptr ? sample->agent : counted->launch.agent;
+        const Moment at =
+            std::visit([](const auto& each) { return moment_of(each); }, reading->subject);
         reading->for_each_total([&](CounterId counter, double total) {
-            add(plot_of(names.agent(agent) + ": " + source.catalog().counter(agent, counter).name,
-                        false),
-                sample != nullptr ? sample->start_ns : counted->launch.work.start_ns, total);
+            const std::string& name = source.catalog().counter(at.agent, counter).name;
+            add(plot_of(names.agent(at.agent) + ": " + name, false), at.time_ns, total);
         });
     });
 }

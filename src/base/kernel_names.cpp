@@ -5,7 +5,6 @@
 #include <cstdlib>
 
 // Matching recurses through the states that consume nothing, so their number bounds the stack.
-// NOLINTNEXTLINE(clang-diagnostic-reserved-macro-identifier)
 #define _GLIBCXX_REGEX_STATE_LIMIT 20000
 #include <regex>
 

@@ -78,12 +78,5 @@ foreach(folder trace symbols collector analysis export options cli drop_in)
     add_subdirectory(${folder})
 endforeach()
 
-# Reading these takes a quarter of the build.
-foreach(target warpwave_runtime_objects rocprofiler-sdk warpwave-opencl warpwave-amd warpwave_offline
-               warpwave_command)
-    if(TARGET ${target})
-        target_precompile_headers(${target} PRIVATE
-            <algorithm> <atomic> <filesystem> <functional> <map> <memory> <mutex> <optional>
-            <set> <span> <string> <thread> <unordered_map> <variant> <vector>)
-    endif()
-endforeach()
+precompile_when_sanitized(warpwave_runtime_objects rocprofiler-sdk warpwave-opencl warpwave-amd
+                          warpwave_offline warpwave_command)

@@ -3,7 +3,6 @@
 
 import json
 import os
-import re
 import shlex
 import subprocess
 import sys
@@ -37,16 +36,6 @@ def prelude_arguments(source: str, command: str, folder: str) -> list[str]:
     return [f"--extra-arg={word}" for word in words]
 
 
-def without_compilers_prelude(entries: list[dict[str, str]]) -> list[dict[str, str]]:
-    """clang cannot read what GCC has precompiled."""
-    prelude = re.compile(r" -Winvalid-pch| -include \S*cmake_pch\.hxx")
-    return [
-        entry | {"command": prelude.sub("", entry["command"])}
-        for entry in entries
-        if "cmake_pch" not in entry["file"]
-    ]
-
-
 def hip_commands() -> dict[str, str]:
     """hipcc runs in custom commands, which CMake's database leaves out."""
     listing = subprocess.check_output(["ninja", "-C", BUILD, "-t", "compdb"])
@@ -68,7 +57,7 @@ def arguments_for(source: str, compile_commands: dict[str, str], folder: str) ->
         return hip_arguments(source, compile_commands[source])
     if not source.endswith(".cu"):
         precompiled = prelude_arguments(source, compile_commands[source], folder)
-        return ["-p", folder, "--extra-arg=-Wno-unknown-warning-option", *precompiled, source]
+        return ["-p", str(BUILD), "--extra-arg=-Wno-unknown-warning-option", *precompiled, source]
     # nvcc's flags mean nothing to clang, and clang's own CUDA prelude does not know this toolkit.
     # The toolkit's include folders, which nvcc needs no flag for, come from a C++ source beside it.
     neighbour = next(str(path) for path in Path(source).parent.glob("*.cpp"))
@@ -89,12 +78,11 @@ def passes(arguments: list[str]) -> bool:
 
 
 def main() -> int:
-    entries = without_compilers_prelude(json.loads((BUILD / "compile_commands.json").read_text()))
+    entries = json.loads((BUILD / "compile_commands.json").read_text())
     compile_commands = {entry["file"]: entry["command"] for entry in entries} | hip_commands()
     sources = [str(Path(name).resolve()) for name in sys.argv[1:]] or list(compile_commands)
     with TemporaryDirectory() as folder, ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         precompile(folder)
-        Path(folder, "compile_commands.json").write_text(json.dumps(entries))
         runs = [arguments_for(source, compile_commands, folder) for source in sources]
         results = list(pool.map(passes, runs))
     print(f"clang-tidy: {results.count(True)} of {len(results)} sources pass")

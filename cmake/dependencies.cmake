@@ -49,6 +49,14 @@ else()
     message(NOTICE "Left out: the CUDA back end and its tests (WARPWAVE_CUDA is off).")
 endif()
 
+if(WARPWAVE_HAS_CUDA AND WARPWAVE_TESTS)
+    find_library(CUPTI_LIBRARY cupti HINTS ${CUDAToolkit_LIBRARY_DIR} ${CUPTI_INCLUDE_DIR}/../lib64)
+    set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
+    set(CMAKE_CUDA_ARCHITECTURES 75-virtual 90-real)
+    set(CMAKE_CUDA_STANDARD 17)  # the latest that CMake 3.25 knows nvcc to have
+    enable_language(CUDA)
+endif()
+
 # Likewise only HSA's headers: the runtime hands over its functions.
 set(WARPWAVE_HAS_AMD OFF)
 find_path(HSA_INCLUDE_DIR hsa/hsa_ext_amd.h HINTS $ENV{ROCM_PATH}/include PATHS /opt/rocm/include)

@@ -128,7 +128,7 @@ set_tests_properties(e2e e2e_opencl PROPERTIES
 if(WARPWAVE_HAS_CUDA)
     target_sources(unit_tests PRIVATE
         unit/activity_decoder_test.cpp unit/cubin_test.cpp unit/launch_table_test.cpp
-        unit/memory_map_test.cpp unit/range_batch_test.cpp)
+        unit/memory_map_test.cpp unit/kernel_batch_test.cpp)
     target_link_libraries(unit_tests PRIVATE warpwave_cuda_core)
     if(WARPWAVE_HAS_CUDA_COUNTERS)
         target_sources(unit_tests PRIVATE unit/cuda_metrics_test.cpp unit/sass_decoder_test.cpp)

@@ -113,6 +113,14 @@ void add_groups(const Values& given, std::string_view name,
     }
 }
 
+records::CounterGroup joined(const std::vector<records::CounterGroup>& groups) {
+    records::CounterGroup all;
+    for (const records::CounterGroup& group : groups) {
+        all.insert(all.end(), group.begin(), group.end());
+    }
+    return all;
+}
+
 // A variable may be set for all runs, also those to which it does not apply.
 void refuse_unless(bool applies, const Values& given, std::string_view name, const char* need) {
     if (applies || !given.has(name) || given.is_from(name, Source::variable)) return;
@@ -136,8 +144,11 @@ records::CounterGroup parse_counter_group(const std::string& flag, const Words& 
     return group;
 }
 
+bool batches_replays(const Values& given) { return given.setting("replay-mode") == "batch"; }
+
 Counting read_counting(const Values& given) {
-    const bool replays = given.setting("replay-mode") == "kernel";
+    const bool replays = given.setting("replay-mode") != "application";
+    const std::string replay_flag = "--replay-mode " + given.setting("replay-mode");
     const bool streams = given.has("spm");
     const bool takes_turns = given.has("pmc-groups");
     const bool counts = given.has("pmc") || takes_turns;
@@ -145,9 +156,15 @@ Counting read_counting(const Values& given) {
         throw UsageError("pmc_groups and --pmc cannot be used in one run");
     }
     if (streams && counts) throw UsageError("--spm and --pmc cannot be used in one run");
-    if (replays && streams) throw UsageError("--replay-mode kernel cannot be used with --spm");
+    if (replays && streams) throw UsageError(replay_flag + " cannot be used with --spm");
+    if (given.has("pmc-fast") && !counts) {
+        throw UsageError("--pmc-fast needs a counter; warpwave list names them");
+    }
+    if (given.has("pmc-fast") && replays) {
+        throw UsageError(replay_flag + " cannot be used with --pmc-fast, which has one pass");
+    }
     if (replays && !counts && !given.is_from("replay-mode", Source::variable)) {
-        throw UsageError("--replay-mode kernel needs --pmc");
+        throw UsageError(replay_flag + " needs --pmc");
     }
     if (!replays && given.is_on("kernel-replay-beta-enabled")) {
         throw UsageError("--kernel-replay-beta-enabled needs --replay-mode kernel");
@@ -163,8 +180,12 @@ Counting read_counting(const Values& given) {
 records::CounterRequest read_counters(const Values& given) {
     records::CounterRequest request{.filter = read_filter(given),
                                     .interval = read_interval(given),
-                                    .extra = read_extra_counters(given)};
+                                    .extra = read_extra_counters(given),
+                                    .prefers_samples = given.has("pmc-fast")};
     for (const char* name : {"pmc", "pmc-groups", "spm"}) add_groups(given, name, request.groups);
+    if (batches_replays(given) && request.groups.size() > 1) {
+        request.groups = {joined(request.groups)};
+    }
     if (given.has("pmc-groups") && read_counting(given) == Counting::dispatches) {
         request.launches_per_group = static_cast<std::uint32_t>(
             given.number("pmc-group-interval", 1, std::numeric_limits<std::uint32_t>::max()));

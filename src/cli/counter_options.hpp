@@ -8,6 +8,7 @@
 namespace warpwave::cli {
 
 records::Counting read_counting(const options::Values& given);
+bool batches_replays(const options::Values& given);
 records::CounterRequest read_counters(const options::Values& given);
 
 // From the options of `warpwave list`.

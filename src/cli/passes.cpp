@@ -52,6 +52,21 @@ Values with_flags(Values job, const Values& flags) {
     return job;
 }
 
+// The names after --pmc-fast are those of a --pmc. What is left of it only says how to count.
+void move_fast_counters(Values& values) {
+    const Value* const given = values.find("pmc-fast");
+    if (given == nullptr) return;
+    Value fast = *given;
+    const std::optional<bool> answer = values.answer("pmc-fast");
+    if (answer == false) return values.erase("pmc-fast");
+    Value pmc{values.uses("pmc"), fast.source, fast.place};
+    for (Words& group : std::exchange(fast.uses, {Words()})) {
+        if (!answer && !group.empty()) pmc.uses.push_back(std::move(group));
+    }
+    if (!pmc.uses.empty()) set(values, "pmc", pmc);
+    set(values, "pmc-fast", fast);
+}
+
 // Where the file has counters too, those of the command line are passes of their own.
 Jobs jobs_of(Values flags, const options::JobFile& file) {
     Jobs jobs;
@@ -112,7 +127,9 @@ Values with_all_counters(const Jobs& jobs) {
     return all;
 }
 
-bool replays_kernels(const Values& values) { return values.setting("replay-mode") == "kernel"; }
+bool replays_kernels(const Values& values) {
+    return values.setting("replay-mode") != "application";
+}
 
 Jobs one_for_each_run(const Jobs& jobs) {
     Jobs runs;
@@ -141,9 +158,14 @@ void add_merging(const Jobs& runs, ProfilePlan& plan) {
 
 }  // namespace
 
-ProfilePlan plan_passes(const Values& flags, bool is_drop_in) {
+ProfilePlan plan_passes(const Values& given, bool is_drop_in) {
+    Values flags = given;
+    move_fast_counters(flags);
     std::optional<options::JobFile> file;
     if (flags.has("input")) file = options::read_job_file(flags.table(), flags.setting("input"));
+    if (file) {
+        for (options::Job& job : file->jobs) move_fast_counters(job.values);
+    }
     Jobs jobs = file ? jobs_of(flags, *file) : Jobs{{flags}};
     for (Job& job : jobs) add_variables(job.values, is_drop_in);
     const Jobs runs = one_for_each_run(jobs);

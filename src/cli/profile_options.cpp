@@ -148,6 +148,7 @@ ProfileCommand resolve(const Values& values, bool is_drop_in) {
         throw UsageError("--doctor is only for the command line, with no value");
     resolve_output(command);
     settings.counting = read_counting(given);
+    settings.batches_replays = batches_replays(given);
     command.counters = read_counters(given);
     command.counters.filter.names = command.output.naming.kernels;
     resolve_inside_of_kernels(command);

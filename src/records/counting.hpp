@@ -69,9 +69,11 @@ struct CounterRequest {
     std::optional<ExtraCounters> extra;
     // If not 0, there is one pass, in which the groups take turns, each for that many launches.
     std::uint32_t launches_per_group = 0;
+    bool prefers_samples = false;  // of the whole device, where they count a kernel sooner
 
     static void fields(auto& self, auto& visit) {
-        visit(self.groups, self.filter, self.interval, self.extra, self.launches_per_group);
+        visit(self.groups, self.filter, self.interval, self.extra, self.launches_per_group,
+              self.prefers_samples);
     }
 };
 

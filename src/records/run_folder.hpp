@@ -106,6 +106,7 @@ struct Settings {
     bool markers = false;
     std::uint32_t openmp_operations = 0;  // one bit for each
     Counting counting = Counting::nothing;
+    bool batches_replays = false;
     bool inspects_kernels = false;   // by PC sampling or by probes
     bool probes_kernels = false;     // for a thread trace or instruction counts
     bool adds_source_lines = false;  // to the options with which OpenCL programs are built
@@ -131,7 +132,7 @@ struct Settings {
               self.starts_paused, self.counts_resumes, self.ticks, self.max_stall_ns, self.counting,
               self.inspects_kernels, self.probes_kernels, self.adds_source_lines,
               self.stores_environment, self.periods, self.launch_ns, self.ranks, self.awaits_start,
-              self.launch_ticks, self.records_stacks);
+              self.launch_ticks, self.records_stacks, self.batches_replays);
     }
 
     // What is traced, one bit for each of the settings from opencl_calls to markers.

@@ -221,6 +221,23 @@ def test_ratios_of_instances_are_not_added_up_without_a_word():
     assert "a_quarter divides for each of its instances" in result.stderr
 
 
+@pytest.mark.parametrize("flags", ["--pmc-fast {}", "--pmc {} --pmc-fast", "-i job.yaml"])
+def test_fast_counting_is_plain_counting_on_a_device_with_no_quicker_way(flags):
+    Path("job.yaml").write_text(f"jobs:\n  - pmc_fast: [{FAULTS}]\n")
+    result = count(flags.format(FAULTS), "alpha=2")
+    (table,) = Path().rglob("t_counter_collection.csv")
+    assert table.read_text().count(FAULTS) == 2
+    assert "--pmc-fast is the same as --pmc on device 0" in result.stderr
+
+
+def test_batch_replay_counts_all_groups_in_one_run_on_any_device():
+    result = count(f"--replay-mode batch {TWO_PASSES}", "alpha=2")
+    assert printed_number(result.stdout, "total") == 2
+    assert sorted(cells("Counter_Name")) == sorted([(FAULTS,), (CLOCK,)] * 2)
+    assert "none lost" in result.stderr
+    assert not Path("pass_1").exists()
+
+
 def test_kernel_replay_gives_each_group_to_the_same_dispatch_and_keeps_the_results():
     flags = f"{TWO_PASSES} {CLOCK} --pmc {SWITCHES} --kernel-iteration-range 2-3"
     result = count(f"--kernel-trace --replay-mode kernel {flags}", "alpha=4")
@@ -373,7 +390,10 @@ def test_passes_get_the_same_environment_and_need_not_read_endless_input():
         ("--pmc A --spm B", "cannot be used in one run"),
         ("--spm B --replay-mode kernel", "cannot be used with --spm"),
         ("--replay-mode kernel", "needs --pmc"),
-        ("--pmc A --replay-mode range", "application or kernel, not 'range'"),
+        ("--pmc A --replay-mode range", "application or kernel or batch, not 'range'"),
+        ("--replay-mode batch", "--replay-mode batch needs --pmc"),
+        ("--pmc-fast", "--pmc-fast needs a counter"),
+        ("--pmc-fast A --replay-mode batch", "cannot be used with --pmc-fast"),
         ("--pmc A --kernel-replay-beta-enabled", "needs --replay-mode kernel"),
         ("--spm", "--spm needs a counter"),
         ("--pmc A --spm-sample-interval 5", "needs --spm"),

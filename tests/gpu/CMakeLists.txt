@@ -1,9 +1,4 @@
 # The programs behind tests/gpu/run. They are built without a GPU, and can be copied to one.
-find_library(CUPTI_LIBRARY cupti HINTS ${CUDAToolkit_LIBRARY_DIR} ${CUPTI_INCLUDE_DIR}/../lib64)
-set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
-set(CMAKE_CUDA_ARCHITECTURES 75-virtual 90-real)
-set(CMAKE_CUDA_STANDARD 17)  # the latest that CMake 3.25 knows nvcc to have
-enable_language(CUDA)
 set_directory_properties(PROPERTIES COMPILE_OPTIONS "")  # nvcc knows none of our warning flags
 
 add_executable(cuda_work programs/cuda_work.cu)
@@ -22,6 +17,8 @@ target_compile_options(cuda_faults PRIVATE -O2 -g)
 target_link_libraries(cuda_faults PRIVATE rocprofiler-sdk-roctx CUDA::cuda_driver)
 add_executable(cuda_counted programs/cuda_counted.cu)
 target_link_libraries(cuda_counted PRIVATE rocprofiler-sdk-roctx CUDA::cuda_driver)
+
+add_executable(cuda_batches programs/cuda_batches.cu)
 
 add_executable(counting_cuda_tests ../tool_api/cuda/workload.cpp ../tool_api/cuda/kernels.cu)
 target_link_libraries(counting_cuda_tests PRIVATE counting_cases cuda_headers)

@@ -2,13 +2,25 @@
 
 import csv
 import shutil
-import sys
 from collections import defaultdict
-from importlib.util import find_spec
 from itertools import pairwise
 
 import pytest
 
+from counted_kernels import (
+    ADDITIONS,
+    BYTES_READ,
+    COUNTED,
+    CUDA_WORK,
+    INSTRUCTIONS,
+    MANY_PASSES,
+    ONE_PASS,
+    REPLAY,
+    WARPS,
+    count,
+    instructions_per_warp,
+    warps_of,
+)
 from counting_examples import (
     DEVICE_TOOLS,
     DISPATCH_TOOLS,
@@ -16,49 +28,9 @@ from counting_examples import (
     counted_dispatches,
     tried_counters,
 )
-from harness import PROGRAMS, TESTS, printed_number, run, started, trace, warpwave
+from harness import printed_number, run, started, warpwave
 
 pytestmark = pytest.mark.alone
-
-COUNTED = PROGRAMS / "cuda_counted"
-CUDA_WORK = PROGRAMS / "cuda_work"
-WARPS = "sm__warps_launched.sum"
-INSTRUCTIONS = "smsp__inst_executed.sum"
-BYTES_READ = "dram__bytes_read.sum"
-ADDITIONS = "smsp__sass_thread_inst_executed_op_fadd_pred_on.sum"
-ONE_PASS = (WARPS, INSTRUCTIONS, BYTES_READ)
-# Ten passes on Hopper.
-MANY_PASSES = (
-    *ONE_PASS,
-    ADDITIONS,
-    "lts__t_sectors.sum",
-    "l1tex__t_sectors.sum",
-    "sm__throughput.avg.pct_of_peak_sustained_elapsed",
-)
-REPLAY = ("--replay-mode", "kernel")
-
-
-def count(*command, counters=ONE_PASS, flags=(), **options):
-    """The trace, and each counted kernel's row with its counters as further columns."""
-    made = trace(*command, flags=("--pmc", *counters, *flags), **options)
-    kernels = {}
-    for row in made.rows("counter_collection"):
-        kernel = kernels.setdefault(row["Dispatch_Id"], row)
-        assert row["Counter_Name"] not in kernel
-        kernel[row["Counter_Name"]] = float(row["Counter_Value"])
-    for kernel in kernels.values():
-        groups = kernel["Grid_Size"] // kernel["Workgroup_Size"]
-        assert kernel[WARPS] == groups * -(-kernel["Workgroup_Size"] // 32), kernel
-        assert 0 < kernel["Start_Timestamp"] < kernel["End_Timestamp"]
-    return made, [kernels[dispatch] for dispatch in sorted(kernels)]
-
-
-def warps_of(kernels):
-    return [kernel[WARPS] for kernel in kernels]
-
-
-def instructions_per_warp(kernels):
-    return {kernel[INSTRUCTIONS] / kernel[WARPS] for kernel in kernels}
 
 
 @pytest.fixture(scope="module")
@@ -198,7 +170,7 @@ def test_the_examples_sample_the_device(tool):
 def test_the_example_tries_the_counters_of_a_unit():
     command = (CUDA_WORK, "threads", 1, 200)
     working, _, untried_count = tried_counters(command, {"COUNTER_FILTER": "sm__warps_launched"})
-    assert working[WARPS] > 0
+    assert working["sm__warps_launched.sum"] > 0
     assert untried_count == 0
 
 
@@ -206,13 +178,3 @@ def test_a_group_that_needs_several_passes_is_refused_with_the_remedy():
     result = warpwave("--pmc", *MANY_PASSES, "--", COUNTED, "ways")
     assert result.returncode == 1
     assert "add --replay-mode kernel" in result.stderr
-
-
-@pytest.mark.skipif(find_spec("torch") is None, reason="PyTorch is not installed")
-def test_pytorch_learns_the_same_while_it_is_counted_or_replayed():
-    train = (sys.executable, TESTS / "gpu/programs/short_training.py")
-    counted, once = count(*train, flags=["--kernel-trace"])
-    assert len(once) == len(counted.kernels()) > 20
-    replayed, often = count(*train, counters=MANY_PASSES, flags=REPLAY)
-    assert warps_of(often) == warps_of(once), replayed.result.stderr
-    assert replayed.result.stdout == counted.result.stdout

@@ -10,6 +10,7 @@
 #include "backends/cuda/launch_names.hpp"
 #include "backends/cuda/passage.hpp"
 #include "backends/cuda/pc_sampler.hpp"
+#include "backends/cuda/replay_batch.hpp"
 #include "runtime/call.hpp"
 #include "runtime/definitions.hpp"
 #include "runtime/runtime.hpp"
@@ -27,6 +28,7 @@ struct Frame {
     CUpti_CallbackDomain domain{};
     CUpti_CallbackId function = 0;
     std::optional<runtime::Call> call;
+    std::optional<BatchBreak> batch_break;
     std::optional<runtime::Allocation> allocation;
     std::shared_ptr<OwnRecord> own_record;  // must outlast the enqueuing
     std::unique_ptr<runtime::Enqueuing> enqueuing;
@@ -53,6 +55,7 @@ std::atomic<bool> is_resting{false};
 
 CUpti_SubscriberHandle subscriber = nullptr;
 std::array<Role, runtime::max_operations> driver_roles{};
+std::array<bool, runtime::max_operations> ends_batch{};  // launches decide for themselves
 
 std::vector<records::Operation>& functions() { return immortal<std::vector<records::Operation>>(); }
 
@@ -152,10 +155,12 @@ void enter(ThreadCalls& calls, CUpti_CallbackDomain domain, CUpti_CallbackId fun
     if (domain != CUPTI_CB_DOMAIN_DRIVER_API) return;
     if (is_allocation_function(function)) begin_allocation(frame.allocation, function, data);
     const Role role = driver_roles[function];
+    if (ends_batch[function]) frame.batch_break.emplace();
     if (role == Role::loads_module) begin_loading_module();
     if (role == Role::unloads_module) runtime::guarded(prepare_unload);
     if (role == Role::changes_memory || role == Role::shares_memory) frame.no_replay.emplace();
     runtime::guarded([&] { submit(frame, data); });
+    if (role == Role::launches_kernel && frame.passage == nullptr) frame.batch_break.emplace();
     if (role == Role::begins_capture) begin_capture();
 }
 
@@ -252,7 +257,10 @@ void define_functions(CUpti_CallbackDomain domain) {
         const std::string name = public_name(cupti_name);
         functions().push_back({runtime::api_of(topic_of(domain, 0)), id, name, is_getter(name)});
         runtime::define_operation(functions().back());
-        if (domain == CUPTI_CB_DOMAIN_DRIVER_API) driver_roles[id] = role_of(name);
+        if (domain != CUPTI_CB_DOMAIN_DRIVER_API) continue;
+        driver_roles[id] = role_of(name);
+        ends_batch[id] = runtime::settings().batches_replays &&
+                         driver_roles[id] != Role::launches_kernel && !is_harmless_to_batch(name);
     }
 }
 
@@ -266,7 +274,8 @@ bool is_needed(const records::Operation& function) {
         return runtime::may_be_wanted(Topic::cuda_runtime_calls, function);
     }
     return runtime::may_be_wanted(Topic::cuda_driver_calls, function) ||
-           driver_roles[function.id] != Role::none || is_allocation_function(function.id);
+           driver_roles[function.id] != Role::none || is_allocation_function(function.id) ||
+           ends_batch[function.id];
 }
 
 }  // namespace

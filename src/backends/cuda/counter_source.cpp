@@ -141,6 +141,8 @@ class Source final : public counters::Source {
         return sampler().open_meter(std::move(program));
     }
 
+    bool samples_kernels() override { return serves(Use::device); }
+
     std::optional<counters::Intervals> stream_intervals() override {
         return serves(Use::stream) ? std::optional(Sampler::intervals) : std::nullopt;
     }

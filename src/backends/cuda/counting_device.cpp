@@ -8,7 +8,8 @@
 
 #include "backends/cuda/backend.hpp"
 #include "backends/cuda/contexts.hpp"
-#include "base/clock.hpp"
+#include "backends/cuda/range_batch.hpp"
+#include "backends/cuda/replay_batch.hpp"
 #include "base/thread.hpp"
 #include "runtime/definitions.hpp"
 #include "runtime/runtime.hpp"
@@ -17,7 +18,6 @@
 namespace warpwave::cuda {
 namespace {
 
-constexpr std::uint64_t short_kernel_ns = 10 * ns_per_ms;
 constexpr std::uint64_t collecting_patience_ns = 100 * ns_per_ms;
 constexpr std::uint64_t turn_patience_ns = 1000 * ns_per_ms;
 constexpr std::uint64_t refusal_repeated_ns = 1000 * ns_per_ms;
@@ -107,36 +107,34 @@ void CountingDevice::await_quiet() {
         "or WARPWAVE_MAX_STALL)");
 }
 
-void CountingDevice::begin_run(CUcontext context, const std::shared_ptr<counters::Job>& job,
-                               RunEnd on_end) {
+void CountingDevice::begin_run(CUcontext context, const Counted& counted, RunEnd on_end) {
     const auto held = lock();
     if (is_exiting) throw Error("they were launched after the program had begun to exit");
     if (has_run()) throw Error("another kernel was still running");
-    if (job != nullptr) open_range(context, job);
-    has_open_range_ = job != nullptr;
+    if (counted.job != nullptr) open_range(context, counted);
+    has_open_range_ = counted.job != nullptr;
     arrange_closing_at_exit(has_open_range_);
     on_end_ = std::move(on_end);
     run_context_ = context;
     stage_ = Stage::launching;
 }
 
-void CountingDevice::open_range(CUcontext context, const std::shared_ptr<counters::Job>& job) {
+void CountingDevice::open_range(CUcontext context, const Counted& counted) {
     if (boottime_ns() < refusal_ends_ns_) throw Error(refusal_);
-    std::shared_ptr<const counters::Program> program = job->program();
-    if (batch_ && (batch_context_ != context || !batch_->suits(*job))) {
-        program = widened(program);
+    const bool is_sampled = counted.job->is_sampled();
+    std::shared_ptr<const counters::Program> program = counted.job->program();
+    if (batch_ && (batch_context_ != context || !batch_->suits(counted))) {
+        if (!is_sampled) program = widened(program);
         reach(Goal::closed);
     }
     try {
         if (!batch_) {
-            decoder().expect_profiler_kernels();
             explain_elapsed_times(*program);
-            batch_.emplace(program,
-                           open_range_profiler(context, program, Batch::capacity_for(*program),
-                                               [this] { give_way(); }));
+            batch_ = is_sampled ? std::make_unique<SampledBatch>(program, gaps_)
+                                : new_range_batch(context, program);
             batch_context_ = context;
         }
-        batch_->open_range(job);
+        batch_->open_range(counted);
     } catch (const Error& error) {
         // Without a batch, the refusal was quick and may be over in a moment.
         if (batch_) refusal_ends_ns_ = boottime_ns() + refusal_repeated_ns;
@@ -146,6 +144,15 @@ void CountingDevice::open_range(CUcontext context, const std::shared_ptr<counter
     }
     has_ranges_ = true;
     has_tried_collecting_ = false;
+}
+
+std::unique_ptr<CountingDevice::Batch> CountingDevice::new_range_batch(
+    CUcontext context, const std::shared_ptr<const counters::Program>& program) {
+    decoder().expect_profiler_kernels();
+    const bool has_many = program->setup->pass_count == 1 || runtime::settings().batches_replays;
+    return std::make_unique<RangeBatch<counters::Job>>(
+        program, open_range_profiler(context, program, has_many ? max_ranges_in_batch : 1,
+                                     [this] { give_way(); }));
 }
 
 // Changing the counters takes 0.3 s, so those in use are kept as far as one pass has room.
@@ -184,8 +191,8 @@ void CountingDevice::reach(Goal goal) {
     if (goal == Goal::closed) drop_batch("");
 }
 
-void CountingDevice::end_run() {
-    if (await_idle(agent_, short_kernel_ns)) return close_run();
+void CountingDevice::end_run(std::uint64_t patience_ns) {
+    if (await_idle(agent_, patience_ns)) return close_run();
     ++left_turns_;
     stage_ = Stage::left_running;
     caretaker(look_after_all).wake();
@@ -218,6 +225,8 @@ bool CountingDevice::settle(Goal goal, std::uint64_t patience_ns) {
     if (!wait_for(patience_ns, [&] { return !is_awaited(); })) return false;
     if (goal == Goal::decoded ? !has_ranges_ : batch_context_ == nullptr) return true;
 
+    const BatchBreak batch_break(patience_ns);
+    if (batch_break.has_failed()) return false;
     counters::Turn turn(agent_, counters::Turn::Need::solitude);
     const auto has_turn = std::make_shared<std::atomic<bool>>(false);
     turn.request([has_turn] { *has_turn = true; });
@@ -262,6 +271,7 @@ void CountingDevice::close_for_good() {
 
 void CountingDevice::await_all(bool is_at_exit) {
     const NoCancellation no_cancellation;
+    const BatchBreak batch_break;
     if (is_at_exit && is_exiting.exchange(true)) return;
     for (CountingDevice* device : all()) {
         is_at_exit ? device->close_for_good()
@@ -271,6 +281,7 @@ void CountingDevice::await_all(bool is_at_exit) {
 
 // Closing a profiler after its context has gone crashes.
 void CountingDevice::leave_context(CUcontext context) {
+    const BatchBreak batch_break;
     for (CountingDevice* device : all()) {
         if (device->batch_context_ == context ||
             (device->has_run() && device->run_context_ == context)) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cuda.h>
+
 #include <atomic>
 #include <functional>
 #include <memory>
@@ -7,7 +9,8 @@
 #include <optional>
 #include <string>
 
-#include "backends/cuda/range_batch.hpp"
+#include "backends/cuda/sampled_batch.hpp"
+#include "base/clock.hpp"
 #include "services/counting/job.hpp"
 
 namespace warpwave::cuda {
@@ -21,6 +24,11 @@ using RunEnd = std::function<void(bool is_idle)>;
 // it is only called by one who has the device's turn and has seen the device idle.
 class CountingDevice {
   public:
+    using Counted = CountedRun<counters::Job>;
+
+    // A launch waits this long for its kernel, unless it is replayed.
+    static constexpr std::uint64_t short_kernel_ns = 10 * ns_per_ms;
+
     static CountingDevice& of(AgentId agent);
 
     // Those that have had work.
@@ -41,11 +49,14 @@ class CountingDevice {
 
     // A run lasts from just before the launch until its kernel has been seen to end; then `on_end`
     // is called, with no lock held. Call these two with the kernel's turn, after await_quiet(). The
-    // first throws an Error if it cannot count for `job`, which may be null, and there is no run.
-    void begin_run(CUcontext context, const std::shared_ptr<counters::Job>& job, RunEnd on_end);
-    // A kernel that takes long is left to our thread, because it may be waiting for the program.
-    void end_run();
+    // first throws an Error if it cannot count for the job, which may be null, and there is no run.
+    void begin_run(CUcontext context, const Counted& counted, RunEnd on_end);
+    // A kernel that takes longer is left to our thread, because it may be waiting for the program.
+    void end_run(std::uint64_t patience_ns);
     bool has_run() const { return stage_ != Stage::none; }
+
+    // Call it with the turn of any work that is not counted from samples.
+    void admit_other_work() { gaps_.admit_other_work(); }
 
     // If the kernel that was left to our thread has ended, waits until its turn has too. Otherwise
     // the program's next kernel could pass for one that had run beside it.
@@ -61,14 +72,16 @@ class CountingDevice {
   private:
     enum class Stage : std::uint8_t { none, launching, left_running, ending };
     enum class Goal : std::uint8_t { decoded, closed };
-    using Batch = RangeBatch<counters::Job>;
+    using Batch = KernelBatch<counters::Job>;
 
     explicit CountingDevice(AgentId agent) : agent_(agent) {}
 
     static bool look_after_all();
 
     std::unique_lock<std::timed_mutex> lock();
-    void open_range(CUcontext context, const std::shared_ptr<counters::Job>& job);
+    void open_range(CUcontext context, const Counted& counted);
+    std::unique_ptr<Batch> new_range_batch(CUcontext context,
+                                           const std::shared_ptr<const counters::Program>& program);
     std::shared_ptr<const counters::Program> widened(
         const std::shared_ptr<const counters::Program>& wanted) const;
     void use_batch(const auto& act);
@@ -98,7 +111,8 @@ class CountingDevice {
     std::timed_mutex mutex_;
     RunEnd on_end_;
     bool has_open_range_ = false;
-    std::optional<Batch> batch_;
+    IdleGaps gaps_;
+    std::unique_ptr<Batch> batch_;
     std::string refusal_;  // repeated for a while, because asking again is slow
     std::uint64_t refusal_ends_ns_ = 0;
 };

@@ -74,6 +74,15 @@ bool is_getter(std::string_view name) {
                                   "cuStreamIsCapturing"});
 }
 
+bool is_harmless_to_batch(std::string_view name) {
+    return is_getter(name) ||
+           starts_with_any(
+               name, {"cuCtxSetCurrent", "cuCtxPushCurrent", "cuCtxPopCurrent", "cuEventCreate",
+                      "cuEventRecord", "cuOccupancy", "cuThreadExchangeStreamCaptureMode",
+                      "cuKernelGetFunction", "cuLibraryGetKernel", "cuModuleGetFunction",
+                      "cuTensorMapEncode"});
+}
+
 std::string public_name(std::string_view cupti_name) {
     constexpr std::size_t shortest_version = sizeof "_v3020" - 1;  // unlike a real "_v2"
     const std::size_t suffix = cupti_name.rfind("_v");

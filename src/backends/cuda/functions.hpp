@@ -31,6 +31,10 @@ bool communicates(std::string_view kernel_name);
 // Whether the function merely returns something that the runtime has at hand.
 bool is_getter(std::string_view name);
 
+// Whether the driver function is known to neither observe nor change device memory, the progress of
+// kernels, or anything that repeating an earlier launch depends on.
+bool is_harmless_to_batch(std::string_view name);
+
 // CUPTI appends the CUDA version to the runtime's names: cudaLaunchKernel_v7000.
 std::string public_name(std::string_view cupti_name);
 

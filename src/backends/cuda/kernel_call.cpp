@@ -1,5 +1,6 @@
 #include "backends/cuda/kernel_call.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 #include "backends/cuda/driver.hpp"
@@ -8,31 +9,52 @@
 namespace warpwave::cuda {
 namespace {
 
-CUresult launch_again(const auto& call, CUstream stream) {
+Launcher launcher_for(const auto& call, CUstream stream) {
     if constexpr (requires { call.config; }) {
-        CUlaunchConfig config = *call.config;
-        config.hStream = stream;
-        return WARPWAVE_DRIVER(cuLaunchKernelEx, &config, call.f, call.kernelParams, call.extra);
+        const CUlaunchConfig& given = *call.config;
+        return [function = call.f, stream, config = given,
+                attributes = std::vector(given.attrs, given.attrs + given.numAttrs)](
+                   void** parameters, void** extra) mutable {
+            config.hStream = stream;
+            config.attrs = attributes.data();
+            return WARPWAVE_DRIVER(cuLaunchKernelEx, &config, function, parameters, extra);
+        };
     } else if constexpr (requires { call.extra; }) {
-        return WARPWAVE_DRIVER(cuLaunchKernel, call.f, call.gridDimX, call.gridDimY, call.gridDimZ,
-                               call.blockDimX, call.blockDimY, call.blockDimZ, call.sharedMemBytes,
-                               stream, call.kernelParams, call.extra);
+        return [call, stream](void** parameters, void** extra) {
+            return WARPWAVE_DRIVER(cuLaunchKernel, call.f, call.gridDimX, call.gridDimY,
+                                   call.gridDimZ, call.blockDimX, call.blockDimY, call.blockDimZ,
+                                   call.sharedMemBytes, stream, parameters, extra);
+        };
     } else {
-        return WARPWAVE_DRIVER(cuLaunchCooperativeKernel, call.f, call.gridDimX, call.gridDimY,
-                               call.gridDimZ, call.blockDimX, call.blockDimY, call.blockDimZ,
-                               call.sharedMemBytes, stream, call.kernelParams);
+        return [call, stream](void** parameters, void** /*extra*/) {
+            return WARPWAVE_DRIVER(cuLaunchCooperativeKernel, call.f, call.gridDimX, call.gridDimY,
+                                   call.gridDimZ, call.blockDimX, call.blockDimY, call.blockDimZ,
+                                   call.sharedMemBytes, stream, parameters);
+        };
     }
 }
 
-void append_words(std::vector<KernelCall::Word>& words, const void* bytes, std::size_t size_bytes) {
-    constexpr std::size_t word_bytes = sizeof(std::uint64_t);
-    for (std::size_t at = 0; bytes != nullptr && at + word_bytes <= size_bytes; at += word_bytes) {
-        words.push_back({.is_whole_argument = size_bytes == word_bytes});
-        std::memcpy(&words.back().value, static_cast<const char*>(bytes) + at, word_bytes);
-    }
+// The others name events, or are newer than this code.
+bool concerns_only_its_kernel(const CUlaunchAttribute& attribute) {
+    return attribute.id < CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT ||
+           (attribute.id >= CU_LAUNCH_ATTRIBUTE_PRIORITY &&
+            attribute.id <= CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN);
 }
 
 }  // namespace
+
+CUresult SavedLaunch::launch() const {
+    std::vector<void*> parameters;
+    parameters.reserve(arguments_.size());
+    for (const std::string& bytes : arguments_)
+        parameters.push_back(const_cast<char*>(bytes.data()));
+    if (!is_one_buffer_) return launcher_(parameters.data(), nullptr);
+    std::size_t size_bytes = arguments_.front().size();
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    void* extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, parameters.front(),
+                     CU_LAUNCH_PARAM_BUFFER_SIZE, &size_bytes, CU_LAUNCH_PARAM_END};
+    return launcher_(nullptr, extra);
+}
 
 template <typename Arguments>
 void KernelCall::read(const Arguments& arguments, bool is_per_thread) {
@@ -41,11 +63,12 @@ void KernelCall::read(const Arguments& arguments, bool is_per_thread) {
     if constexpr (requires { arguments.extra; }) extra_ = arguments.extra;
     if constexpr (requires { arguments.config; }) {
         stream_ = arguments.config->hStream;
+        attributes_ = {arguments.config->attrs, arguments.config->numAttrs};
     } else {
         stream_ = arguments.hStream;
     }
     if (stream_ == nullptr && is_per_thread) stream_ = CU_STREAM_PER_THREAD;
-    launch_ = [arguments, stream = stream_] { return launch_again(arguments, stream); };
+    launcher_ = launcher_for(arguments, stream_);
 }
 
 KernelCall::KernelCall(CUpti_CallbackId function, const CUpti_CallbackData& call)
@@ -65,33 +88,61 @@ KernelCall::KernelCall(CUpti_CallbackId function, const CUpti_CallbackData& call
     }
 }
 
-// The arguments come one by one, or in a single buffer.
-std::vector<KernelCall::Word> KernelCall::argument_words() const {
+std::optional<std::vector<std::string_view>> KernelCall::separate_arguments() const {
     // Headers before CUDA 12.4 lack it.
     static void* const describe_parameter = find_in_driver("cuFuncGetParamInfo");
     using DescribeParameter = CUresult(CUfunction, std::size_t, std::size_t*, std::size_t*);
 
-    std::vector<Word> words;
     CUfunction loaded = function().loaded;
-    std::size_t offset = 0;
-    std::size_t size_bytes = 0;
-    for (std::size_t index = 0; parameters_ != nullptr; ++index) {
-        if (call_driver<DescribeParameter>(describe_parameter, loaded, index, &offset,
-                                           &size_bytes) != CUDA_SUCCESS) {
-            return words;
-        }
-        append_words(words, parameters_[index], size_bytes);
+    if (loaded == nullptr) return std::nullopt;
+    std::vector<std::string_view> arguments;
+    while (true) {
+        std::size_t offset = 0;
+        std::size_t size_bytes = 0;
+        const CUresult result = call_driver<DescribeParameter>(
+            describe_parameter, loaded, arguments.size(), &offset, &size_bytes);
+        if (result == CUDA_ERROR_INVALID_VALUE) return arguments;  // it was past the last
+        if (result != CUDA_SUCCESS || parameters_[arguments.size()] == nullptr) return std::nullopt;
+        arguments.emplace_back(static_cast<const char*>(parameters_[arguments.size()]), size_bytes);
     }
-    const void* buffer = nullptr;
+}
+
+std::optional<std::vector<std::string_view>> KernelCall::arguments() const {
+    if (parameters_ != nullptr) return separate_arguments();
+    const char* buffer = nullptr;
+    std::size_t size_bytes = 0;
     for (void** entry = extra_; entry != nullptr && *entry != CU_LAUNCH_PARAM_END; entry += 2) {
         const auto key = reinterpret_cast<std::uintptr_t>(entry[0]);
-        if (key == CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT) buffer = entry[1];
-        if (key == CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT) {
+        if (key == CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT) {
+            buffer = static_cast<const char*>(entry[1]);
+        } else if (key == CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT) {
             size_bytes = *static_cast<const std::size_t*>(entry[1]);
+        } else {
+            return std::nullopt;
         }
     }
-    append_words(words, buffer, size_bytes);
+    if (buffer == nullptr) return std::vector<std::string_view>{};
+    return std::vector{std::string_view(buffer, size_bytes)};
+}
+
+std::vector<KernelCall::Word> KernelCall::argument_words() const {
+    constexpr std::size_t word_bytes = sizeof(std::uint64_t);
+    std::vector<Word> words;
+    for (const std::string_view bytes : arguments().value_or(std::vector<std::string_view>{})) {
+        for (std::size_t at = 0; at + word_bytes <= bytes.size(); at += word_bytes) {
+            words.push_back({.is_whole_argument = bytes.size() == word_bytes});
+            std::memcpy(&words.back().value, bytes.data() + at, word_bytes);
+        }
+    }
     return words;
+}
+
+SavedLaunch KernelCall::saved() const {
+    const auto given = arguments();
+    if (!given || !std::ranges::all_of(attributes_, concerns_only_its_kernel)) {
+        throw Error("their launch cannot be repeated after its call");
+    }
+    return {launcher_, {given->begin(), given->end()}, parameters_ == nullptr && !given->empty()};
 }
 
 }  // namespace warpwave::cuda

@@ -4,11 +4,33 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
+#include <span>
+#include <string>
 #include <vector>
 
 #include "backends/cuda/backend.hpp"
 
 namespace warpwave::cuda {
+
+// Launches one kernel as the program did, with these arguments, as a call of our own.
+using Launcher = std::function<CUresult(void** parameters, void** extra)>;
+
+// A launch with a copy of its arguments. It holds until its stream or module is destroyed.
+class SavedLaunch {
+  public:
+    SavedLaunch(Launcher launcher, std::vector<std::string> arguments, bool is_one_buffer)
+        : launcher_(std::move(launcher)),
+          arguments_(std::move(arguments)),
+          is_one_buffer_(is_one_buffer) {}
+
+    CUresult launch() const;
+
+  private:
+    Launcher launcher_;
+    std::vector<std::string> arguments_;
+    bool is_one_buffer_;
+};
 
 // A launch of the program's, during its callbacks.
 class KernelCall {
@@ -29,9 +51,16 @@ class KernelCall {
     std::vector<Word> argument_words() const;
 
     // Launches it once more, as a call of our own.
-    CUresult launch() const { return launch_(); }
+    CUresult launch() const { return launcher_(parameters_, extra_); }
+
+    // Throws an Error unless all about the launch is understood.
+    SavedLaunch saved() const;
 
   private:
+    // They come one by one, or in a single buffer. Nothing if their sizes are not known.
+    std::optional<std::vector<std::string_view>> arguments() const;
+    std::optional<std::vector<std::string_view>> separate_arguments() const;
+
     template <typename Arguments>
     void read(const Arguments& arguments, bool is_per_thread);
 
@@ -41,7 +70,8 @@ class KernelCall {
     CUfunction handle_ = nullptr;
     void** parameters_ = nullptr;
     void** extra_ = nullptr;
-    std::function<CUresult()> launch_;
+    std::span<const CUlaunchAttribute> attributes_;
+    Launcher launcher_;
 };
 
 }  // namespace warpwave::cuda

@@ -33,6 +33,13 @@ bool is_measured(const counters::Job& job) {
     return job.program() != nullptr || job.has_streams() || job.wants_instruction_counts();
 }
 
+std::uint64_t block_count_of(const runtime::Description& what) {
+    const auto& [grid, block] = std::tie(std::get<records::KernelDispatch>(what.event).grid,
+                                         std::get<records::KernelDispatch>(what.event).workgroup);
+    const std::uint64_t block_threads = std::uint64_t{block.x} * block.y * block.z;
+    return block_threads == 0 ? 0 : grid.x * grid.y * grid.z / block_threads;
+}
+
 }  // namespace
 
 Passage::Passage(Role role, CUpti_CallbackId function, const CUpti_CallbackData& call,
@@ -46,16 +53,19 @@ Passage::Passage(Role role, CUpti_CallbackId function, const CUpti_CallbackData&
     role == Role::begins_capture ? CountingDevice::collect_all() : device_.collect_if_finished();
     const runtime::Watch* const watch = submission.watch();
     if (role == Role::launches_kernel && watch != nullptr && watch->announced()) {
+        block_count_ = block_count_of(*watch->announced());
         launch_.emplace(submission, Holding::if_needed, static_cast<Replayer&>(*this));
     } else if (role == Role::launches_kernel || role == Role::launches_graph) {
         launch_.emplace(submission, Holding::if_needed, agent_);
     }
+    if (role == Role::launches_kernel && batch_entry_ == nullptr) Passage::prepare();
 }
 
 std::shared_ptr<OwnRecord> Passage::enter(runtime::Submission& submission) {
     const std::uint64_t start_ns = boottime_ns();
     const auto job = launch_ ? launch_->job() : nullptr;
     job != nullptr ? begin_run(job) : take_turn_without_job();
+    if (run_ == nullptr || !job->is_sampled()) device_.admit_other_work();
 
     // A job that is measured says why it failed.
     if ((job == nullptr || !is_measured(*job)) &&
@@ -116,7 +126,8 @@ std::shared_ptr<OwnRecord> Passage::record_without_times(runtime::Submission& su
 void Passage::begin_run(const std::shared_ptr<counters::Job>& job) {
     const bool is_new_job = std::exchange(job_, job) != job;
     if (is_new_job) {
-        runs_left_ = job->program() != nullptr ? job->program()->setup->pass_count : 1;
+        const bool has_all_passes_now = job->program() != nullptr && batch_entry_ == nullptr;
+        runs_left_ = has_all_passes_now ? job->program()->setup->pass_count : 1;
         if (job->runs_alone()) CountingDevice::prepare();
         job_turn_ = await_turn(job);
     }
@@ -153,7 +164,9 @@ void Passage::run_alone(bool is_new_job) {
         run->tracing = tracing_;
         run->counter = open_instruction_counter(call_.context, agent_);
     }
-    device_.begin_run(call_.context, has_program && !job_->has_streams() ? job_ : nullptr,
+    device_.begin_run(call_.context,
+                      {has_program && !job_->has_streams() ? job_ : nullptr, block_count_,
+                       batch_entry_ != nullptr && batch_entry_->follows_others()},
                       [run](bool is_idle) { run->on_end(is_idle); });
     run_ = run;
     if (is_untraced) run->stopwatch.emplace(call_.context, stream);
@@ -189,13 +202,28 @@ void Passage::end_run(bool is_launched) {
     if (runs_left_ == 0 || !is_launched) job_turn_.reset();
     if (run_ == nullptr) return;
     run_.reset();
-    device_.end_run();
+    device_.end_run(batch_entry_ != nullptr ? runtime::settings().max_stall_ns
+                                            : CountingDevice::short_kernel_ns);
 }
 
 void Passage::leave(bool has_succeeded) {
     if (!has_succeeded && job_ != nullptr) job_->cancel();
     end_run(has_succeeded);
     if (has_succeeded && launch_) launch_->finish();
+    if (batch_entry_ != nullptr && job_ != nullptr) batch_entry_->add(job_, has_succeeded);
+}
+
+bool Passage::join_batch() {
+    try {
+        batch_entry_ = BatchEntry::join(KernelCall(function_, call_));
+        return batch_entry_ != nullptr;
+    } catch (const Error&) {
+        return false;
+    }
+}
+
+void Passage::prepare() {
+    if (!batch_break_) batch_break_.emplace();
 }
 
 // Another GPU may be copying into this one's memory.

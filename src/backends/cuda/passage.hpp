@@ -10,6 +10,7 @@
 #include "backends/cuda/functions.hpp"
 #include "backends/cuda/instruction_counter.hpp"
 #include "backends/cuda/kernel_tracing.hpp"
+#include "backends/cuda/replay_batch.hpp"
 #include "backends/cuda/snapshot.hpp"
 #include "backends/cuda/stopwatch.hpp"
 #include "base/thread.hpp"
@@ -59,6 +60,8 @@ class Passage final : private counters::Replayer {
     void set_tracing(KernelTracing::State state);
     void end_run(bool is_launched);
 
+    bool join_batch() override;
+    void prepare() override;
     void save() override;
     bool await_run() override;
     void restore() override;
@@ -72,6 +75,9 @@ class Passage final : private counters::Replayer {
     const AgentId agent_;
     CountingDevice& device_;
 
+    std::uint64_t block_count_ = 0;
+    std::unique_ptr<BatchEntry> batch_entry_;
+    std::optional<BatchBreak> batch_break_;  // for a kernel that is in no batch
     std::optional<Snapshot> snapshot_;
     std::optional<counters::Launch> launch_;
     std::list<counters::Turn> turns_;  // of work that has no job

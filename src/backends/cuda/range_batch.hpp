@@ -6,67 +6,66 @@
 #include <utility>
 #include <vector>
 
+#include "backends/cuda/kernel_batch.hpp"
 #include "backends/cuda/range_profiler.hpp"
 #include "base/error.hpp"
 
 namespace warpwave::cuda {
 
-// The kernels that have been counted since the last decoding, each in a range of its own. Stopping,
-// decoding and starting take as long as thirty ranges do.
-//
-// After an exception, call fail() and destroy it. `Job` is a counters::Job.
+// Stopping, decoding and starting take as long as thirty ranges do, and each range that there is
+// room for takes 1.4 MB.
+constexpr std::size_t max_ranges_in_batch = 100;
+
+// Counts each kernel in a range of its own. If the counters need several passes, the first ends
+// when the first job comes again, and each further one has the same jobs in the same order.
 template <typename Job>
-class RangeBatch {
+class RangeBatch final : public KernelBatch<Job> {
   public:
     using Program = counters::Program;
-
-    static std::size_t capacity_for(const Program& program) {
-        return program.setup->pass_count == 1 ? 100 : 1;
-    }
 
     RangeBatch(std::shared_ptr<const Program> program, std::unique_ptr<RangeProfiler> profiler)
         : program_(std::move(program)), profiler_(std::move(profiler)) {}
 
-    const Program& program() const { return *program_; }
-    bool is_empty() const { return ranges_.empty(); }
+    const Program& program() const override { return *program_; }
+    bool is_empty() const override { return ranges_.empty(); }
 
-    // Whether the job's next run can be counted here.
-    bool suits(const Job& job) const {
-        const Program& wanted = *job.program();
-        if (wanted.setup->pass_count != program_->setup->pass_count) return false;
-        if (passes_done_ > 0) return ranges_.back().job.get() == &job;
+    bool suits(const CountedRun<Job>& run) const override {
+        const Program& wanted = *run.job->program();
+        if (run.job->is_sampled() || wanted.setup->pass_count != pass_count()) return false;
+        if (passes_done_ > 0) return ranges_[next_].job == run.job;
+        if (begins_second_pass(run)) return true;
+        if (pass_count() > 1 && !ranges_.empty() && !run.is_replayed_with_last) return false;
         return std::ranges::includes(program_->events, wanted.events);
     }
 
-    void open_range(std::shared_ptr<Job> job) {
-        const bool is_first = ranges_.empty();
-        if (passes_done_ == 0) ranges_.push_back({std::to_string(++last_number_), std::move(job)});
-        if (is_first) profiler_->reset();
-        if (is_first || passes_done_ > 0) profiler_->start_pass();
-        profiler_->push(ranges_.back().name);
+    void open_range(const CountedRun<Job>& run) override {
+        if (begins_second_pass(run)) stop_pass();
+        if (ranges_.empty()) profiler_->reset();
+        if (passes_done_ == 0) ranges_.push_back({std::to_string(++last_number_), run.job});
+        if (next_ == 0) profiler_->start_pass();
+        profiler_->push(ranges_[next_].name);
     }
 
-    // A full batch is decoded when its last pass is over.
-    void close_range() {
+    void close_range() override {
         profiler_->pop();
-        if (ranges_.size() < capacity_for(*program_)) return;
-        stop_pass();
-        if (passes_done_ == program_->setup->pass_count) deliver();
+        ++next_;
+        const bool is_full = pass_count() == 1 && next_ == max_ranges_in_batch;
+        if (is_full || (passes_done_ > 0 && next_ == ranges_.size())) stop_pass();
+        if (passes_done_ == pass_count()) deliver();
     }
 
-    // Gives every job its reading. Call it between ranges.
-    void decode() {
+    void decode() override {
         if (ranges_.empty()) return;
-        if (passes_done_ > 0) throw Error("their replay ended before its last pass");
+        if (pass_count() > 1) throw Error("their replay ended before its last pass");
         stop_pass();
         deliver();
     }
 
-    void fail(const std::string& reason) {
+    void fail(const std::string& reason) override {
         for (const Range& range : std::exchange(ranges_, {})) range.job->fail(reason);
     }
 
-    void abandon_profiler() { profiler_->abandon(); }
+    void abandon_profiler() override { profiler_->abandon(); }
 
   private:
     struct Range {
@@ -74,9 +73,16 @@ class RangeBatch {
         std::shared_ptr<Job> job;
     };
 
+    std::uint32_t pass_count() const { return program_->setup->pass_count; }
+
+    bool begins_second_pass(const CountedRun<Job>& run) const {
+        return passes_done_ == 0 && !ranges_.empty() && ranges_.front().job == run.job;
+    }
+
     void stop_pass() {
         profiler_->stop_pass();
         ++passes_done_;
+        next_ = 0;
     }
 
     void deliver() {
@@ -86,7 +92,7 @@ class RangeBatch {
         for (std::size_t index = 0; index < ranges_.size(); ++index) {
             Job& job = *ranges_[index].job;
             try {
-                job.set_reading(part_for(*job.program(), profiler_->evaluate(index)));
+                job.set_reading(part_for(*job.program(), *program_, profiler_->evaluate(index)));
             } catch (const Error& error) {
                 job.fail(error.what());
             }
@@ -95,19 +101,10 @@ class RangeBatch {
         passes_done_ = 0;
     }
 
-    // Each of CUPTI's metrics has a single value.
-    counters::Reading part_for(const Program& wanted, const counters::Reading& whole) const {
-        const auto& events = program_->events;
-        counters::Reading part;
-        for (const counters::Event& event : wanted.events) {
-            part.push_back(whole.at(std::ranges::find(events, event) - events.begin()));
-        }
-        return part;
-    }
-
     std::shared_ptr<const Program> program_;
     std::unique_ptr<RangeProfiler> profiler_;
     std::vector<Range> ranges_;
+    std::size_t next_ = 0;  // of the ranges, in this pass
     std::uint64_t last_number_ = 0;
     std::uint32_t passes_done_ = 0;
 };

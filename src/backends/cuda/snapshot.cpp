@@ -162,19 +162,23 @@ void change_map(CUpti_CallbackId function, const CUpti_CallbackData& call) {
     }
 }
 
-}  // namespace
-
-Snapshot::Snapshot(const KernelCall& kernel) : context_(kernel.context()) {
+std::vector<Region> regions_in_reach_of(const KernelCall& kernel) {
     if (has_unseen_memory) {
         throw Error("memory may have been allocated before the tool came; start it before CUDA");
     }
     if (const std::string hazard = memory_map().hazard(); !hazard.empty()) throw Error(hazard);
     if (communicates(kernel.name())) throw Error("they exchange data with other GPUs");
-    const AgentId agent = agent_of(context_);
+    const AgentId agent = agent_of(kernel.context());
     add_variables_of(kernel);
-    regions_ = regions_on(agent);
-    check_arguments(kernel, agent, regions_);
+    std::vector<Region> regions = regions_on(agent);
+    check_arguments(kernel, agent, regions);
+    return regions;
+}
 
+}  // namespace
+
+Snapshot::Snapshot(const KernelCall& kernel)
+    : context_(kernel.context()), regions_(regions_in_reach_of(kernel)) {
     std::uint64_t total_bytes = 0;
     for (const Region& region : regions_) total_bytes += padded(region.size_bytes);
     if (total_bytes == 0) return;
@@ -204,6 +208,11 @@ void Snapshot::Storage::allocate(std::uint64_t size_bytes) {
     if (WARPWAVE_DRIVER(cuMemAllocFromPoolAsync, &address_, size_bytes, pool_, stream_) != 0) {
         throw Error("the GPU has no room for a copy of the program's memory");
     }
+}
+
+bool Snapshot::covers(const KernelCall& kernel) const {
+    return kernel.context() == context_ && std::ranges::equal(regions_in_reach_of(kernel), regions_,
+                                                              {}, &Region::serial, &Region::serial);
 }
 
 void Snapshot::restore() const {

@@ -18,6 +18,9 @@ class Snapshot {
     // The error says why the kernel cannot be replayed.
     explicit Snapshot(const KernelCall& kernel);
 
+    // Whether it has all that this kernel can change, too. The error is as above.
+    bool covers(const KernelCall& kernel) const;
+
     void restore() const;
 
   private:

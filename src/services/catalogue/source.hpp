@@ -129,6 +129,9 @@ class Source {
 
     virtual std::unique_ptr<Meter> open_meter(std::shared_ptr<const Program> program) = 0;
 
+    // Whether it can count a kernel with a program for Use::device, and is quicker so.
+    virtual bool samples_kernels() { return false; }
+
     // Nothing if the agent cannot stream.
     virtual std::optional<Intervals> stream_intervals() = 0;
     virtual std::unique_ptr<Stream> open_stream(std::shared_ptr<const Program> program,

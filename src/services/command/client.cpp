@@ -31,6 +31,7 @@ class OnePassForEachGroup final : public ReplayPlan {
         : later_passes_(std::move(later_passes)) {}
 
     bool wants_replay() override { return true; }
+    bool allows_batch() override { return later_passes_->owed.count() == 0; }
     bool mutes(const runtime::Observer* /*context*/) override { return false; }
     bool end_pass(std::uint64_t /*pass*/) override { return later_passes_->owed.count() > 0; }
 
@@ -76,8 +77,10 @@ class CommandClient final : public Client, public runtime::CommandService {
         const std::size_t index = takes_turns()
                                       ? next_turn(dispatch.kernel().agent) % passes.configs.size()
                                       : dispatch.pass;
-        requests.push_back({passes.configs[index], passes.interval_ns,
-                            new_recording_receiver(take_planned(dispatch))});
+        requests.push_back({.config = passes.configs[index],
+                            .interval_ns = passes.interval_ns,
+                            .receiver = new_recording_receiver(take_planned(dispatch)),
+                            .use = passes.is_sampled ? Use::device : Use::dispatch});
         return requests;
     }
 

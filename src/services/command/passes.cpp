@@ -25,6 +25,22 @@ class Planner {
           use_(counting == Counting::streams ? Use::stream : Use::dispatch),
           hardware_passes_(counting == Counting::replays ? Passes::any : Passes::one) {}
 
+    void prefer_samples() {
+        try {
+            passes_.is_sampled = source_of(agent_.id).samples_kernels();
+        } catch (const Error&) {
+            return;  // each counter will be left out, for that reason
+        }
+        if (!passes_.is_sampled) {
+            return report(Level::note, "--pmc-fast is the same as --pmc on " + device_ +
+                                           ", which has no quicker way to count");
+        }
+        use_ = Use::device;
+        report(Level::note, "--pmc-fast counts all of " + device_ +
+                                ", other processes included, from up to 0.1 ms before each kernel "
+                                "to 0.1 ms after, and only sums that fit one pass");
+    }
+
     void add(const records::CounterGroup& group) {
         Counters counters = look_up(group);
         if (counters.empty()) return;
@@ -150,9 +166,10 @@ class Planner {
     void refuse(const Counters& counters, const std::vector<Counters>& parts) {
         std::string remedy = can_suggest_replay() ? "add --replay-mode kernel, or split them as"
                                                   : "sample them in separate runs, as";
-        for (const Counters& part : parts) {
-            remedy += (use_ == Use::stream ? " --spm " : " --pmc ") + names_of(part);
-        }
+        const char* const flag = use_ == Use::stream   ? " --spm "
+                                 : use_ == Use::device ? " --pmc-fast "
+                                                       : " --pmc ";
+        for (const Counters& part : parts) remedy += flag + names_of(part);
         report(Level::error, names_of(counters) + " do not fit one pass on " + device_ +
                                  ", so they are not collected: " + remedy);
     }
@@ -181,7 +198,7 @@ class Planner {
 
     const records::Agent& agent_;
     const std::string device_;
-    const Use use_;
+    Use use_;
     const Passes hardware_passes_;
     std::set<std::string> seen_;
     AgentPasses passes_;
@@ -192,6 +209,7 @@ class Planner {
 AgentPasses plan_passes(const records::Agent& agent, const records::CounterRequest& request,
                         Counting counting) {
     Planner planner(agent, counting);
+    if (request.prefers_samples) planner.prefer_samples();
     for (const records::CounterGroup& group : request.groups) {
         if (request.launches_per_group != 0) planner.forget_names();
         planner.add(group);

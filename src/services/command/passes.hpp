@@ -14,6 +14,7 @@ namespace warpwave::counters::command {
 struct AgentPasses {
     std::vector<std::shared_ptr<const Config>> configs;  // one for each pass, or each turn
     bool needs_replay = false;
+    bool is_sampled = false;                // for --pmc-fast
     std::uint64_t interval_ns = 0;          // of a stream
     std::vector<records::Notice> problems;  // why something is left out or changed
 };

@@ -82,6 +82,7 @@ struct Request {
     std::unique_ptr<Receiver> receiver;
     std::optional<Probe> probe = std::nullopt;  // in place of a config; it has been prepared
     std::size_t trace_bytes = 0;                // the most that a thread trace may have
+    Use use = Use::dispatch;                    // or Use::device, if the source samples kernels
 };
 
 // Leads the replay of one kernel, on the submitting thread. It is destroyed as the replay ends or
@@ -92,6 +93,9 @@ class ReplayPlan {
 
     // False for an ordinary run.
     virtual bool wants_replay() = 0;
+
+    // Whether it has one pass only, of which the hardware's own passes may wait for later kernels.
+    virtual bool allows_batch() { return false; }
 
     virtual void begin_pass(std::uint64_t pass) = 0;
 

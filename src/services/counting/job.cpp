@@ -54,7 +54,7 @@ Job::Job(AgentId agent, std::vector<Asked> asked, std::optional<Turn::Need> need
             continue;
         }
         try {
-            accept(*order.request.config, order.is_streamed(), agent, passes);
+            accept(order.request, agent, passes);
         } catch (const std::exception& error) {
             order.has_failed = true;
             explain(error.what());
@@ -70,15 +70,20 @@ Job::Job(AgentId agent, std::vector<Asked> asked, std::optional<Turn::Need> need
 }
 
 // Several requests share one program, as far as the hardware has room.
-void Job::accept(const Config& config, bool is_streamed, AgentId agent, Passes passes) {
+void Job::accept(const Request& request, AgentId agent, Passes passes) {
+    const Config& config = *request.config;
     if (config.agent() != agent) throw Error("a tool chose a config that is another agent's");
-    if (is_streamed) {
+    if (request.interval_ns != 0) {
         Streaming::prepare();
         has_streams_ = true;
     } else if (!config.events().empty()) {
+        if (program_ != nullptr && use_ != request.use) {
+            throw Error("--pmc-fast cannot count them beside a tool that does; use --pmc");
+        }
         std::vector<Event> events = config.events();
         if (program_ != nullptr) std::ranges::copy(program_->events, std::back_inserter(events));
-        program_ = program_for(agent, std::move(events), Use::dispatch, passes);
+        program_ = program_for(agent, std::move(events), request.use, passes);
+        use_ = request.use;
     }
 }
 
@@ -143,6 +148,7 @@ void Job::set_findings(Findings findings) noexcept {
 }
 
 void Job::fail(const std::string& reason) noexcept {
+    has_failed_ = true;
     update([&] {
         if (!failure_) failure_ = reason;
     });

@@ -44,6 +44,9 @@ class Job {
     // request_turn(), on_start(), on_end() and reading.
     const std::shared_ptr<const Program>& program() const { return program_; }
 
+    // Whether that program is for Use::device.
+    bool is_sampled() const { return use_ == Use::device; }
+
     // If so, on_start() and on_end() may take milliseconds: call them with no lock held.
     bool has_streams() const { return has_streams_; }
 
@@ -72,6 +75,8 @@ class Job {
     // still needs its turn.
     void fail(const std::string& reason) noexcept;
 
+    bool has_failed() const { return has_failed_; }
+
     // The runtime has refused the kernel. This takes the place of all other calls.
     void cancel() noexcept;
 
@@ -92,11 +97,12 @@ class Job {
         std::optional<records::KernelDispatch> record;
     };
 
-    void accept(const Config& config, bool is_streamed, AgentId agent, Passes passes);
+    void accept(const Request& request, AgentId agent, Passes passes);
     void update(const auto& change) noexcept;
     void deliver(Order& order, const Outcome& outcome) const;
 
     std::shared_ptr<const Program> program_;
+    Use use_ = Use::dispatch;
     DispatchId dispatch_{};
     bool has_streams_ = false;
     std::size_t trace_bytes_ = 0;
@@ -112,6 +118,7 @@ class Job {
     std::optional<Times> times_ns_;
     std::optional<records::KernelDispatch> record_;
     std::atomic<bool> awaits_streams_{false};
+    std::atomic<bool> has_failed_{false};
 };
 
 }  // namespace warpwave::counters

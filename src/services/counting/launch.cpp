@@ -88,14 +88,15 @@ void Launch::begin(runtime::Submission& submission, Holding holding, Replayer& r
         }
         Audience& audience = course_->audience.emplace(submission, *clients, need_of(holding));
         course_->plan = audience.plan_replay();
-        if (course_->plan != nullptr && course_->plan->wants_replay()) {
-            course_->replay = Replay::begin(audience, *course_->plan, replayer);
-        }
+        ReplayPlan* const plan = course_->plan.get();
+        const bool wants_replay = plan != nullptr && plan->wants_replay();
+        const bool is_batched = wants_replay && plan->allows_batch() && replayer.join_batch();
+        if (wants_replay && !is_batched) course_->replay = Replay::begin(audience, *plan, replayer);
         if (is_replayed()) {
             job_ = course_->replay->begin_pass();
         } else {
-            course_->plan.reset();
-            job_ = audience.job_for(0, nullptr);
+            is_batched ? plan->begin_pass(0) : course_->plan.reset();
+            job_ = audience.job_for(0, course_->plan.get());
             course_->audience.reset();
         }
         watch.take_along(std::make_unique<Timekeeper>(job_, is_replayed()));

@@ -12,6 +12,12 @@ void explain_early_end(const std::string& reason) {
 
 }  // namespace
 
+void warn_of_wrong_results(const std::exception& error) {
+    runtime::warn(std::string("THE PROGRAM'S RESULTS MAY BE WRONG: a replay failed after it had "
+                              "begun to restore memory: ") +
+                  error.what());
+}
+
 std::unique_ptr<Replay> Replay::begin(Audience& audience, ReplayPlan& plan, Replayer& replayer) {
     try {
         if (Submitting::is_nested()) throw Error("they are launched from a tool's callback");
@@ -39,9 +45,7 @@ void Replay::finish(std::shared_ptr<Job> job) {
         }
     } catch (const std::exception& error) {
         job->fail("their replay failed");
-        runtime::warn(std::string("THE PROGRAM'S RESULTS MAY BE WRONG: a replay failed after it "
-                                  "had begun to restore memory: ") +
-                      error.what());
+        warn_of_wrong_results(error);
     }
 }
 

@@ -13,6 +13,10 @@ class Replayer {
   public:
     virtual ~Replayer() = default;
 
+    // If true, the back end runs the job's further passes with those of other kernels, and nothing
+    // else here is called.
+    virtual bool join_batch() { return false; }
+
     // Comes while other threads can still submit, so it is the place to decline at once, with an
     // Error, and to wait for work that may need them.
     virtual void prepare() {}
@@ -30,6 +34,9 @@ class Replayer {
     virtual void restore() = 0;
     virtual void run_again(const std::shared_ptr<Job>& job) = 0;
 };
+
+// For a replay that failed after it had begun to restore memory.
+void warn_of_wrong_results(const std::exception& error);
 
 // Keeps a replay from undoing what other threads do to device memory. A back end holds one while it
 // submits anything but a Launch that changes, maps or frees memory; creating it waits for a replay

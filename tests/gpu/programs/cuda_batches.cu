@@ -1,0 +1,138 @@
+// Kernels whose result depends on their order and number, among the calls that must end a batch.
+// Each also logs its number in host memory that no replay knows of, which shows every pass.
+#include <cuda_runtime.h>
+
+#include <functional>
+#include <thread>
+
+#include "programs/scenario.hpp"
+
+__device__ volatile unsigned* host_log;  // its length comes first
+
+extern "C" __global__ void mix(unsigned* state, unsigned number) {
+    if (blockIdx.x + threadIdx.x != 0) return;
+    *state = *state * 31 + number;
+    host_log[0] = host_log[0] + 1;
+    host_log[host_log[0]] = number;
+}
+
+extern "C" __global__ void spin(long long cycles) {
+    for (const long long start = clock64(); clock64() - start < cycles;) {
+    }
+}
+
+namespace {
+
+class Chain {
+  public:
+    Chain() {
+        CHECK(cudaMallocHost(&log_, 1 << 20));
+        *log_ = 0;
+        CHECK(cudaMemcpyToSymbol(host_log, &log_, sizeof log_));
+        CHECK(cudaMalloc(&state, sizeof *state));
+        CHECK(cudaMemset(state, 0, sizeof *state));
+        cudaFuncAttributes loaded{};
+        CHECK(cudaFuncGetAttributes(&loaded, reinterpret_cast<const void*>(mix)));
+    }
+
+    // Kernel N has N warps.
+    void launch(long count = 1, cudaLaunchAttribute* attribute = nullptr) {
+        for (; count > 0; --count) {
+            expected = expected * 31 + ++launched_;
+            cudaLaunchConfig_t config{dim3(launched_), dim3(32)};
+            config.attrs = attribute;
+            config.numAttrs = attribute != nullptr ? 1 : 0;
+            CHECK(cudaLaunchKernelEx(&config, mix, state, launched_));
+        }
+    }
+
+    void finish() const {
+        unsigned found = 0;
+        CHECK(cudaMemcpy(&found, state, sizeof found, cudaMemcpyDefault));
+        REQUIRE(found == expected);
+        std::printf("runs");
+        for (unsigned index = 1; index <= *log_; ++index) std::printf(" %u", log_[index]);
+        std::printf("\n");
+    }
+
+    unsigned* state = nullptr;
+    unsigned expected = 0;
+
+  private:
+    unsigned* log_ = nullptr;
+    unsigned launched_ = 0;
+};
+
+// Pairs of kernels, with something harmless inside each and something else after it.
+void breaks(const Numbers& /*numbers*/) {
+    Chain chain;
+    cudaEvent_t event = nullptr;
+    unsigned* seen = nullptr;
+    unsigned expected_then = 0;
+    void* more = nullptr;
+    CHECK(cudaEventCreate(&event));
+    CHECK(cudaMallocHost(&seen, sizeof *seen));
+    const std::function<cudaError_t()> calls[] = {
+        [&] {
+            expected_then = chain.expected;
+            return cudaMemcpyAsync(seen, chain.state, sizeof *seen, cudaMemcpyDefault);
+        },
+        [&] { return cudaMemsetAsync(chain.state, int(chain.expected = 0), sizeof *seen); },
+        [&] { return cudaMemcpy(chain.state, &++chain.expected, sizeof *seen, cudaMemcpyDefault); },
+        [&] { return cudaEventSynchronize(event); },
+        [&] { return cudaEventQuery(event); },
+        [&] { return cudaStreamQuery(nullptr); },
+        [&] { return cudaDeviceSynchronize(); },
+        [&] { return cudaMalloc(&more, 1); },
+        [&] { return cudaFree(more); },
+        [&] {
+            return cudaLaunchHostFunc(
+                nullptr, [](void* /*data*/) {}, nullptr);
+        },
+        [&] {
+            std::thread([] { CHECK(cudaStreamSynchronize(nullptr)); }).join();
+            return cudaSuccess;
+        }};
+    for (const auto& call : calls) {
+        int device = 0;
+        chain.launch();
+        CHECK(cudaGetDevice(&device));
+        CHECK(cudaEventRecord(event));
+        chain.launch();
+        const cudaError_t result = call();
+        REQUIRE(result == cudaSuccess || result == cudaErrorNotReady);
+    }
+    chain.finish();
+    REQUIRE(*seen == expected_then);
+}
+
+// run COUNT
+void run(const Numbers& numbers) {
+    Chain chain;
+    chain.launch(numbers[0]);
+    chain.finish();
+}
+
+// The third of five kernels signals an event of its own.
+void doubt(const Numbers& /*numbers*/) {
+    Chain chain;
+    cudaLaunchAttribute attribute{cudaLaunchAttributeProgrammaticEvent};
+    CHECK(cudaEventCreateWithFlags(&attribute.val.programmaticEvent.event, cudaEventDisableTiming));
+    chain.launch(2);
+    chain.launch(1, &attribute);
+    chain.launch(2);
+    chain.finish();
+}
+
+// spins MILLIONS...: one kernel for each number of cycles.
+void spins(const Numbers& numbers) {
+    for (const long millions : numbers) spin<<<1024, 128>>>(millions * 1'000'000);
+    CHECK(cudaDeviceSynchronize());
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+    return run_scenario(argc, argv,
+                        {{"breaks", breaks}, {"run", run}, {"doubt", doubt}, {"spins", spins}});
+}

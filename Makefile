@@ -1,4 +1,4 @@
-.PHONY: all demo test sanitize soak fuzz lint bench clean
+.PHONY: all demo test sanitize soak fuzz lint bench bench-gpu clean
 
 all:
 	cmake --preset default $(CMAKE_FLAGS)
@@ -36,11 +36,14 @@ lint:
 	cmake --preset default $(CMAKE_FLAGS)
 	tools/lint
 
-bench: all
-	python3 bench/run.py
-	python3 bench/live.py
-	python3 bench/export.py
-	python3 bench/answers.py
+bench:
+	tools/install-packages bench
+	$(MAKE) all
+	status=0; for name in tracing run live export answers; do \
+	    python3 bench/$$name.py || status=1; done; exit $$status
+
+bench-gpu: all
+	python3 bench/gpu.py
 
 clean:
 	rm -rf build build-address build-thread build-fuzzer

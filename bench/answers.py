@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 from statistics import median
 
-from run import BUILD, processor
+from turns import BUILD, processor
 
 WARPWAVE = f"{BUILD}/bin/warpwave"
 REPEATS = 50

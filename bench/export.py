@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
 
-from run import BUILD, processor
+from turns import BUILD, processor
 
 LEAST_RECORDS_PER_SECOND = {"csv": 2e6, "pftrace": 2e6, "rocpd": 3e5, "json": 0, "otf2": 0}
 MOST_MEMORY_MB = 300

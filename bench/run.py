@@ -1,8 +1,7 @@
 #!/usr/bin/env python3
-"""Measures what tracing costs. Configurations take turns, and each figure is a median of rounds."""
+"""Measures what sampling and a tool's buffer cost. Each figure is a median of rounds."""
 
 import os
-import re
 import subprocess
 import sys
 import tempfile
@@ -10,20 +9,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
 
-BUILD = Path(__file__).resolve().parent.parent / "build"
+from turns import BUILD, printed, processor, require_whole_trace
+
 ROUNDS = 15
-CALLS = 20_000_000
-LAUNCHES = 50_000
+CALLS = 10_000_000
 KERNELS = 25
 MOST_SAMPLING_COST = 0.05
-MOST_FLOORS_PER_CALL = 2.5
 MOST_FLOORS_PER_BUFFERED_CALL = 70 / 24  # 70 ns where the floor is 24
 MOST_MEMORY_PER_BUFFER_BYTE = 1.5
 MIB = 1 << 20
-
-
-def printed(output: str, name: str) -> int:
-    return next(int(line.split()[1]) for line in output.splitlines() if line.startswith(name + " "))
 
 
 def run_with_tool(command: list[str], calls: int, buffer_bytes: int, watermark_bytes: int) -> str:
@@ -44,22 +38,18 @@ class Configuration:
     mode: str
     count: int
     flag: str = ""  # how to trace it, if at all
-    pinned: bool = False
     threads: int = 1
     has_tool: bool = False
     forbids_perf: bool = False
     each_ns: list[float] = field(default_factory=list)
     each_cpu_ns: list[float] = field(default_factory=list)
     records: int = 0
-    trace_bytes: int = 0
 
     def run_once(self, folder: Path) -> None:
         command = [str(BUILD / "bench/storm"), self.mode, str(self.count), str(self.threads)]
         if self.has_tool:
             self.add_round(run_with_tool(command, self.count * self.threads, MIB, MIB // 2))
             return
-        if self.pinned:
-            command = ["taskset", "-c", str(min(os.sched_getaffinity(0))), *command]
         if self.flag:
             command = [str(BUILD / "bin/warpwave"), self.flag, "-o", "t", "--", *command]
         if self.forbids_perf:
@@ -67,11 +57,7 @@ class Configuration:
         result = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True)
         self.add_round(result.stdout)
         if self.flag:
-            whole = re.search(r"([\d,]+) records, none lost", result.stderr)
-            if whole is None or int(whole[1].replace(",", "")) < self.count:
-                sys.exit(f"The trace is not whole, so nothing was measured:\n{result.stderr}")
-            self.records = int(whole[1].replace(",", ""))
-            self.trace_bytes = (folder / "t_results.wwt").stat().st_size
+            self.records = require_whole_trace(result.stderr, self.count)
 
     def add_round(self, output: str) -> None:
         self.each_ns.append(printed(output, "elapsed_ns") / self.count)
@@ -86,11 +72,6 @@ class Configuration:
         return f"  {name:44} {self.ns:8.1f} ns  ({spread})"
 
 
-def processor() -> str:
-    name = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    return f"{name[1] if name else 'unknown processor'}, {len(os.sched_getaffinity(0))} cores"
-
-
 def measure(*configurations: Configuration) -> None:
     with tempfile.TemporaryDirectory(dir=BUILD) as folder:
         for _ in range(ROUNDS):
@@ -99,36 +80,6 @@ def measure(*configurations: Configuration) -> None:
 
 
 # Each of these prints its figures, and says whether they are within their limits.
-
-
-def recorded_calls() -> bool:
-    floor = Configuration("floor", CALLS)
-    bare = Configuration("calls", CALLS)
-    traced = Configuration("calls", CALLS, "--runtime-trace")
-    measure(floor, bare, traced)
-    added_ns = traced.ns - bare.ns
-    floors = added_ns / floor.ns
-    print(f"""
-An OpenCL call, {CALLS:,} times
-{floor.describe("floor: two TSC reads and a 64-byte store")}
-{bare.describe("bare")}
-{traced.describe(traced.flag)}
-  added: {added_ns:.1f} ns, {floors:.2f} times the floor (limit {MOST_FLOORS_PER_CALL})
-  trace: {traced.trace_bytes / CALLS:.1f} bytes a call""")
-    return floors <= MOST_FLOORS_PER_CALL
-
-
-def recorded_launches() -> bool:
-    bare = Configuration("launches", LAUNCHES, pinned=True)
-    traced = Configuration("launches", LAUNCHES, "--kernel-trace", pinned=True)
-    measure(bare, traced)
-    print(f"""
-A launch on PoCL, {LAUNCHES:,} times, pinned to one core
-{bare.describe("bare")}
-{traced.describe(traced.flag)}
-  traced: {traced.ns / bare.ns:.2f} times bare
-  trace: {traced.trace_bytes / LAUNCHES:.1f} bytes a kernel""")
-    return True
 
 
 def sampled_kernels() -> bool:
@@ -155,7 +106,7 @@ A kernel that keeps all of PoCL's workers busy, {KERNELS} times, sampled at 1 kH
 
 
 def buffered_calls(threads: int) -> bool:
-    calls = CALLS // 2
+    calls = CALLS
     floor = Configuration("floor", calls)
     bare = Configuration("calls", calls, threads=threads)
     traced = Configuration("calls", calls, threads=threads, has_tool=True)
@@ -195,8 +146,6 @@ A tool's buffer of {size_bytes // MIB} MiB, filled and delivered
 def main() -> int:
     print(f"{processor()}; medians of {ROUNDS} rounds; every trace written, nothing lost")
     results = [
-        recorded_calls(),
-        recorded_launches(),
         sampled_kernels(),
         buffered_calls(threads=1),
         buffered_calls(threads=2),

@@ -1,44 +1,59 @@
-// storm floor|calls|launches|kernels COUNT [THREADS]: does one thing COUNT times on each thread,
-// and prints the wall time and the mean CPU time of those threads.
+// The OpenCL workloads. `storm floor|calls|kernels COUNT [THREADS]` does one thing COUNT times on
+// each thread, and prints the wall time and the mean CPU time of those threads. `storm turns` does
+// what tracing.py orders.
 #include <atomic>
 #include <thread>
 
 #include "base/clock.hpp"
 #include "programs/hot_kernels.hpp"
+#include "turns.hpp"
+
+#ifdef WITH_LTTNG
+#define LTTNG_UST_TRACEPOINT_CREATE_PROBES
+#define LTTNG_UST_TRACEPOINT_DEFINE
+#include "lttng_events.hpp"
+#endif
 
 namespace {
 
-std::uint64_t thread_cpu_ns() {
+long thread_cpu_ns() {
     timespec now{};
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
     return now.tv_sec * 1'000'000'000 + now.tv_nsec;
 }
 
-void print_time(const auto& work, long thread_count = 1) {
-    std::atomic<std::uint64_t> cpu_ns{0};
+struct Times {
+    long elapsed_ns;
+    long cpu_ns;
+};
+
+Times times_of(const auto& work, long thread_count = 1) {
+    std::atomic<long> cpu_ns{0};
     const auto timed_work = [&] {
-        const std::uint64_t before_ns = thread_cpu_ns();
+        const long before_ns = thread_cpu_ns();
         work();
         cpu_ns += thread_cpu_ns() - before_ns;
     };
-    const std::uint64_t start_ns = warpwave::boottime_ns();
-    {
+    const long elapsed_ns = nanoseconds_of([&] {
         std::vector<std::jthread> others(thread_count - 1);
         for (auto& thread : others) thread = std::jthread(timed_work);
         timed_work();
-    }
-    std::printf("elapsed_ns %lu\n", warpwave::boottime_ns() - start_ns);
-    std::printf("cpu_ns %lu\n", cpu_ns / thread_count);
+    });
+    return {elapsed_ns, cpu_ns / thread_count};
+}
+
+void print(const Times& times) {
+    std::printf("elapsed_ns %ld\ncpu_ns %ld\n", times.elapsed_ns, times.cpu_ns);
     print_peak_memory();
 }
 
 // The least that tracing a call can cost: two reads of the TSC and a 64-byte store into a ring.
-void floor_of_tracing(const Numbers& numbers) {
+Times time_floor(std::uint64_t count) {
     struct alignas(64) Record {
         std::array<std::uint64_t, 8> words;
     };
     static std::array<Record, 1024> ring;
-    print_time([count = static_cast<std::uint64_t>(numbers[0])] {
+    return times_of([count] {
         for (std::uint64_t index = 0; index < count; ++index) {
             const std::uint64_t start = warpwave::read_ticks(warpwave::TickSource::tsc);
             const std::uint64_t end = warpwave::read_ticks(warpwave::TickSource::tsc);
@@ -48,33 +63,51 @@ void floor_of_tracing(const Numbers& numbers) {
     });
 }
 
-// Two of the cheapest calls there are, in turn.
-void calls(const Numbers& numbers) {
-    const Device device;
-    const auto make_calls = [&] {
-        cl_kernel kernel = device.new_kernel("stage", device.new_buffer(4));
-        cl_uint arguments = 0;
-        for (long index = 0; index < numbers[0]; index += 2) {
-            CHECK(clSetKernelArg(kernel, 1, 64, nullptr));
-            CHECK(clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, 4, &arguments, nullptr));
-        }
-    };
-    print_time(make_calls, numbers.size() > 1 ? numbers[1] : 1);
+[[gnu::always_inline]] inline void call([[maybe_unused]] long index, const auto& function) {
+#ifdef WITH_LTTNG
+    lttng_ust_tracepoint(storm, enter, index % 2, index);
+    const cl_int status = function();
+    lttng_ust_tracepoint(storm, leave, status, index);
+    CHECK(status);
+#else
+    CHECK(function());
+#endif
 }
 
-void launches(const Numbers& numbers) {
-    const Device device;
+// Two of the cheapest calls there are, in turn.
+Times time_calls(const Device& device, long count, long thread_count) {
+    const auto make_calls = [&] {
+        cl_kernel kernel = device.new_kernel("stage", device.new_buffer(4));
+        cl_uint number = 0;
+        for (long index = 0; index < count; index += 2) {
+            call(index, [&] { return clSetKernelArg(kernel, 1, 64, nullptr); });
+            call(index + 1,
+                 [&] { return clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, 4, &number, nullptr); });
+        }
+    };
+    return times_of(make_calls, thread_count);
+}
+
+// Of one work-item each, with a wait after every thousand.
+Times time_launches(const Device& device, long count) {
     cl_mem counter = device.new_buffer(4);
     cl_kernel kernel = device.new_kernel("increment", counter);
     CHECK(launch(device.queue, kernel));  // compiles it
     CHECK(clFinish(device.queue));
-    print_time([&] {
-        for (long index = 1; index <= numbers[0]; ++index) {
+    const Times times = times_of([&] {
+        for (long index = 1; index <= count; ++index) {
             CHECK(launch(device.queue, kernel));
             if (index % 1000 == 0) CHECK(clFinish(device.queue));
         }
     });
-    REQUIRE(device.first_number(counter) == numbers[0] + 1);
+    REQUIRE(device.first_number(counter) == count + 1);
+    return times;
+}
+
+void floor_of_tracing(const Numbers& numbers) { print(time_floor(numbers[0])); }
+
+void calls(const Numbers& numbers) {
+    print(time_calls(Device(), numbers[0], numbers.size() > 1 ? numbers[1] : 1));
 }
 
 // Each keeps every worker busy for about 20 ms.
@@ -89,15 +122,21 @@ void kernels(const Numbers& numbers) {
         }
     };
     run(1);  // compiles it
-    print_time([&] { run(numbers[0]); });
+    print(times_of([&] { run(numbers[0]); }));
+}
+
+void turns(const Numbers& /*numbers*/) {
+    const Device device;
+    take_turns({{"floor", [](long count) { return time_floor(count).elapsed_ns; }},
+                {"calls", [&](long count) { return time_calls(device, count, 1).elapsed_ns; }},
+                {"two_threads", [&](long count) { return time_calls(device, count, 2).cpu_ns; }},
+                {"launches", [&](long count) { return time_launches(device, count).elapsed_ns; }}});
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-    return run_scenario(argc, argv,
-                        {{"floor", floor_of_tracing},
-                         {"calls", calls},
-                         {"launches", launches},
-                         {"kernels", kernels}});
+    return run_scenario(
+        argc, argv,
+        {{"floor", floor_of_tracing}, {"calls", calls}, {"kernels", kernels}, {"turns", turns}});
 }

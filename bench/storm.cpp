@@ -16,6 +16,8 @@
 
 namespace {
 
+constexpr long launches_between_waits = 1000;
+
 long thread_cpu_ns() {
     timespec now{};
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
@@ -88,17 +90,36 @@ Times time_calls(const Device& device, long count, long thread_count) {
     return times_of(make_calls, thread_count);
 }
 
-// Of one work-item each, with a wait after every thousand.
-Times time_launches(const Device& device, long count) {
+// The least that timing launches can cost: the runtime stamps an event, and two stamps are read.
+void launch_and_read_times(cl_command_queue queue, cl_kernel kernel) {
+    const std::size_t one = 1;
+    std::array<cl_event, launches_between_waits> events{};
+    for (cl_event& event : events) {
+        CHECK(clEnqueueNDRangeKernel(queue, kernel, 1, nullptr, &one, &one, 0, nullptr, &event));
+    }
+    CHECK(clFinish(queue));
+    for (cl_event event : events) {
+        cl_ulong time_ns = 0;
+        for (const auto moment : {CL_PROFILING_COMMAND_START, CL_PROFILING_COMMAND_END}) {
+            CHECK(clGetEventProfilingInfo(event, moment, sizeof time_ns, &time_ns, nullptr));
+        }
+        CHECK(clReleaseEvent(event));
+    }
+}
+
+void launch_plainly(cl_command_queue queue, cl_kernel kernel) {
+    for (long index = 0; index < launches_between_waits; ++index) CHECK(launch(queue, kernel));
+    CHECK(clFinish(queue));
+}
+
+// Of one work-item each.
+Times time_launches(const Device& device, cl_command_queue queue, long count, const auto& batch) {
     cl_mem counter = device.new_buffer(4);
     cl_kernel kernel = device.new_kernel("increment", counter);
-    CHECK(launch(device.queue, kernel));  // compiles it
-    CHECK(clFinish(device.queue));
+    CHECK(launch(queue, kernel));  // compiles it
+    CHECK(clFinish(queue));
     const Times times = times_of([&] {
-        for (long index = 1; index <= count; ++index) {
-            CHECK(launch(device.queue, kernel));
-            if (index % 1000 == 0) CHECK(clFinish(device.queue));
-        }
+        for (long left = count; left > 0; left -= launches_between_waits) batch(queue, kernel);
     });
     REQUIRE(device.first_number(counter) == count + 1);
     return times;
@@ -125,12 +146,19 @@ void kernels(const Numbers& numbers) {
     print(times_of([&] { run(numbers[0]); }));
 }
 
-void turns(const Numbers& /*numbers*/) {
+// turns [1]: with that, the program times its own launches.
+void turns(const Numbers& numbers) {
     const Device device;
+    const bool times_itself = !numbers.empty();
+    cl_command_queue queue =
+        times_itself ? device.new_queue(CL_QUEUE_PROFILING_ENABLE) : device.queue;
+    const auto batch = times_itself ? launch_and_read_times : launch_plainly;
     take_turns({{"floor", [](long count) { return time_floor(count).elapsed_ns; }},
                 {"calls", [&](long count) { return time_calls(device, count, 1).elapsed_ns; }},
                 {"two_threads", [&](long count) { return time_calls(device, count, 2).cpu_ns; }},
-                {"launches", [&](long count) { return time_launches(device, count).elapsed_ns; }}});
+                {"launches", [&](long count) {
+                     return time_launches(device, queue, count, batch).elapsed_ns;
+                 }}});
 }
 
 }  // namespace

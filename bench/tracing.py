@@ -124,11 +124,13 @@ def launches() -> list[bool]:
     rounds = 20
     pinned = ("taskset", "-c", str(max(os.sched_getaffinity(0))))
     bare, ours = Contender("bare", (*pinned, *STORM)), traced("--kernel-trace", *pinned)
+    floor = Contender("floor: it reads its events' times", (*pinned, *STORM, "1"))
     for _ in range(5):
-        take_turns([bare, ours], {"launches": LAUNCHES}, rounds)
+        take_turns([bare, floor, ours], {"launches": LAUNCHES}, rounds)
         kernels = require_whole_trace(ours.outputs[-1], (rounds + 1) * LAUNCHES)
     print("\nA launch on PoCL, pinned to one core, ns")
-    print_added("launches", bare, ours)
+    print_added("launches", bare, floor, ours)
+    print(f"  the floor is {spread(floor.ratios('launches', bare), '.2f')} times bare")
     ratios = ours.ratios("launches", bare)
     size = median(ours.file_bytes) / kernels
     return [

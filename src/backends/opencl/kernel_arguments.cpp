@@ -27,7 +27,8 @@ void with_table(const auto& act) {
     });
 }
 
-cl_int set_value(cl_kernel kernel, cl_uint index, size_t size, const void* value) {
+[[gnu::noinline]] cl_int set_and_note_value(cl_kernel kernel, cl_uint index, size_t size,
+                                            const void* value) {
     const cl_int status = next.clSetKernelArg(kernel, index, size, value);
     if (status != CL_SUCCESS) return status;
     with_table([&](Table& table) {
@@ -35,6 +36,12 @@ cl_int set_value(cl_kernel kernel, cl_uint index, size_t size, const void* value
         if (value != nullptr && size == sizeof(void*)) std::memcpy(&argument.value, value, size);
     });
     return status;
+}
+
+// The most frequent call of all.
+cl_int set_value(cl_kernel kernel, cl_uint index, size_t size, const void* value) {
+    return counters::Client::any_exists() ? set_and_note_value(kernel, index, size, value)
+                                          : next.clSetKernelArg(kernel, index, size, value);
 }
 
 cl_int note_address(cl_int status, cl_kernel kernel, cl_uint index, const void* address) {

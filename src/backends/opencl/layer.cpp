@@ -37,13 +37,23 @@ constexpr bool can_be_first_call() {
            is(&Table::clGetExtensionFunctionAddress);
 }
 
+// Out of line, so that a call which nobody listens to needs no frame for this.
+template <std::uint16_t operation, auto entry, typename Result, typename... Arguments>
+[[gnu::noinline]] Result listened_to(Arguments... arguments) {
+    return as_program_call(operation, hooks.*entry, arguments...);
+}
+
 template <std::uint16_t operation, auto entry, typename Result, typename... Arguments>
 Result traced(Arguments... arguments) {
     if constexpr (can_be_first_call<entry>()) {
         if (is_starting_loader) return (next.*entry)(arguments...);
         announce_runtime();
     }
-    return as_program_call(operation, hooks.*entry, arguments...);
+    if (runtime::audience_of(runtime::Topic::opencl_calls, operation) != nullptr) [[unlikely]] {
+        return listened_to<operation, entry, Result>(arguments...);
+    }
+    const Nested untraced(untraced_call_depth);
+    return (hooks.*entry)(arguments...);
 }
 
 void define_operations() {

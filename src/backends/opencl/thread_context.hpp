@@ -20,13 +20,14 @@ inline constinit std::atomic<int> running_completion_callbacks{0};
 
 class Nested {
   public:
-    explicit Nested(int& depth) : depth_(depth) { ++depth_; }
+    explicit Nested(int& depth) : depth_(depth), before_(depth) { depth_ = before_ + 1; }
     Nested(const Nested&) = delete;
     Nested& operator=(const Nested&) = delete;
-    ~Nested() { --depth_; }
+    ~Nested() { depth_ = before_; }
 
   private:
     int& depth_;
+    int before_;
 };
 
 inline bool is_inside_call() {

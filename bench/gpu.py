@@ -74,7 +74,7 @@ def launches(sets: int) -> list[bool]:
     ]
     counts = {"launches": 20_000, "graph": 20_000}
     for _ in range(sets):
-        take_turns(contenders, counts, ROUNDS)
+        take_turns(contenders, counts, ROUNDS, pins=True)
         require_whole_trace(ours.outputs[-1], ROUNDS * sum(counts.values()))
     require_files(contenders[1:])
     verdicts = []
@@ -121,7 +121,7 @@ def pytorch(sets: int) -> list[bool]:
         Contender("warpwave", (*DEFAULT_TRACE, *TRAINING)),
     ]
     for _ in range(sets):
-        take_turns(contenders, {"eager": 10, "graph": 10, "large": 1}, ROUNDS)
+        take_turns(contenders, {"eager": 10, "graph": 10, "large": 1}, ROUNDS, pins=True)
         require_whole_trace(ours.outputs[-1], 150_000)
     require_files(contenders[1:])
 

@@ -1,5 +1,6 @@
 """The PyTorch workloads of run.py: training.py [torch|proton] names a profiler to start inside."""
 
+import os
 import sys
 import time
 from collections.abc import Callable
@@ -51,14 +52,24 @@ def as_graph(step: Step) -> Step:
     return replay
 
 
+def pin_launching_threads(processor: int) -> None:
+    """They never work at the same time."""
+    for thread in Path("/proc/self/task").iterdir():
+        if int(thread.name) == os.getpid() or "autograd" in (thread / "comm").read_text():
+            os.sched_setaffinity(int(thread.name), {processor})
+
+
 def take_turns(steps: dict[str, Step]) -> None:
     with Path("orders").open() as orders, Path("answers").open("w", buffering=1) as answers:
         for name, count in map(str.split, orders):
             if name == "finish":
                 return
             start_ns = time.perf_counter_ns()
-            for _ in range(int(count)):
-                steps[name]()
+            if name == "pin":
+                pin_launching_threads(int(count))
+            else:
+                for _ in range(int(count)):
+                    steps[name]()
             torch.cuda.synchronize()
             print(time.perf_counter_ns() - start_ns, file=answers)
 

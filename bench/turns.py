@@ -113,8 +113,14 @@ def started(contenders: Sequence[Contender]) -> Iterator[list[Running]]:
             process.finish()
 
 
-def take_turns(contenders: Sequence[Contender], counts: dict[str, int], rounds: int) -> None:
-    """With one set of processes. Their first round is a warm-up."""
+def take_turns(
+    contenders: Sequence[Contender], counts: dict[str, int], rounds: int, pins: bool = False
+) -> None:
+    """With one set of processes. Their first round is a warm-up.
+
+    Processors differ in speed, so after that the launching threads may all be pinned to one. The
+    profilers' own threads have started by then, and stay free.
+    """
     with started(contenders) as processes:
         for number in range(rounds + 1):
             for work, count in counts.items():
@@ -123,6 +129,8 @@ def take_turns(contenders: Sequence[Contender], counts: dict[str, int], rounds: 
                     each_ns = process.do(work, own_count) / own_count
                     if number > 0:
                         process.contender.each_ns[work].append(each_ns)
+            for process in processes if pins and number == 0 else ():
+                process.do("pin", max(os.sched_getaffinity(0)))
 
 
 def printed(output: str, name: str) -> int:

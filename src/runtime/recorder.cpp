@@ -280,6 +280,7 @@ bool post_launch(DispatchId dispatch, KernelId kernel, TextId name,
     records::LaunchPost* const post = post_of(dispatch);
     DispatchId free = DispatchId::none;
     if (post == nullptr || !post->dispatch.compare_exchange_strong(free, dispatch)) return false;
+    __builtin_prefetch(post_of(DispatchId{number(dispatch) + 2}), 1);  // another core freed it
     post->kernel.store(kernel, std::memory_order_relaxed);
     post->name.store(name, std::memory_order_relaxed);
     post->submitted_ns.store(submitted_ns, std::memory_order_release);

@@ -7,8 +7,8 @@ target_compile_definitions(warpwave_cuda_core PRIVATE
     WARPWAVE_CUDA_ROOT="${CUDAToolkit_BIN_DIR}/..")
 
 add_library(warpwave-cuda MODULE
-    activity_buffers.cpp allocations.cpp callbacks.cpp descriptions.cpp devices.cpp injection.cpp
-    modules.cpp)
+    activity_buffers.cpp allocations.cpp callbacks.cpp descriptions.cpp devices.cpp driver_call.cpp
+    injection.cpp modules.cpp)
 target_sources(warpwave-cuda PRIVATE
     contexts.cpp counting_device.cpp kernel_call.cpp kernel_tracing.cpp passage.cpp
     inspection.cpp pc_sampler.cpp range_profiler.cpp replay_batch.cpp sampled_batch.cpp
@@ -16,6 +16,8 @@ target_sources(warpwave-cuda PRIVATE
 set_source_files_properties(range_profiler.cpp PROPERTIES
     COMPILE_DEFINITIONS HAS_RANGE_PROFILER=$<BOOL:${WARPWAVE_HAS_CUDA_COUNTERS}>)
 target_link_libraries(warpwave-cuda PRIVATE warpwave-runtime warpwave_cuda_core)
+target_compile_options(warpwave-cuda PRIVATE ${HOT_PATH_OPTIONS})
+target_compile_options(warpwave_cuda_core PRIVATE ${HOT_PATH_OPTIONS})
 link_as_injected(warpwave-cuda exports.map)
 
 if(WARPWAVE_HAS_CUDA_COUNTERS)

@@ -22,7 +22,7 @@ inline LaunchTable& launches() { return immortal<LaunchTable>(); }
 // Starts the tools. Call it where the driver can be used, on the program's behalf.
 void announce_runtime();
 
-// callbacks.cpp: API calls, and the submissions that they make.
+// callbacks.cpp: API calls.
 void start_callbacks();
 void enable_wanted_callbacks();
 // Only those that are followed during a rest. Callbacks can be enabled later, but never disabled.

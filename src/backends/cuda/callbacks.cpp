@@ -1,3 +1,4 @@
+// CUPTI's callbacks: which are enabled, and the calls that each thread is in.
 #include <array>
 #include <optional>
 #include <utility>
@@ -6,11 +7,10 @@
 #include "backends/cuda/contexts.hpp"
 #include "backends/cuda/cupti.hpp"
 #include "backends/cuda/driver.hpp"
+#include "backends/cuda/driver_call.hpp"
 #include "backends/cuda/functions.hpp"
 #include "backends/cuda/launch_names.hpp"
-#include "backends/cuda/passage.hpp"
 #include "backends/cuda/pc_sampler.hpp"
-#include "backends/cuda/replay_batch.hpp"
 #include "runtime/call.hpp"
 #include "runtime/definitions.hpp"
 #include "runtime/runtime.hpp"
@@ -20,22 +20,16 @@ namespace warpwave::cuda {
 namespace {
 
 using runtime::Topic;
-using Expect = LaunchTable::Expect;
-using Work = runtime::Submission::Work;
 
 // A call that has been entered and has not returned.
 struct Frame {
-    CUpti_CallbackDomain domain{};
-    CUpti_CallbackId function = 0;
+    Frame(CUpti_CallbackDomain its_domain, CUpti_CallbackId its_function)
+        : domain(its_domain), function(its_function) {}
+
+    CUpti_CallbackDomain domain;
+    CUpti_CallbackId function;
     std::optional<runtime::Call> call;
-    std::optional<BatchBreak> batch_break;
-    std::optional<runtime::Allocation> allocation;
-    std::shared_ptr<OwnRecord> own_record;  // must outlast the enqueuing
-    std::unique_ptr<runtime::Enqueuing> enqueuing;
-    std::unique_ptr<Passage> passage;
-    PcSampler::Entry sampling;
-    std::optional<counters::NoReplay> no_replay;
-    bool has_submission = false;
+    std::optional<DriverCall> driver_call;
 };
 
 struct ThreadCalls {
@@ -54,8 +48,7 @@ constinit thread_local ThreadCalls thread_calls{};
 std::atomic<bool> is_resting{false};
 
 CUpti_SubscriberHandle subscriber = nullptr;
-std::array<Role, runtime::max_operations> driver_roles{};
-std::array<bool, runtime::max_operations> ends_batch{};  // launches decide for themselves
+std::array<DriverFunction, runtime::max_operations> driver_functions{};
 
 std::vector<records::Operation>& functions() { return immortal<std::vector<records::Operation>>(); }
 
@@ -77,118 +70,29 @@ Topic topic_of(CUpti_CallbackDomain domain, std::size_t depth) {
     return depth == 0 ? Topic::cuda_driver_calls : Topic::cuda_inner_driver_calls;
 }
 
-// What is captured into a graph does not run, and we do not know which streams are capturing.
-std::optional<runtime::Description> describe(const Frame& frame, const CUpti_CallbackData& data) {
-    std::optional<runtime::Description> what;
-    if (driver_roles[frame.function] == Role::fills) {
-        what = {records::MemoryCopy{.operation = records::CopyOperation::memset}};
-    } else if (!is_capturing()) {
-        runtime::guarded([&] { what = describe_call(frame.function, data); });
-    }
-    return what;
-}
-
-void submit(Frame& frame, const CUpti_CallbackData& data) {
-    if (!activity_buffers_are_started()) return;
-    const Role role = driver_roles[frame.function];
-    Work work = Work::nothing;
-    Expect expect = Expect::anything;
-    if (role == Role::launches_kernel) {
-        work = Work::kernel;
-        if (!is_capturing()) expect = Expect::one_kernel;
-    } else if (role == Role::copies || role == Role::fills) {
-        work = Work::copy;
-        expect = Expect::any_copies;
-    } else if (role == Role::launches_graph) {
-        work = {.kernels = 1, .copies = 1};  // the least that is at stake; its nodes are not known
-    }
-    runtime::Submission submission(
-        work, [&] { return describe(frame, data); }, frame.enqueuing);
-    if (role == Role::launches_kernel && submission.has_recorded_kernel()) {
-        submission.name_kernel(KernelId::none, text_of_kernel_name(data.symbolName));
-    }
-    const bool has_work = work.kernels + work.copies > 0;
-    if (counters::Client::any_exists() && (has_work || role == Role::begins_capture)) {
-        runtime::guarded([&] {
-            frame.passage = std::make_unique<Passage>(role, frame.function, data, submission);
-        });
-    }
-    if (has_work) wait_for_buffer_room();
-    if (sampling::Session::is_expected() && (work.kernels > 0 || role == Role::begins_capture)) {
-        runtime::guarded([&] { frame.sampling = PcSampler::enter(data.context, submission); });
-    }
-    if (frame.passage != nullptr) {
-        runtime::guarded([&] { frame.own_record = frame.passage->enter(submission); });
-    }
-    // CUPTI records unwanted work too, which must not pass for work that has no known call.
-    if (!has_work || frame.own_record != nullptr) return;
-    launches().open(data.correlationId, std::move(submission), expect);
-    frame.has_submission = true;
-}
-
-// Instruction counts go with their module. And while PC sampling is enabled, asking CUPTI for
-// records in the module's own callback deadlocks.
-void prepare_unload() {
-    if (runtime::settings().probes_kernels) CountingDevice::await_all(false);
-    if (!PcSampler::is_any_enabled()) return;
-    PcSampler::await_all(false);
-    await_activity(false);
-}
-
 // A capture that began during a rest may go on after it.
 bool is_followed_at_rest(CUpti_CallbackDomain domain, CUpti_CallbackId function) {
     if (domain != CUPTI_CB_DOMAIN_DRIVER_API) return false;
-    const Role role = driver_roles[function];
+    const Role role = driver_functions[function].role;
     return role == Role::begins_capture || role == Role::ends_capture;
 }
 
 void enter(ThreadCalls& calls, CUpti_CallbackDomain domain, CUpti_CallbackId function,
            const CUpti_CallbackData& data) {
     if (calls.depth == 0 && is_resting && !is_followed_at_rest(domain, function)) return;
-    if (calls.depth == ThreadCalls::max_depth) throw Error("CUDA calls are nested too deeply");
     const Topic topic = topic_of(domain, calls.depth);
-    Frame& frame = *new (calls.slot(calls.depth++)) Frame{domain, function};
     const auto operation = static_cast<std::uint16_t>(function);
-    if (const runtime::Audience* audience = runtime::audience_of(topic, operation)) {
+    const runtime::Audience* const audience = runtime::audience_of(topic, operation);
+    const bool is_followed =
+        domain == CUPTI_CB_DOMAIN_DRIVER_API && driver_functions[function].is_followed();
+    if (calls.depth > 0 && audience == nullptr && !is_followed) return;
+
+    if (calls.depth == ThreadCalls::max_depth) throw Error("CUDA calls are nested too deeply");
+    Frame& frame = *new (calls.slot(calls.depth++)) Frame(domain, function);
+    if (audience != nullptr) {
         frame.call.emplace(*audience, runtime::api_of(topic), operation, arguments_of(data));
     }
-    if (domain != CUPTI_CB_DOMAIN_DRIVER_API) return;
-    if (is_allocation_function(function)) begin_allocation(frame.allocation, function, data);
-    const Role role = driver_roles[function];
-    if (ends_batch[function]) frame.batch_break.emplace();
-    if (role == Role::loads_module) begin_loading_module();
-    if (role == Role::unloads_module) runtime::guarded(prepare_unload);
-    if (role == Role::changes_memory || role == Role::shares_memory) frame.no_replay.emplace();
-    runtime::guarded([&] { submit(frame, data); });
-    if (role == Role::launches_kernel && frame.passage == nullptr) frame.batch_break.emplace();
-    if (role == Role::begins_capture) begin_capture();
-}
-
-void finish_driver_call(Frame& frame, const CUpti_CallbackData& data) {
-    const auto result = *static_cast<const CUresult*>(data.functionReturnValue);
-    const Role role = driver_roles[frame.function];
-    if (role == Role::begins_capture && result != CUDA_SUCCESS) end_capture();
-    if (role == Role::ends_capture &&
-        (result == CUDA_SUCCESS || result == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED ||
-         result == CUDA_ERROR_STREAM_CAPTURE_UNJOINED)) {
-        end_capture();
-    }
-    frame.sampling.reset();
-    if (const auto passage = std::move(frame.passage)) {
-        runtime::guarded([&] { passage->leave(result == CUDA_SUCCESS); });
-    }
-    if (frame.no_replay && result == CUDA_SUCCESS) follow_memory(role, frame.function, data);
-    frame.no_replay.reset();
-    if (result != CUDA_SUCCESS) {
-        if (frame.has_submission) launches().call_failed(data.correlationId);
-        return;
-    }
-    if (frame.has_submission) launches().call_returned(data.correlationId, newest_buffer());
-    if (role == Role::loads_module) {
-        // Each of these functions takes the place for the handle first.
-        end_loading_module(**static_cast<CUmodule* const*>(data.functionParams));
-    }
-    if (frame.allocation) report_allocation(*frame.allocation, frame.function, data);
+    if (is_followed) frame.driver_call.emplace(driver_functions[function]).enter(data);
 }
 
 void leave(ThreadCalls& calls, CUpti_CallbackDomain domain, CUpti_CallbackId function,
@@ -198,9 +102,7 @@ void leave(ThreadCalls& calls, CUpti_CallbackDomain domain, CUpti_CallbackId fun
     Frame& frame = *calls.slot(calls.depth - 1);
     if (frame.domain != domain || frame.function != function) return;
 
-    if (domain == CUPTI_CB_DOMAIN_DRIVER_API) {
-        runtime::guarded([&] { finish_driver_call(frame, data); });
-    }
+    if (frame.driver_call) runtime::guarded([&] { frame.driver_call->leave(data); });
     if (frame.call && frame.call->is_observed()) {
         frame.call->set_arguments(arguments_of(data));
         frame.call->set_result(result_of(data));
@@ -211,7 +113,10 @@ void leave(ThreadCalls& calls, CUpti_CallbackDomain domain, CUpti_CallbackId fun
 }
 
 void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data) {
-    if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) return add_context(data.context);
+    if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) {
+        forget_kernel_names();  // another may have ended, and its modules with it
+        return add_context(data.context);
+    }
     if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) {
         runtime::guarded([&] { CountingDevice::leave_context(data.context); });
         runtime::guarded([&] { PcSampler::leave_context(data.context); });
@@ -257,10 +162,7 @@ void define_functions(CUpti_CallbackDomain domain) {
         const std::string name = public_name(cupti_name);
         functions().push_back({runtime::api_of(topic_of(domain, 0)), id, name, is_getter(name)});
         runtime::define_operation(functions().back());
-        if (domain != CUPTI_CB_DOMAIN_DRIVER_API) continue;
-        driver_roles[id] = role_of(name);
-        ends_batch[id] = runtime::settings().batches_replays &&
-                         driver_roles[id] != Role::launches_kernel && !is_harmless_to_batch(name);
+        if (domain == CUPTI_CB_DOMAIN_DRIVER_API) driver_functions[id] = driver_function(id, name);
     }
 }
 
@@ -274,8 +176,7 @@ bool is_needed(const records::Operation& function) {
         return runtime::may_be_wanted(Topic::cuda_runtime_calls, function);
     }
     return runtime::may_be_wanted(Topic::cuda_driver_calls, function) ||
-           driver_roles[function.id] != Role::none || is_allocation_function(function.id) ||
-           ends_batch[function.id];
+           driver_functions[function.id].is_followed();
 }
 
 }  // namespace
@@ -316,6 +217,7 @@ void enable_wanted_callbacks() {
     for (const records::Operation& function : functions()) {
         if (is_needed(function)) enable(domain_of(function), function.id);
     }
+    forget_kernel_names();
     is_resting = false;
 }
 

@@ -12,15 +12,31 @@ void LaunchTable::open(std::uint32_t call, runtime::Submission submission, Expec
 void LaunchTable::call_failed(std::uint32_t call) { post({Message::Says::failed, call, {}}); }
 
 void LaunchTable::call_returned(std::uint32_t call, std::uint64_t newest_buffer) {
-    post({Message::Says::returned, call, {.newest_buffer = newest_buffer}});
+    Inbox& inbox = own_inbox();
+    const std::lock_guard lock(inbox.mutex);
+    Message* const last = inbox.messages.empty() ? nullptr : &inbox.messages.back();
+    if (last != nullptr && last->call == call && last->says == Message::Says::opened) {
+        last->launch.newest_buffer = newest_buffer;
+    } else {
+        inbox.messages.push_back({Message::Says::returned, call, {.newest_buffer = newest_buffer}});
+    }
+}
+
+LaunchTable::Inbox& LaunchTable::own_inbox() {
+    static std::atomic<std::size_t> thread_count{0};
+    static thread_local const std::size_t thread_number = thread_count++;
+    return inboxes_[thread_number % inboxes_.size()];
 }
 
 void LaunchTable::post(Message message) {
-    static std::atomic<std::size_t> thread_count{0};
-    static thread_local const std::size_t thread_number = thread_count++;
-    Inbox& inbox = inboxes_[thread_number % inboxes_.size()];
+    Inbox& inbox = own_inbox();
     const std::lock_guard lock(inbox.mutex);
     inbox.messages.push_back(std::move(message));
+    // The next one's place is in the cache of the core that reads them.
+    if (inbox.messages.size() == inbox.messages.capacity()) return;
+    const auto* const next = reinterpret_cast<const char*>(&inbox.messages.back() + 1);
+    __builtin_prefetch(next + sizeof(Message) / 2, 1);
+    __builtin_prefetch(next + sizeof(Message) - 1, 1);
 }
 
 void LaunchTable::read_messages() {
@@ -41,7 +57,7 @@ void LaunchTable::apply(Message& message) {
         const auto [entry, is_new] = launches_.try_emplace(message.call, std::move(message.launch));
         if (is_new) return;
         entry->second.expect = Expect::anything;
-        entry->second.newest_buffer = not_returned;
+        entry->second.newest_buffer = message.launch.newest_buffer;
     } else if (message.says == Message::Says::failed) {
         launches_.erase(message.call);
     } else if (const auto entry = launches_.find(message.call); entry != launches_.end()) {

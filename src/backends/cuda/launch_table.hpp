@@ -67,6 +67,7 @@ class LaunchTable {
         std::vector<Message> messages;
     };
 
+    Inbox& own_inbox();
     void post(Message message);
     void read_messages();
     void apply(Message& message);

@@ -18,7 +18,9 @@ from turns import (
     WARPWAVE,
     Contender,
     Words,
+    added_in_all_ns,
     judge,
+    judge_estimate,
     printed,
     processor,
     require_whole_trace,
@@ -29,7 +31,7 @@ from turns import (
 STORM = BUILD / "bench/cuda_storm"
 TRAINING = (sys.executable, Path(__file__).resolve().parent / "training.py")
 DEFAULT_TRACE = (WARPWAVE, "-o", "t", "--")
-ROUNDS = 20
+ROUNDS = 40
 
 WARPS, INSTRUCTIONS = "sm__warps_launched_shader_cs.sum", "sm__inst_executed.sum"
 ONE_PASS = (WARPS, INSTRUCTIONS, "dram__bytes_read.sum")
@@ -66,7 +68,7 @@ def print_times(title: str, work: str, scale: float, contenders: list[Contender]
 def launches(sets: int) -> list[bool]:
     command = (STORM, "turns")
     probe_library = str(BUILD / "bench/libcupti_probe.so")
-    _, probe, peer, ours = contenders = [
+    bare, probe, peer, ours = contenders = [
         Contender("bare", command),
         Contender("CUPTI probe", command, {"CUDA_INJECTION64_PATH": probe_library}),
         Contender("nsys", (*nsys(), *command)),
@@ -87,7 +89,7 @@ def launches(sets: int) -> list[bool]:
         ]
     kernels = sum(counts.values()) * (ROUNDS + 1)
     print(f"  trace: {median(ours.file_bytes) / kernels:.1f} bytes a kernel")
-    return verdicts
+    return [*verdicts, judge_estimate(ours.outputs[0], added_in_all_ns(ours, bare, counts, ROUNDS))]
 
 
 def footprints(contenders: list[Contender]) -> list[bool]:
@@ -120,9 +122,10 @@ def pytorch(sets: int) -> list[bool]:
         Contender("Proton", (*TRAINING, "proton")),
         Contender("warpwave", (*DEFAULT_TRACE, *TRAINING)),
     ]
+    counts = {"eager": 4, "graph": 4, "large": 1}
     for _ in range(sets):
-        take_turns(contenders, {"eager": 10, "graph": 10, "large": 1}, ROUNDS, pins=True)
-        require_whole_trace(ours.outputs[-1], 150_000)
+        take_turns(contenders, counts, ROUNDS, pins=True)
+        require_whole_trace(ours.outputs[-1], 180_000)
     require_files(contenders[1:])
 
     def added(contender: Contender, work: str = "eager") -> float:
@@ -137,6 +140,8 @@ def pytorch(sets: int) -> list[bool]:
     print_times("The same step as a graph, ms", "graph", 1e-6, contenders)
     print_times("A GPU-bound training step, ms", "large", 1e-6, contenders)
     verdicts.append(judge("within 0.5%", added(ours, "large") <= 0.005))
+    on_host = {work: counts[work] for work in ("eager", "graph")}
+    verdicts.append(judge_estimate(ours.outputs[0], added_in_all_ns(ours, bare, on_host, ROUNDS)))
     return verdicts + footprints(contenders)
 
 
@@ -183,7 +188,7 @@ def by_ncu(counters: tuple[str, ...], kernels: int) -> Counting:
 
 
 def by_warpwave(flags: str, counters: tuple[str, ...], kernels: int, speed_up: float) -> Counting:
-    command = (WARPWAVE, "-f", "csv", "-o", "t", *flags.split(), *counters, "--")
+    command: Words = (WARPWAVE, "-f", "csv", "-o", "t", *flags.split(), *counters, "--")
     return Counting(flags, command, kernels, speed_up)
 
 

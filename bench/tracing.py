@@ -15,7 +15,9 @@ from turns import (
     BUILD,
     WARPWAVE,
     Contender,
+    added_in_all_ns,
     judge,
+    judge_estimate,
     processor,
     require_whole_trace,
     spread,
@@ -107,6 +109,7 @@ def calls() -> list[bool]:
         *verdicts,
         judge(f"at most 1.2 times one thread's: {spread(growth, '.2f')}", median(growth) <= 1.2),
         judge(f"at most 4 bytes a call: {sizes[1]:.2f}; LTTng-UST {sizes[0]:.1f}", sizes[1] <= 4),
+        judge_estimate(ours.outputs[0], median(added_ns) * call_count),
     ]
 
 
@@ -117,7 +120,9 @@ def untraced_calls() -> list[bool]:
         take_turns([bare, *others], {"calls": CALLS // 25}, 20)
     print("\nA call while paused or filtered out, ns")
     print_added("calls", bare, *others)
-    return [judge("at most 3 ns", all(median(each.added_ns("calls", bare)) <= 3 for each in others))]
+    return [
+        judge("at most 3 ns", all(median(each.added_ns("calls", bare)) <= 3 for each in others))
+    ]
 
 
 def launches() -> list[bool]:
@@ -136,6 +141,9 @@ def launches() -> list[bool]:
     return [
         judge(f"at most 1.25 times bare: {spread(ratios, '.2f')}", median(ratios) <= 1.25),
         judge(f"at most 12 bytes a kernel: {size:.1f}", size <= 12),
+        judge_estimate(
+            ours.outputs[0], added_in_all_ns(ours, bare, {"launches": LAUNCHES}, rounds)
+        ),
     ]
 
 

@@ -45,6 +45,12 @@ class Contender:
         return [a - b for a, b in zip(self.each_ns[work], bare.each_ns[work], strict=True)]
 
 
+def added_in_all_ns(ours: Contender, bare: Contender, counts: dict[str, int], rounds: int) -> float:
+    """To one process, with its warm-up."""
+    each_round_ns = sum(median(ours.added_ns(work, bare)) * count for work, count in counts.items())
+    return each_round_ns * (rounds + 1)
+
+
 class Running:
     """The workload reads orders from one named pipe in its folder, and answers in another."""
 
@@ -143,6 +149,17 @@ def require_whole_trace(output: str, least_records: int) -> int:
     if whole is None or int(whole[1].replace(",", "")) < least_records:
         sys.exit(f"The trace is not whole, so nothing was measured:\n{output}")
     return int(whole[1].replace(",", ""))
+
+
+def judge_estimate(output: str, added_ns: float) -> bool:
+    """Whether the summary's estimate of the overhead holds what was measured."""
+    found = re.search(r"Estimated overhead: (\S+) (\S+) to (\S+) (\S+)", output)
+    if found is None:
+        sys.exit(f"The summary has no estimate:\n{output}")
+    units = {"ns": 1, "us": 1e3, "ms": 1e6, "s": 1e9}
+    least_ns, most_ns = (float(found[group]) * units[found[group + 1]] for group in (1, 3))
+    claim = f"{found[0].lower()}; measured: {added_ns * 1e-6:.0f} ms"
+    return judge(claim, least_ns <= added_ns <= most_ns)
 
 
 def spread(values: Sequence[float], style: str, scale: float = 1) -> str:

@@ -16,6 +16,7 @@ target_sources(warpwave_offline PRIVATE
     merged_trace.cpp
     names.cpp
     naming.cpp
+    overhead.cpp
     profile.cpp
     source.cpp
     study.cpp

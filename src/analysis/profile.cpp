@@ -46,6 +46,7 @@ class Profiler {
         add_work(is_renamed ? renamed_kernels_[dispatch.label] : kernels_[dispatch.kernel],
                  dispatch.work);
         profile_.agents_used.insert(dispatch.agent);
+        if (dispatch.stack != StackId::none && dispatch.work.graph == 0) ++profile_.stack_count;
         inspection_.add(dispatch);
     }
 
@@ -115,6 +116,7 @@ class Profiler {
         } else {
             row.durations.add_untimed();
         }
+        if (work.graph != 0) ++profile_.graph_node_count;
         if (number(work.timing) < profile_.work_by_timing.size()) {
             ++profile_.work_by_timing[number(work.timing)];
         }
@@ -174,6 +176,8 @@ void Profile::add(const Profile& other) {
     }
     counters.add(other.counters);
     counter_events += other.counter_events;
+    graph_node_count += other.graph_node_count;
+    stack_count += other.stack_count;
     inspection.event_count += other.inspection.event_count;
     for (std::size_t timing = 0; timing < work_by_timing.size(); ++timing) {
         work_by_timing[timing] += other.work_by_timing[timing];

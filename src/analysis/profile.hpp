@@ -52,6 +52,8 @@ struct Profile {
     InspectionProfile inspection;
     std::set<AgentId> agents_used;
     std::array<std::uint64_t, 4> work_by_timing{};  // indexed by records::Timing
+    std::uint64_t graph_node_count = 0;  // kernels and copies of graphs and command buffers
+    std::uint64_t stack_count = 0;       // other kernels whose launch has a call stack
 
     const std::vector<Row>& rows_of(Domain domain) const { return rows[number(domain)]; }
     std::vector<Row> all_rows() const;

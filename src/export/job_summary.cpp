@@ -85,9 +85,9 @@ std::string job_summary(const analysis::Timeline& timeline, const analysis::Nami
                        screen);
     }
     const std::vector<std::string> problems = gaps(timeline);
-    std::string foot = fmt::format("\n{}.\n{} records{}.\n", completeness(timeline),
-                                   with_separators(study.profile.record_count()),
-                                   problems.empty() ? ", none lost" : "");
+    std::string foot = fmt::format(
+        "\n{}.\n{}.\n{} records{}.\n", overhead_text(study), completeness(timeline),
+        with_separators(study.profile.record_count()), problems.empty() ? ", none lost" : "");
     for (const std::string& problem : problems) foot += "Warning: " + problem + ".\n";
     for (const std::string& remark : timeline.remarks) foot += "Note: " + printable(remark) + ".\n";
     if (study.profile.inspection.event_count > 0) {

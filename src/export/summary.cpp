@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "analysis/overhead.hpp"
 #include "export/inspection_summary.hpp"
 #include "export/text.hpp"
 
@@ -67,12 +68,13 @@ std::string untimed_work(const analysis::Profile& profile) {
     return text;
 }
 
-std::string foot_of(const analysis::Profile& profile) {
+std::string foot_of(const analysis::Study& study) {
+    const analysis::Profile& profile = study.profile;
     const std::vector<std::string> problems = gaps(profile.catalog);
     const std::size_t error_count = errors(profile.catalog).size();
-    std::string text =
-        fmt::format("\n{}.\n{} records{}.\n", completeness(profile.catalog),
-                    with_separators(profile.record_count()), problems.empty() ? ", none lost" : "");
+    std::string text = fmt::format(
+        "\n{}.\n{}.\n{} records{}.\n", overhead_text(study), completeness(profile.catalog),
+        with_separators(profile.record_count()), problems.empty() ? ", none lost" : "");
     for (std::size_t index = 0; index < problems.size(); ++index) {
         text += (index < error_count ? "Error: " : "Warning: ") + problems[index];
         text += problems[index].ends_with('?') ? "\n" : ".\n";
@@ -95,10 +97,29 @@ std::string device_use(const analysis::DeviceTime& time, std::uint64_t peak_byte
                        peak_bytes > 0 ? ", peak memory " + size_text(peak_bytes) : "");
 }
 
+std::string overhead_text(const analysis::Study& study) {
+    using Unknown = analysis::Overhead::Unknown;
+    const analysis::Overhead overhead = analysis::overhead_of(study);
+    if (overhead.unknown) {
+        return std::string("Overhead: not estimated, as ") +
+               (overhead.unknown == Unknown::kernels_ran_alone
+                    ? "kernels were held up to run alone"
+                    : "tracing has not been timed on AMD's GPUs");
+    }
+    const double percent_per_ns = 100 / std::max(overhead.run_ns, 1.0);
+    const double most_percent = overhead.most_ns * percent_per_ns;
+    const std::string share =
+        most_percent < 0.1
+            ? "under 0.1%"
+            : fmt::format("{:.1f}% to {:.1f}%", overhead.least_ns * percent_per_ns, most_percent);
+    return fmt::format("Estimated overhead: {} to {} of host time ({} of the run)",
+                       duration_text(overhead.least_ns), duration_text(overhead.most_ns), share);
+}
+
 std::string summary(const analysis::Study& study, const Screen& screen,
                     const std::optional<NamePattern>& annotated) {
     const std::string head = fitted(heading(study), screen);
-    const std::string foot = fitted(foot_of(study.profile), screen);
+    const std::string foot = fitted(foot_of(study), screen);
     return head + time_sections(study, screen, head + foot) +
            inspection_summary(study.profile, annotated) + foot;
 }

@@ -36,4 +36,7 @@ std::string summary_tables(const analysis::Profile& profile, const TableSettings
 std::vector<std::string> empty_groups(const analysis::Profile& profile,
                                       const TableSettings& settings);
 
+// What tracing has cost, as a sentence without its full stop.
+std::string overhead_text(const analysis::Study& study);
+
 }  // namespace warpwave::exports

@@ -14,7 +14,7 @@ from contextlib import suppress
 import pytest
 
 from harness import WARPWAVE, run, summary_of, warpwave
-from wwt import GPU, HOST, Wwt
+from wwt import CUDA, GPU, HOST, HSA, Wwt
 
 US, MS = 1000, 1_000_000
 WIDE = {"grid_x": 64 * 1000}
@@ -45,6 +45,34 @@ def test_overlapping_work_is_busy_once_and_a_pause_is_not_idle():
     (device,) = summary_of(made.save("t.wwt"))["devices"]
     assert (device["busy_ns"], device["idle_ns"]) == (23 * MS, 3 * MS)
     assert "  busy 23.0 ms (88%), idle 3.00 ms\n" in warpwave("summary", "t.wwt").stdout
+
+
+def overhead_ns(made):
+    overhead = summary_of(made.save("t.wwt"))["overhead"]
+    return overhead["least_ns"], overhead["most_ns"]
+
+
+def test_the_overhead_follows_the_records_and_their_runtime():
+    opencl, cuda = Wwt(), Wwt()
+    for index in range(1, 1001):
+        launch(opencl, "k", index * 100 * US, index * 100 * US + US, index * 100 * US + 2 * US)
+        cuda.call("cudaLaunchKernel", index * MS, index * MS + US, api=CUDA)
+        cuda.kernel("k", index * MS, index * MS + US)
+    assert overhead_ns(opencl) == (620 * US, 2100 * US)
+    line = "Estimated overhead: 620 us to 2.10 ms of host time (0.6% to 2.1% of the run).\n"
+    assert line in warpwave("summary", "t.wwt").stdout
+    assert overhead_ns(cuda) == (1500 * US, 6000 * US)
+    cuda.kernel("node", MS, 2 * MS, graph=1)
+    assert overhead_ns(cuda) == (1500 * US + 300, 6000 * US + 900)
+
+
+def test_no_overhead_is_made_up_for_counting_or_for_amd():
+    counted, amd = Wwt(), Wwt()
+    counted.counters(counted.kernel("k", MS, 2 * MS), waves=[1])
+    amd.call("hsa_init", MS, 2 * MS, api=HSA)
+    for made, reason in ((counted, "kernels were held up"), (amd, "tracing has not been timed")):
+        assert "overhead" not in summary_of(made.save("t.wwt"))
+        assert f"Overhead: not estimated, as {reason}" in warpwave("summary", "t.wwt").stdout
 
 
 def test_the_median_and_tail_are_those_of_the_durations():

@@ -5,6 +5,7 @@
 
 #include "analysis/launch_sites.hpp"
 #include "analysis/limits.hpp"
+#include "analysis/overhead.hpp"
 #include "base/utf8.hpp"
 #include "export/comparison_text.hpp"
 #include "export/completeness.hpp"
@@ -50,6 +51,12 @@ class SummaryWriter {
         rows("calls", calls(), [&](const Row& row) { out_.field("api", name_of(row.domain)); });
         rows("ranges", rows_of(Domain::marker_api), [&](const Row& row) { write_range(row); });
         write_limits(analysis::limits_of(study_.profile));
+        if (const auto overhead = analysis::overhead_of(study_); !overhead.unknown) {
+            out_.key("overhead").object([&] {
+                out_.field("least_ns", std::llround(overhead.least_ns));
+                out_.field("most_ns", std::llround(overhead.most_ns));
+            });
+        }
         write_caveats(remarks);
     }
 

@@ -109,7 +109,10 @@ records::KernelFilter read_filter(const Values& given) {
 void add_groups(const Values& given, std::string_view name,
                 std::vector<records::CounterGroup>& groups) {
     for (const Words& words : given.uses(name)) {
-        groups.push_back(parse_counter_group(given.table().find(name)->flag(), words));
+        const bool is_fast =
+            name == "pmc" && given.table().find("pmc-fast") != nullptr && given.has("pmc-fast");
+        groups.push_back(
+            parse_counter_group(is_fast ? "--pmc-fast" : given.table().find(name)->flag(), words));
     }
 }
 

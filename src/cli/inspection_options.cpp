@@ -93,7 +93,7 @@ std::optional<records::TraceRequest> resolve_trace(const InspectionFlags& flags)
 // Null if nothing is counted.
 const char* flag_for(Counting counting) {
     if (counting == Counting::nothing) return nullptr;
-    if (counting == Counting::replays) return "--replay-mode kernel";
+    if (counting == Counting::replays) return "--replay-mode kernel or batch";
     return counting == Counting::streams ? "--spm" : "--pmc";
 }
 
@@ -130,7 +130,8 @@ void refuse_clashes(const records::InspectionRequest& request, Counting counting
     }
     if (probes.trace && probes.trace->serializes_all && counting == Counting::replays) {
         throw UsageError(
-            "--att-serialize-all cannot be used with --replay-mode kernel: leave it out, as "
+            "--att-serialize-all cannot be used with --replay-mode kernel or batch: leave it out, "
+            "as "
             "replayed kernels run alone anyway");
     }
 }

@@ -52,26 +52,34 @@ Values with_flags(Values job, const Values& flags) {
     return job;
 }
 
-// The names after --pmc-fast are those of a --pmc. What is left of it only says how to count.
-void move_fast_counters(Values& values) {
+// The names after --pmc-fast are those of a --pmc. What is left of it says how to count them all.
+void move_fast_counters(Values& values, bool has_other_counters = false) {
     const Value* const given = values.find("pmc-fast");
     if (given == nullptr) return;
-    Value fast = *given;
-    const std::optional<bool> answer = values.answer("pmc-fast");
+    Value names = *given;
+    const std::optional<bool> answer =
+        names.words().size() == 1 ? values.answer("pmc-fast") : std::nullopt;
     if (answer == false) return values.erase("pmc-fast");
-    Value pmc{values.uses("pmc"), fast.source, fast.place};
-    for (Words& group : std::exchange(fast.uses, {Words()})) {
-        if (!answer && !group.empty()) pmc.uses.push_back(std::move(group));
+    set(values, "pmc-fast", {{Words()}, names.source, names.place});
+    std::erase(names.uses, Words());
+    if (answer || names.uses.empty()) return;
+    if (has_other_counters || values.has("pmc")) {
+        throw UsageError(
+            "--pmc-fast with names cannot be used with --pmc; without names, it applies to every "
+            "--pmc");
     }
-    if (!pmc.uses.empty()) set(values, "pmc", pmc);
-    set(values, "pmc-fast", fast);
+    set(values, "pmc", names);
+}
+
+bool has_counters(const options::JobFile& file) {
+    return std::ranges::any_of(file.jobs,
+                               [](const options::Job& job) { return job.values.has("pmc"); });
 }
 
 // Where the file has counters too, those of the command line are passes of their own.
 Jobs jobs_of(Values flags, const options::JobFile& file) {
     Jobs jobs;
-    const auto has_pmc = [](const options::Job& job) { return job.values.has("pmc"); };
-    if (flags.has("pmc") && std::ranges::any_of(file.jobs, has_pmc)) {
+    if (flags.has("pmc") && has_counters(file)) {
         jobs.push_back({flags});
         flags.erase("pmc");
     }
@@ -93,13 +101,13 @@ void add_formats(Values& values) {
 
 // In rocprofv3 a variable that is true wins even against a flag that says no.
 void add_variables(Values& values, bool is_drop_in) {
-    const bool has_counters = values.has("pmc") || values.has("pmc-groups") || values.has("spm");
+    const bool counts = values.has("pmc") || values.has("pmc-groups") || values.has("spm");
     add_formats(values);
     for (const Option* option : values.table().options()) {
         const std::string& name = option->name();
         const bool can_only_add = is_drop_in && option->is_boolean();
         if (can_only_add ? values.is_on(name) : values.has(name)) continue;
-        if (has_counters && (name == "pmc" || name == "pmc-groups" || name == "spm")) continue;
+        if (counts && (name == "pmc" || name == "pmc-groups" || name == "spm")) continue;
         const std::optional<Value> value = options::read_variable(*option);
         if (value && !(can_only_add && value->words() == Words{"no"})) values.set(*option, *value);
     }
@@ -160,9 +168,9 @@ void add_merging(const Jobs& runs, ProfilePlan& plan) {
 
 ProfilePlan plan_passes(const Values& given, bool is_drop_in) {
     Values flags = given;
-    move_fast_counters(flags);
     std::optional<options::JobFile> file;
     if (flags.has("input")) file = options::read_job_file(flags.table(), flags.setting("input"));
+    move_fast_counters(flags, file && has_counters(*file));
     if (file) {
         for (options::Job& job : file->jobs) move_fast_counters(job.values);
     }

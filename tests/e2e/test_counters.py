@@ -392,6 +392,8 @@ def test_passes_get_the_same_environment_and_need_not_read_endless_input():
         ("--replay-mode kernel", "needs --pmc"),
         ("--pmc A --replay-mode range", "application or kernel or batch, not 'range'"),
         ("--replay-mode batch", "--replay-mode batch needs --pmc"),
+        ("--pmc A --pmc-fast B", "with names cannot be used with --pmc"),
+        ("--pmc-fast A- no", "--pmc-fast takes names of letters"),
         ("--pmc-fast", "--pmc-fast needs a counter"),
         ("--pmc-fast A --replay-mode batch", "cannot be used with --pmc-fast"),
         ("--pmc A --kernel-replay-beta-enabled", "needs --replay-mode kernel"),

@@ -19,6 +19,7 @@ add_executable(cuda_counted programs/cuda_counted.cu)
 target_link_libraries(cuda_counted PRIVATE rocprofiler-sdk-roctx CUDA::cuda_driver)
 
 add_executable(cuda_batches programs/cuda_batches.cu)
+target_link_libraries(cuda_batches PRIVATE CUDA::cuda_driver)
 
 add_executable(counting_cuda_tests ../tool_api/cuda/workload.cpp ../tool_api/cuda/kernels.cu)
 target_link_libraries(counting_cuda_tests PRIVATE counting_cases cuda_headers)

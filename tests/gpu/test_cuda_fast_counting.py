@@ -19,7 +19,7 @@ from counted_kernels import (
     instructions_per_warp,
     warps_of,
 )
-from harness import PROGRAMS, TESTS, in_own_group, run, warpwave
+from harness import CSV_FLAGS, PROGRAMS, TESTS, Trace, in_own_group, run, warpwave
 
 pytestmark = pytest.mark.alone
 
@@ -78,6 +78,18 @@ def test_a_kernel_that_is_left_out_ends_the_batch_and_runs_once():
     assert warps_of(kernels) == [1, 2, 4, 5]
 
 
+def test_a_thread_whose_kernels_are_left_out_keeps_no_batch_waiting():
+    flags = [*BATCH, "--kernel-include-regex", "mix"]
+    _, kernels = count(BATCHES, "beside", 20, counters=TWO_PASSES, flags=flags)
+    assert warps_of(kernels) == list(range(1, 21))
+
+
+def test_batches_end_for_good_once_other_devices_may_reach_the_memory():
+    made, _ = count(BATCHES, "exposed", **BATCHED)
+    assert batches_of(made) == [[1, 2], [3], [4]]
+    assert "one by one, as the program lets other devices reach its memory" in made.result.stderr
+
+
 def test_memory_that_cannot_be_restored_keeps_a_kernel_out_of_batches():
     made, kernels = count(COUNTED, "memories", **BATCHED, lossless=False)
     assert warps_of(kernels) == [1, 2, 3, 4], made.result.stderr
@@ -97,6 +109,12 @@ def test_threads_with_fills_and_copies_do_not_mix(way):
     _, kernels = count(COUNTED, "threads", 3, 20, **way)
     assert sorted(warps_of(kernels)) == list(range(1, 61))
     assert len(instructions_per_warp(kernels)) == 1
+
+
+@pytest.mark.parametrize("flags", [BATCH, REPLAY], ids=["batch", "kernel"])
+def test_threads_may_synchronize_side_by_side_after_a_replay(flags):
+    _, kernels = count(BATCHES, "synchronize", counters=TWO_PASSES, flags=flags)
+    assert len(kernels) == 12
 
 
 @in_both_ways
@@ -121,9 +139,23 @@ def test_samples_add_up_to_the_counts_of_ranges_over_many_streams():
     assert "other work" not in made.result.stderr
 
 
-def test_kernels_of_many_samples_are_counted():
-    _, kernels = count(BATCHES, "spins", 1, 40, 100, 1, **FAST)
-    assert len(kernels) == 4
+def test_a_kernel_of_many_samples_is_counted_rightly_or_not_at_all_and_spoils_no_other():
+    millions = (1, 40, 14_000, 2)
+    result = warpwave("--pmc-fast", INSTRUCTIONS, *CSV_FLAGS, "--", BATCHES, "spins", *millions)
+    rows = {
+        row["Dispatch_Id"]: float(row["Counter_Value"])
+        for row in Trace().rows("counter_collection")
+    }
+    assert {1, 2, 4} <= set(rows)
+    assert (3 in rows) != ("their samples were lost" in result.stderr)
+    for dispatch, instructions in rows.items():
+        assert instructions == pytest.approx(millions[dispatch - 1] * rows[1], rel=0.05)
+
+
+def test_samples_are_read_while_other_kernels_keep_the_gpu_busy():
+    flags = ["--kernel-iteration-range", "1-2"]
+    _, kernels = count(BATCHES, "spins", 1, 1, 14_000, **FAST, flags=flags)
+    assert len(kernels) == 2
 
 
 def test_another_process_is_noticed_in_the_samples():

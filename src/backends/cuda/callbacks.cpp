@@ -26,6 +26,10 @@ struct Frame {
     Frame(CUpti_CallbackDomain its_domain, CUpti_CallbackId its_function)
         : domain(its_domain), function(its_function) {}
 
+    bool is_of(CUpti_CallbackDomain a_domain, CUpti_CallbackId a_function) const {
+        return domain == a_domain && function == a_function;
+    }
+
     CUpti_CallbackDomain domain;
     CUpti_CallbackId function;
     std::optional<runtime::Call> call;
@@ -85,7 +89,11 @@ void enter(ThreadCalls& calls, CUpti_CallbackDomain domain, CUpti_CallbackId fun
     const runtime::Audience* const audience = runtime::audience_of(topic, operation);
     const bool is_followed =
         domain == CUPTI_CB_DOMAIN_DRIVER_API && driver_functions[function].is_followed();
-    if (calls.depth > 0 && audience == nullptr && !is_followed) return;
+    // The exit of a call that has no frame must not pass for that of the one around it.
+    if (calls.depth > 0 && audience == nullptr && !is_followed &&
+        !calls.slot(calls.depth - 1)->is_of(domain, function)) {
+        return;
+    }
 
     if (calls.depth == ThreadCalls::max_depth) throw Error("CUDA calls are nested too deeply");
     Frame& frame = *new (calls.slot(calls.depth++)) Frame(domain, function);
@@ -100,7 +108,7 @@ void leave(ThreadCalls& calls, CUpti_CallbackDomain domain, CUpti_CallbackId fun
     // The calls in which tracing starts are left without having been entered.
     if (calls.depth == 0) return;
     Frame& frame = *calls.slot(calls.depth - 1);
-    if (frame.domain != domain || frame.function != function) return;
+    if (!frame.is_of(domain, function)) return;
 
     if (frame.driver_call) runtime::guarded([&] { frame.driver_call->leave(data); });
     if (frame.call && frame.call->is_observed()) {

@@ -133,6 +133,7 @@ void CountingDevice::open_range(CUcontext context, const Counted& counted) {
             batch_ = is_sampled ? std::make_unique<SampledBatch>(program, gaps_)
                                 : new_range_batch(context, program);
             batch_context_ = context;
+            has_samples_ = is_sampled;
         }
         batch_->open_range(counted);
     } catch (const Error& error) {
@@ -225,6 +226,12 @@ bool CountingDevice::settle(Goal goal, std::uint64_t patience_ns) {
     if (!wait_for(patience_ns, [&] { return !is_awaited(); })) return false;
     if (goal == Goal::decoded ? !has_ranges_ : batch_context_ == nullptr) return true;
 
+    if (has_samples_) {  // which need neither a turn nor an idle device
+        const auto held = lock();
+        if (has_run() || !has_samples_) return false;
+        reach(goal);
+        return true;
+    }
     const BatchBreak batch_break(patience_ns);
     if (batch_break.has_failed()) return false;
     counters::Turn turn(agent_, counters::Turn::Need::solitude);
@@ -300,6 +307,11 @@ void CountingDevice::give_way() {
     if (held && !has_run()) reach(Goal::closed);
 }
 
+void CountingDevice::watch_long_kernel() {
+    const std::unique_lock held(mutex_, std::try_to_lock);
+    if (held) use_batch([](Batch& batch) { batch.watch_long_kernel(); });
+}
+
 void CountingDevice::tidy_up() {
     const std::uint64_t last_run_ns = last_run_ns_;
     const std::uint64_t now_ns = boottime_ns();
@@ -318,7 +330,9 @@ bool CountingDevice::look_after_all() {
     };
     while (std::ranges::any_of(devices, is_left_running) && !is_capturing()) {
         for (CountingDevice* device : devices) {
-            if (is_left_running(device) && await_idle(device->agent_, 5 * ns_per_ms)) {
+            if (!is_left_running(device)) continue;
+            device->watch_long_kernel();
+            if (await_idle(device->agent_, 5 * ns_per_ms)) {
                 device->close_run();
                 --device->left_turns_;
             }

@@ -92,6 +92,7 @@ class CountingDevice {
     bool settle_within_stall_limit(Goal goal);
     void close_for_good();
     void give_way();
+    void watch_long_kernel();
     void tidy_up();
 
     const AgentId agent_;
@@ -101,6 +102,7 @@ class CountingDevice {
     std::atomic<CUcontext> batch_context_{nullptr};  // null while there is no batch
     std::atomic<CUcontext> run_context_{nullptr};
     std::atomic<bool> has_ranges_{false};
+    std::atomic<bool> has_samples_{false};  // in place of ranges
     std::atomic<std::uint64_t> last_run_ns_{0};
 
     std::atomic<int> left_turns_{0};

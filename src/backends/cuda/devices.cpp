@@ -89,7 +89,8 @@ bool add_devices() {
 void add_context(CUcontext context) {
     const OwnCalls own;
     add_devices();
-    if (runtime::settings().cuda_calls && !runtime::settings().cuda_getters) {
+    if (runtime::settings().traces(records::Api::cuda_runtime) &&
+        !runtime::settings().cuda_getters) {
         runtime::notify(records::Notice::Level::note,
                         "trivial CUDA getters such as cudaGetDevice are left out; "
                         "--cuda-getter-trace includes them");

@@ -22,13 +22,28 @@ void prepare_unload() {
     await_activity(false);
 }
 
+bool concerns_memory(Role role) {
+    return role == Role::changes_memory || role == Role::shares_memory;
+}
+
+// With a profiler of several passes open, the driver of CUDA 13.0 can deadlock with several threads
+// in this call.
+bool needs_solitude(std::string_view name) {
+    return name.starts_with("cuCtxSynchronize") &&
+           runtime::settings().counting == records::Counting::replays;
+}
+
 }  // namespace
 
 DriverFunction driver_function(std::uint16_t id, std::string_view name) {
     const Role role = role_of(name);
     const bool may_end_batch = role != Role::launches_kernel && !is_harmless_to_batch(name);
-    return {id, role, is_allocation_function(id),
-            may_end_batch && runtime::settings().batches_replays};
+    return {id,
+            role,
+            is_allocation_function(id),
+            may_end_batch && runtime::settings().batches_replays,
+            exposes_memory(name),
+            needs_solitude(name)};
 }
 
 // What is captured into a graph does not run, and we do not know which streams are capturing.
@@ -82,10 +97,23 @@ void DriverCall::submit(const CUpti_CallbackData& data) {
 void DriverCall::enter(const CUpti_CallbackData& data) {
     const Role role = function_.role;
     if (function_.ends_batch) batch_break_.emplace();
+    if (function_.ends_batch && function_.exposes_memory) {
+        forbid_batches("the program lets other devices reach its memory");
+    }
+    // A module that is loaded in their place during a batch would get the old values.
+    if (function_.ends_batch && role == Role::unloads_module && knows_module_variables()) {
+        forbid_batches("the program has unloaded a module");
+    }
     if (function_.allocates) begin_allocation(allocation_, function_.id, data);
     if (role == Role::loads_module) begin_loading_module();
     if (role == Role::unloads_module) runtime::guarded(prepare_unload);
-    if (role == Role::changes_memory || role == Role::shares_memory) no_replay_.emplace();
+    if (concerns_memory(role)) no_replay_.emplace();
+    if (function_.needs_solitude) {
+        struct Solitude : std::timed_mutex {};
+        no_replay_.emplace();
+        solitude_ = {immortal<Solitude>(),
+                     std::chrono::nanoseconds(runtime::settings().max_stall_ns)};
+    }
     runtime::guarded([&] { submit(data); });
     if (role == Role::launches_kernel && passage_ == nullptr && counters::Client::any_exists()) {
         batch_break_.emplace();
@@ -107,7 +135,8 @@ void DriverCall::leave(const CUpti_CallbackData& data) {
     if (const auto passage = std::move(passage_)) {
         runtime::guarded([&] { passage->leave(result == CUDA_SUCCESS); });
     }
-    if (no_replay_ && result == CUDA_SUCCESS) follow_memory(role, function_.id, data);
+    solitude_ = {};
+    if (concerns_memory(role) && result == CUDA_SUCCESS) follow_memory(role, function_.id, data);
     no_replay_.reset();
     if (result != CUDA_SUCCESS) {
         if (has_submission_) launches().call_failed(data.correlationId);

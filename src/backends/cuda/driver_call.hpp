@@ -3,6 +3,7 @@
 #include <cupti.h>
 
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string_view>
 
@@ -18,9 +19,13 @@ struct DriverFunction {
     Role role = Role::none;
     bool allocates = false;   // or frees
     bool ends_batch = false;  // launches decide for themselves
+    bool exposes_memory = false;
+    bool needs_solitude = false;
 
     // Whether its calls need a DriverCall.
-    bool is_followed() const { return role != Role::none || allocates || ends_batch; }
+    bool is_followed() const {
+        return role != Role::none || allocates || ends_batch || needs_solitude;
+    }
 };
 
 DriverFunction driver_function(std::uint16_t id, std::string_view name);
@@ -46,6 +51,7 @@ class DriverCall {
     std::unique_ptr<Passage> passage_;
     PcSampler::Entry sampling_;
     std::optional<counters::NoReplay> no_replay_;
+    std::unique_lock<std::timed_mutex> solitude_;
     std::optional<runtime::Allocation> allocation_;
 };
 

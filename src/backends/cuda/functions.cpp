@@ -83,6 +83,11 @@ bool is_harmless_to_batch(std::string_view name) {
                       "cuTensorMapEncode"});
 }
 
+bool exposes_memory(std::string_view name) {
+    return starts_with_any(name, {"cuPointerSetAttribute", "cuMemGetHandleForAddressRange",
+                                  "cuFlushGPUDirectRDMAWrites"});
+}
+
 std::string public_name(std::string_view cupti_name) {
     constexpr std::size_t shortest_version = sizeof "_v3020" - 1;  // unlike a real "_v2"
     const std::size_t suffix = cupti_name.rfind("_v");

@@ -35,6 +35,9 @@ bool is_getter(std::string_view name);
 // kernels, or anything that repeating an earlier launch depends on.
 bool is_harmless_to_batch(std::string_view name);
 
+// Whether it prepares memory for another device to reach, such as a network card.
+bool exposes_memory(std::string_view name);
+
 // CUPTI appends the CUDA version to the runtime's names: cudaLaunchKernel_v7000.
 std::string public_name(std::string_view cupti_name);
 

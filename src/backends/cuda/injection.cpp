@@ -37,8 +37,9 @@ thread_local bool is_in_injection = false;
 
 bool anything_is_wanted() {
     const records::Settings& settings = runtime::settings();
-    return settings.cuda_calls || settings.kernels || settings.copies || settings.allocations ||
-           runtime::expects_tools() || counters::Client::any_exists() || settings.inspects_kernels;
+    return settings.traces(records::Api::cuda_runtime) || settings.kernels || settings.copies ||
+           settings.allocations || runtime::expects_tools() || counters::Client::any_exists() ||
+           settings.inspects_kernels;
 }
 
 bool has_listeners() {

@@ -33,6 +33,9 @@ class KernelBatch {
     virtual void open_range(const CountedRun<Job>& run) = 0;
     virtual void close_range() = 0;
 
+    // Now and then between those two.
+    virtual void watch_long_kernel() {}
+
     // Gives every job its reading. Call it between ranges.
     virtual void decode() = 0;
 

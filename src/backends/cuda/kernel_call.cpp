@@ -88,27 +88,31 @@ KernelCall::KernelCall(CUpti_CallbackId function, const CUpti_CallbackData& call
     }
 }
 
-std::optional<std::vector<std::string_view>> KernelCall::separate_arguments() const {
+KernelCall::Bytes KernelCall::separate_arguments() const {
     // Headers before CUDA 12.4 lack it.
     static void* const describe_parameter = find_in_driver("cuFuncGetParamInfo");
     using DescribeParameter = CUresult(CUfunction, std::size_t, std::size_t*, std::size_t*);
 
     CUfunction loaded = function().loaded;
-    if (loaded == nullptr) return std::nullopt;
-    std::vector<std::string_view> arguments;
-    while (true) {
+    Bytes found{.are_all = loaded != nullptr};
+    for (std::size_t index = 0;; ++index) {
         std::size_t offset = 0;
         std::size_t size_bytes = 0;
-        const CUresult result = call_driver<DescribeParameter>(
-            describe_parameter, loaded, arguments.size(), &offset, &size_bytes);
-        if (result == CUDA_ERROR_INVALID_VALUE) return arguments;  // it was past the last
-        if (result != CUDA_SUCCESS || parameters_[arguments.size()] == nullptr) return std::nullopt;
-        arguments.emplace_back(static_cast<const char*>(parameters_[arguments.size()]), size_bytes);
+        const CUresult result =
+            call_driver<DescribeParameter>(describe_parameter, loaded, index, &offset, &size_bytes);
+        if (result != CUDA_SUCCESS) {
+            found.are_all &= result == CUDA_ERROR_INVALID_VALUE;  // it was past the last
+            return found;
+        }
+        const auto* const bytes = static_cast<const char*>(parameters_[index]);
+        found.are_all &= bytes != nullptr;
+        if (bytes != nullptr) found.pieces.emplace_back(bytes, size_bytes);
     }
 }
 
-std::optional<std::vector<std::string_view>> KernelCall::arguments() const {
+KernelCall::Bytes KernelCall::argument_bytes() const {
     if (parameters_ != nullptr) return separate_arguments();
+    Bytes found;
     const char* buffer = nullptr;
     std::size_t size_bytes = 0;
     for (void** entry = extra_; entry != nullptr && *entry != CU_LAUNCH_PARAM_END; entry += 2) {
@@ -118,17 +122,17 @@ std::optional<std::vector<std::string_view>> KernelCall::arguments() const {
         } else if (key == CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT) {
             size_bytes = *static_cast<const std::size_t*>(entry[1]);
         } else {
-            return std::nullopt;
+            found.are_all = false;
         }
     }
-    if (buffer == nullptr) return std::vector<std::string_view>{};
-    return std::vector{std::string_view(buffer, size_bytes)};
+    if (buffer != nullptr) found.pieces.emplace_back(buffer, size_bytes);
+    return found;
 }
 
 std::vector<KernelCall::Word> KernelCall::argument_words() const {
     constexpr std::size_t word_bytes = sizeof(std::uint64_t);
     std::vector<Word> words;
-    for (const std::string_view bytes : arguments().value_or(std::vector<std::string_view>{})) {
+    for (const std::string_view bytes : argument_bytes().pieces) {
         for (std::size_t at = 0; at + word_bytes <= bytes.size(); at += word_bytes) {
             words.push_back({.is_whole_argument = bytes.size() == word_bytes});
             std::memcpy(&words.back().value, bytes.data() + at, word_bytes);
@@ -138,11 +142,11 @@ std::vector<KernelCall::Word> KernelCall::argument_words() const {
 }
 
 SavedLaunch KernelCall::saved() const {
-    const auto given = arguments();
-    if (!given || !std::ranges::all_of(attributes_, concerns_only_its_kernel)) {
+    const auto [pieces, are_all] = argument_bytes();
+    if (!are_all || !std::ranges::all_of(attributes_, concerns_only_its_kernel)) {
         throw Error("their launch cannot be repeated after its call");
     }
-    return {launcher_, {given->begin(), given->end()}, parameters_ == nullptr && !given->empty()};
+    return {launcher_, {pieces.begin(), pieces.end()}, parameters_ == nullptr && !pieces.empty()};
 }
 
 }  // namespace warpwave::cuda

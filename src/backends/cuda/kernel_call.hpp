@@ -57,9 +57,13 @@ class KernelCall {
     SavedLaunch saved() const;
 
   private:
-    // They come one by one, or in a single buffer. Nothing if their sizes are not known.
-    std::optional<std::vector<std::string_view>> arguments() const;
-    std::optional<std::vector<std::string_view>> separate_arguments() const;
+    // The arguments come one by one, or in a single buffer.
+    struct Bytes {
+        std::vector<std::string_view> pieces;
+        bool are_all = true;
+    };
+    Bytes argument_bytes() const;
+    Bytes separate_arguments() const;
 
     template <typename Arguments>
     void read(const Arguments& arguments, bool is_per_thread);

@@ -56,9 +56,10 @@ Passage::Passage(Role role, CUpti_CallbackId function, const CUpti_CallbackData&
         block_count_ = block_count_of(*watch->announced());
         launch_.emplace(submission, Holding::if_needed, static_cast<Replayer&>(*this));
     } else if (role == Role::launches_kernel || role == Role::launches_graph) {
+        stay_out_of_batch();
         launch_.emplace(submission, Holding::if_needed, agent_);
     }
-    if (role == Role::launches_kernel && batch_entry_ == nullptr) Passage::prepare();
+    stay_out_of_batch();
 }
 
 std::shared_ptr<OwnRecord> Passage::enter(runtime::Submission& submission) {
@@ -213,17 +214,15 @@ void Passage::leave(bool has_succeeded) {
     if (batch_entry_ != nullptr && job_ != nullptr) batch_entry_->add(job_, has_succeeded);
 }
 
-bool Passage::join_batch() {
-    try {
-        batch_entry_ = BatchEntry::join(KernelCall(function_, call_));
-        return batch_entry_ != nullptr;
-    } catch (const Error&) {
-        return false;
-    }
+bool Passage::join_or_end_batch(bool may_join) {
+    if (may_join) batch_entry_ = BatchEntry::join(function_, call_);
+    stay_out_of_batch();
+    return batch_entry_ != nullptr;
 }
 
-void Passage::prepare() {
-    if (!batch_break_) batch_break_.emplace();
+// Before the turn, which a kernel that is joining may be about to wait for.
+void Passage::stay_out_of_batch() {
+    if (batch_entry_ == nullptr && !batch_break_) batch_break_.emplace();
 }
 
 // Another GPU may be copying into this one's memory.

@@ -59,9 +59,9 @@ class Passage final : private counters::Replayer {
     std::shared_ptr<OwnRecord> record_without_times(runtime::Submission& submission);
     void set_tracing(KernelTracing::State state);
     void end_run(bool is_launched);
+    void stay_out_of_batch();
 
-    bool join_batch() override;
-    void prepare() override;
+    bool join_or_end_batch(bool may_join) override;
     void save() override;
     bool await_run() override;
     void restore() override;

@@ -21,6 +21,11 @@
 namespace warpwave::cuda {
 namespace {
 
+// Giving up on a pass spoils the memory, and some counters slow a kernel down many times.
+constexpr std::uint64_t stall_limits_for_rerun = 100;
+
+std::uint64_t stall_ns() { return runtime::settings().max_stall_ns; }
+
 class Batch {
   public:
     explicit Batch(const KernelCall& first)
@@ -46,7 +51,7 @@ class Batch {
         for (const Member& member : members_) member.job->fail(reason);
     }
 
-    // Wherever it stops, the memory is as after one run of all the kernels.
+    // It stops only between passes, when the memory is as after one run of all the kernels.
     void replay() const {
         if (is_empty()) return;
         try {
@@ -84,9 +89,10 @@ class Batch {
     void run_again(const Member& member) const {
         const bool is_counted = begin_counting(member);
         const CUresult result = member.launch ? member.launch->launch() : CUDA_SUCCESS;
-        if (is_counted) device_.end_run(runtime::settings().max_stall_ns);
+        const bool has_ended = await_idle(device_.agent(), stall_limits_for_rerun * stall_ns());
+        if (is_counted) device_.end_run(has_ended ? stall_ns() : 0);
         check_driver(result, "launch a kernel again");
-        if (!is_counted || device_.has_run()) device_.await_quiet();
+        if (!has_ended) throw Error("a kernel that had ended in its first pass did not end again");
     }
 
     bool begin_counting(const Member& member) const {
@@ -107,61 +113,99 @@ class Batch {
 };
 
 struct State {
+    static constexpr std::uint64_t overtaken = 1;
+
     const pid_t owner = getpid();  // a forked child must leave CUDA alone
     std::timed_mutex mutex;
     std::unique_ptr<Batch> batch;
     std::atomic<int> breaks{0};
+    std::atomic<const char*> prohibition{nullptr};
+    std::atomic<std::uint64_t> launching_since_ns{0};  // while an entry has the lock
 };
 
 State& state() { return immortal<State>(); }
 
 // An exit handler may run on a thread that was in the middle of a launch.
-thread_local bool is_in_batch = false;
+thread_local bool has_lock = false;
+
+bool is_batching() { return runtime::settings().batches_replays && state().owner == getpid(); }
 
 // A tool could look at memory, or wait for a result, from any of its callbacks.
-bool is_batching() {
-    return runtime::settings().batches_replays && !runtime::expects_tools() &&
-           state().owner == getpid();
+bool is_forbidden() {
+    const char* const reason =
+        runtime::expects_tools() ? "a tool is loaded" : state().prohibition.load();
+    if (reason == nullptr) return false;
+    runtime::notify(records::Notice::Level::note,
+                    std::string("kernels were replayed one by one, as ") + reason);
+    return true;
+}
+
+// The driver itself may hold a launch for ever. That batch is given up, so it needs no lock.
+bool overtake_stuck_launch() {
+    std::uint64_t since_ns = state().launching_since_ns;
+    if (since_ns == 0 || since_ns == State::overtaken) return since_ns != 0;
+    constexpr std::uint64_t setting_up_ns = 5000 * ns_per_ms;
+    return boottime_ns() > since_ns + stall_ns() + setting_up_ns &&
+           state().launching_since_ns.compare_exchange_strong(since_ns, State::overtaken);
 }
 
 // Call it with the lock.
 void end_batch() {
     const std::unique_ptr<Batch> batch = std::move(state().batch);
-    if (batch == nullptr) return;
-    const NoCancellation no_cancellation;
-    is_in_batch = true;
-    runtime::guarded([&] { batch->replay(); });
-    is_in_batch = false;
+    if (batch != nullptr) runtime::guarded([&] { batch->replay(); });
 }
 
 }  // namespace
+
+class BatchEntry::Lock {
+  public:
+    // Without a patience, it waits for anything but a launch that is stuck.
+    explicit Lock(std::optional<std::uint64_t> patience_ns = std::nullopt) {
+        if (has_lock) return;
+        const std::chrono::nanoseconds wait(patience_ns.value_or(100 * ns_per_ms));
+        while (!lock_.try_lock_for(wait)) {
+            if (patience_ns || overtake_stuck_launch()) return;
+        }
+        has_lock = true;
+    }
+    Lock(const Lock&) = delete;
+    Lock& operator=(const Lock&) = delete;
+    ~Lock() {
+        if (lock_) has_lock = false;
+    }
+
+    bool is_held() const { return lock_.owns_lock(); }
+
+  private:
+    const NoCancellation no_cancellation_;
+    std::unique_lock<std::timed_mutex> lock_{state().mutex, std::defer_lock};
+};
+
+void forbid_batches(const char* reason) { state().prohibition = reason; }
 
 BatchBreak::BatchBreak() { make(std::nullopt); }
 
 BatchBreak::BatchBreak(std::uint64_t patience_ns) { make(patience_ns); }
 
-// Whoever holds the lock waits for nothing beyond the stall limit.
 void BatchBreak::make(std::optional<std::uint64_t> patience_ns) {
     if (!is_batching()) return;
-    state_ = State::failed;
-    if (is_in_batch) return;
-    std::unique_lock lock(state().mutex, std::defer_lock);
-    patience_ns ? (void)lock.try_lock_for(std::chrono::nanoseconds(*patience_ns)) : lock.lock();
-    if (!lock) return;
-    ++state().breaks;
-    state_ = State::made;
-    end_batch();
+    const BatchEntry::Lock lock(patience_ns);
+    state_ = lock.is_held() || !patience_ns ? State::made : State::failed;
+    if (state_ == State::made) ++state().breaks;
+    if (lock.is_held()) end_batch();
 }
 
 BatchBreak::~BatchBreak() {
     if (state_ == State::made) --state().breaks;
 }
 
-std::unique_ptr<BatchEntry> BatchEntry::join(const KernelCall& kernel) {
-    if (!is_batching() || is_in_batch) return nullptr;
-    std::unique_lock lock(state().mutex);
-    if (state().breaks > 0) return nullptr;
+std::unique_ptr<BatchEntry> BatchEntry::join(CUpti_CallbackId function,
+                                             const CUpti_CallbackData& call) {
+    if (!is_batching()) return nullptr;
+    auto lock = std::make_unique<Lock>();
+    if (!lock->is_held() || state().breaks > 0 || is_forbidden()) return nullptr;
     try {
+        const KernelCall kernel(function, call);
         SavedLaunch launch = kernel.saved();
         std::unique_ptr<Batch>& batch = state().batch;
         if (batch != nullptr && !batch->has_room_for(kernel)) end_batch();
@@ -176,14 +220,14 @@ std::unique_ptr<BatchEntry> BatchEntry::join(const KernelCall& kernel) {
     }
 }
 
-BatchEntry::BatchEntry(std::unique_lock<std::timed_mutex> lock, SavedLaunch launch)
+BatchEntry::BatchEntry(std::unique_ptr<Lock> lock, SavedLaunch launch)
     : lock_(std::move(lock)), launch_(std::move(launch)) {
-    is_in_batch = true;
+    state().launching_since_ns = boottime_ns();
 }
 
 BatchEntry::~BatchEntry() {
-    is_in_batch = false;
-    if (!launch_) return;
+    const bool is_overtaken = state().launching_since_ns.exchange(0) == State::overtaken;
+    if (!launch_ && !is_overtaken) return;
     std::exchange(state().batch, nullptr)
         ->give_up(
             "a kernel of their batch could not be counted, or outlasted the stall limit "

@@ -13,6 +13,9 @@
 // observe or change that memory. A process has one batch at a time.
 namespace warpwave::cuda {
 
+// From now on kernels are replayed one by one. The reason must be a literal.
+void forbid_batches(const char* reason);
+
 // Ends the batch, and keeps another from beginning for as long as it lives. Whatever is not known
 // to leave device memory alone needs one. It does nothing unless replays are batched.
 class BatchBreak {
@@ -38,9 +41,11 @@ class BatchBreak {
 class BatchEntry {
   public:
     // Null in case of doubt. The kernel then needs a BatchBreak.
-    static std::unique_ptr<BatchEntry> join(const KernelCall& kernel);
+    static std::unique_ptr<BatchEntry> join(CUpti_CallbackId function,
+                                            const CUpti_CallbackData& call);
 
-    BatchEntry(std::unique_lock<std::timed_mutex> lock, SavedLaunch launch);
+    class Lock;
+    BatchEntry(std::unique_ptr<Lock> lock, SavedLaunch launch);
     BatchEntry(const BatchEntry&) = delete;
     BatchEntry& operator=(const BatchEntry&) = delete;
     // Without add(), nobody knows what the kernel did, and the batch is given up.
@@ -52,7 +57,7 @@ class BatchEntry {
     void add(std::shared_ptr<counters::Job> job, bool is_launched);
 
   private:
-    std::unique_lock<std::timed_mutex> lock_;
+    std::unique_ptr<Lock> lock_;
     std::optional<SavedLaunch> launch_;
 };
 

@@ -80,46 +80,38 @@ void SampledBatch::open_range(const CountedRun<counters::Job>& run) {
 
 void SampledBatch::close_range() { kernels_.back().window.end_ns = gaps_.close_window(); }
 
-void SampledBatch::decode() {
-    if (stream_ == nullptr) return;
-    const std::vector<counters::Sample> samples = std::exchange(stream_, nullptr)->finish();
-    // DEBUG
-    if (getenv("WW_DEBUG")) {
-        const auto bi = find_launched_blocks(*program_) - program_->events.begin();
-        long lo = 1e9, hi = -1e9, losses = 0;
-        for (auto& s : samples) losses += s.follows_loss;
-        for (auto& k : kernels_) {
-            const counters::Sample* best = nullptr;
-            for (auto& s : samples)
-                if (size_t(bi) < s.reading.size() && s.reading[bi] > 0 &&
-                    s.end_ns + 60000 > k.window.start_ns) {
-                    best = &s;
-                    break;
-                }
-            if (!best) continue;
-            lo = std::min(lo, long(best->end_ns - k.window.start_ns));
-            hi = std::max(hi, long(best->start_ns - k.window.end_ns));
+// The samples of a long kernel are added up as they come, so that they take no room.
+void SampledBatch::keep(std::vector<counters::Sample> samples) {
+    const SampleWindow& last = kernels_.back().window;
+    for (counters::Sample& sample : samples) {
+        if (last.end_ns == 0 && !samples_.empty() && samples_.back().start_ns > last.start_ns) {
+            counters::Sample& sum = samples_.back();
+            std::ranges::transform(sum.reading, sample.reading, sum.reading.begin(), std::plus{});
+            sum.end_ns = sample.end_ns;
+            sum.follows_loss |= sample.follows_loss;
+        } else {
+            samples_.push_back(std::move(sample));
         }
-        if (!samples.empty() && !kernels_.empty())
-            fprintf(stderr,
-                    "DBG kernels %zu samples %zu losses %ld min(end-wstart) %ld max(start-wend) "
-                    "%ld head %ld tail %ld decode_us %ld\n",
-                    kernels_.size(), samples.size(), losses, lo, hi,
-                    long(kernels_[0].window.start_ns - samples[0].start_ns),
-                    long(samples.back().end_ns - kernels_.back().window.end_ns),
-                    long(boottime_ns() - kernels_.back().window.end_ns) / 1000);
     }
-    // END
-    for (const Kernel& kernel : std::exchange(kernels_, {})) deliver(kernel, samples);
 }
 
-void SampledBatch::deliver(const Kernel& kernel,
-                           const std::vector<counters::Sample>& samples) const {
+void SampledBatch::watch_long_kernel() {
+    if (stream_ != nullptr) keep(stream_->take());
+}
+
+void SampledBatch::decode() {
+    if (stream_ == nullptr) return;
+    keep(std::exchange(stream_, nullptr)->finish());
+    for (const Kernel& kernel : std::exchange(kernels_, {})) deliver(kernel);
+    samples_.clear();
+}
+
+void SampledBatch::deliver(const Kernel& kernel) const {
     counters::Job& job = *kernel.run.job;
-    const std::optional<counters::Reading> total = kernel.window.total(samples);
+    const std::optional<counters::Reading> total = kernel.window.total(samples_);
     if (!total) {
         return job.fail(
-            "some of their samples were lost, as happens in long kernels; use --pmc for those");
+            "some of their samples were lost, as can happen in long kernels; use --pmc for those");
     }
     if (const auto event = find_launched_blocks(*program_); event != program_->events.end()) {
         const double blocks = total->at(event - program_->events.begin());

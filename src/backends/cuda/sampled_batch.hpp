@@ -38,6 +38,7 @@ class SampledBatch final : public KernelBatch<counters::Job> {
     bool suits(const CountedRun<counters::Job>& run) const override;
     void open_range(const CountedRun<counters::Job>& run) override;
     void close_range() override;
+    void watch_long_kernel() override;
     void decode() override;
     void fail(const std::string& reason) override;
 
@@ -47,12 +48,14 @@ class SampledBatch final : public KernelBatch<counters::Job> {
         SampleWindow window;
     };
 
-    void deliver(const Kernel& kernel, const std::vector<counters::Sample>& samples) const;
+    void keep(std::vector<counters::Sample> samples);
+    void deliver(const Kernel& kernel) const;
 
     std::shared_ptr<const counters::Program> program_;
     IdleGaps& gaps_;
     std::unique_ptr<counters::Stream> stream_;  // while there are kernels
     std::vector<Kernel> kernels_;
+    std::vector<counters::Sample> samples_;
 };
 
 }  // namespace warpwave::cuda

@@ -245,6 +245,11 @@ void follow_memory(Role role, CUpti_CallbackId function, const CUpti_CallbackDat
 
 void forget_memory_of(CUcontext context) { memory_map().remove_all_of(context); }
 
+bool knows_module_variables() {
+    return std::ranges::any_of(memory_map().regions(),
+                               [](const Region& region) { return region.buffer_id != 0; });
+}
+
 void report_unseen_memory() { has_unseen_memory = true; }
 
 }  // namespace warpwave::cuda

@@ -54,6 +54,8 @@ class Snapshot {
 void follow_memory(Role role, CUpti_CallbackId function, const CUpti_CallbackData& call);
 void forget_memory_of(CUcontext context);
 
+bool knows_module_variables();
+
 // CUDA has been used unseen.
 void report_unseen_memory();
 

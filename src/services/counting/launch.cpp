@@ -90,7 +90,7 @@ void Launch::begin(runtime::Submission& submission, Holding holding, Replayer& r
         course_->plan = audience.plan_replay();
         ReplayPlan* const plan = course_->plan.get();
         const bool wants_replay = plan != nullptr && plan->wants_replay();
-        const bool is_batched = wants_replay && plan->allows_batch() && replayer.join_batch();
+        const bool is_batched = replayer.join_or_end_batch(wants_replay && plan->allows_batch());
         if (wants_replay && !is_batched) course_->replay = Replay::begin(audience, *plan, replayer);
         if (is_replayed()) {
             job_ = course_->replay->begin_pass();

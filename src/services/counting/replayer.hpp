@@ -13,9 +13,9 @@ class Replayer {
   public:
     virtual ~Replayer() = default;
 
-    // If true, the back end runs the job's further passes with those of other kernels, and nothing
-    // else here is called.
-    virtual bool join_batch() { return false; }
+    // Comes for every kernel, before it has a turn. If true, the back end runs the job's further
+    // passes with those of other kernels, and nothing else here is called.
+    virtual bool join_or_end_batch(bool /*may_join*/) { return false; }
 
     // Comes while other threads can still submit, so it is the place to decline at once, with an
     // Error, and to wait for work that may need them.

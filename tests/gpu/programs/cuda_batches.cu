@@ -1,7 +1,9 @@
 // Kernels whose result depends on their order and number, among the calls that must end a batch.
 // Each also logs its number in host memory that no replay knows of, which shows every pass.
+#include <cuda.h>
 #include <cuda_runtime.h>
 
+#include <atomic>
 #include <functional>
 #include <thread>
 
@@ -124,6 +126,44 @@ void doubt(const Numbers& /*numbers*/) {
     chain.finish();
 }
 
+// After two kernels, a network card might write to their memory.
+void exposed(const Numbers& /*numbers*/) {
+    Chain chain;
+    const int is_on = 1;
+    chain.launch(2);
+    CHECK(cuPointerSetAttribute(&is_on, CU_POINTER_ATTRIBUTE_SYNC_MEMOPS,
+                                reinterpret_cast<CUdeviceptr>(chain.state)));
+    chain.launch(2);
+    chain.finish();
+}
+
+// beside COUNT: meanwhile another thread keeps launching.
+void beside(const Numbers& numbers) {
+    Chain chain;
+    std::atomic<bool> is_done{false};
+    std::thread other([&] {
+        while (!is_done) spin<<<1, 1, 0, cudaStreamPerThread>>>(1000);
+    });
+    chain.launch(numbers[0]);
+    is_done = true;
+    other.join();
+    chain.finish();
+}
+
+// Four threads launch three kernels each, and wait for the device over and over.
+void synchronize(const Numbers& /*numbers*/) {
+    std::vector<std::thread> threads(4);
+    for (auto& thread : threads) {
+        thread = std::thread([] {
+            for (int count = 0; count < 3000; ++count) {
+                if (count % 1000 == 0) spin<<<1, 1>>>(1000);
+                CHECK(cudaDeviceSynchronize());
+            }
+        });
+    }
+    for (auto& thread : threads) thread.join();
+}
+
 // spins MILLIONS...: one kernel for each number of cycles.
 void spins(const Numbers& numbers) {
     for (const long millions : numbers) spin<<<1024, 128>>>(millions * 1'000'000);
@@ -134,5 +174,11 @@ void spins(const Numbers& numbers) {
 
 int main(int argc, char** argv) {
     return run_scenario(argc, argv,
-                        {{"breaks", breaks}, {"run", run}, {"doubt", doubt}, {"spins", spins}});
+                        {{"breaks", breaks},
+                         {"run", run},
+                         {"doubt", doubt},
+                         {"exposed", exposed},
+                         {"beside", beside},
+                         {"synchronize", synchronize},
+                         {"spins", spins}});
 }

@@ -27,12 +27,12 @@ const auto& span_of(const IsOrdered auto& event) {
     }
 }
 
-struct Place {
+struct BlockPlace {
     std::uint64_t start_ns = 0;
     std::uint32_t rank = 0;  // of its kind
     std::uint64_t end_ns = 0;
 
-    bool operator<(const Place& other) const {
+    bool operator<(const BlockPlace& other) const {
         return std::tie(start_ns, rank, other.end_ns) <
                std::tie(other.start_ns, other.rank, end_ns);
     }
@@ -45,7 +45,7 @@ class Cursor {
         : block_(&block), place_{earliest_ns, rank, ~std::uint64_t{0}} {}
 
     // That of its next event, or an earlier one.
-    const Place& place() const { return place_; }
+    const BlockPlace& place() const { return place_; }
 
     bool is_empty() const { return next_ == held_count_; }
     bool has_ended() const { return is_empty() && left_count_ == 0; }
@@ -77,7 +77,7 @@ class Cursor {
     }
 
     // Visits what it holds, for as long as the rival has nothing before that.
-    void advance(const Place* rival, OrderedVisitor& visitor) {
+    void advance(const BlockPlace* rival, OrderedVisitor& visitor) {
         with_events([&](const auto& events) {
             for (; next_ < held_count_; ++next_) {
                 place_ = place_of(events[next_]);
@@ -88,7 +88,7 @@ class Cursor {
     }
 
   private:
-    Place place_of(const auto& event) const {
+    BlockPlace place_of(const auto& event) const {
         return {span_of(event).start_ns, place_.rank, span_of(event).end_ns};
     }
 
@@ -100,7 +100,7 @@ class Cursor {
     }
 
     const Source::Block* block_;
-    Place place_;
+    BlockPlace place_;
     trace::Events held_;
     std::size_t held_count_ = 0;
     std::size_t next_ = 0;

@@ -83,7 +83,7 @@ auto key_of(const PassResult& result) {
                       launch.grid.y, launch.grid.z, launch.workgroup.x, launch.workgroup.y,
                       launch.workgroup.z, launch.shared_bytes);
 }
-using Key = decltype(key_of({}));
+using LaunchKey = decltype(key_of({}));
 
 std::size_t memory_of(const PassResult& result) {
     constexpr std::size_t bookkeeping_bytes = 512;
@@ -124,10 +124,10 @@ class Matcher {
 
   private:
     struct Launch {
-        Key key;
+        LaunchKey key;
         std::map<std::size_t, PassResult> results;  // by the index of the reader
     };
-    using Place = std::list<Launch>::iterator;
+    using Position = std::list<Launch>::iterator;
 
     bool is_whole(const Launch& launch) const {
         const auto counts_it = [&](const PassReader& reader) {
@@ -137,7 +137,7 @@ class Matcher {
     }
 
     void add(std::size_t pass, PassResult result) {
-        const Key key = key_of(result);
+        const LaunchKey key = key_of(result);
         const auto known = places_.find(key);
         if (known != places_.end() && known->second->results.contains(pass)) write(known->second);
         const auto [place, is_new] = places_.try_emplace(key);
@@ -148,7 +148,7 @@ class Matcher {
         if (is_whole(*place->second)) write(place->second);
     }
 
-    void write(Place launch) {
+    void write(Position launch) {
         ++dispatch_count_;
         if (!is_whole(*launch) && unmatched_count_++ == 0) first_unmatched_ = describe(*launch);
         std::vector<PassResult> results;
@@ -173,7 +173,7 @@ class Matcher {
     std::deque<PassReader>& readers_;
     MergedTrace& merged_;
     std::list<Launch> waiting_;  // the oldest first
-    std::map<Key, Place> places_;
+    std::map<LaunchKey, Position> places_;
     std::vector<std::size_t> waiting_counts_;
     std::size_t waiting_bytes_ = 0;
     std::uint64_t dispatch_count_ = 0;

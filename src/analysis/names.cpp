@@ -13,54 +13,29 @@ std::string_view pick(std::size_t index, std::initializer_list<std::string_view>
     return index < names.size() ? names.begin()[index] : "UNKNOWN";
 }
 
-struct ApiNames {
-    Api api;
-    Domain domain;
-    std::string_view name;
-};
-
-// rocprofv3 names the kinds that have arguments in the tool API's buffers with _EXT.
-constexpr ApiNames api_names[] = {
-    {Api::hsa_core, Domain::hsa_api, "HSA_CORE_API"},
-    {Api::hsa_amd, Domain::hsa_api, "HSA_AMD_EXT_API"},
-    {Api::hsa_image, Domain::hsa_api, "HSA_IMAGE_EXT_API"},
-    {Api::hsa_finalizer, Domain::hsa_api, "HSA_FINALIZE_EXT_API"},
-    {Api::hip_runtime, Domain::hip_api, "HIP_RUNTIME_API_EXT"},
-    {Api::hip_compiler, Domain::hip_api, "HIP_COMPILER_API_EXT"},
-    {Api::marker_core, Domain::marker_api, "MARKER_CORE_API"},
-    {Api::marker_control, Domain::marker_api, "MARKER_CONTROL_API"},
-    {Api::marker_name, Domain::marker_api, "MARKER_NAME_API"},
-    {Api::marker_range, Domain::marker_api, "MARKER_CORE_RANGE_API"},
-    {Api::rccl, Domain::rccl_api, "RCCL_API"},
-    {Api::openmp, Domain::openmp, "OMPT"},
-    {Api::rocdecode, Domain::rocdecode_api, "ROCDECODE_API_EXT"},
-    {Api::rocjpeg, Domain::rocjpeg_api, "ROCJPEG_API"},
-    {Api::opencl, Domain::opencl_api, "OPENCL_API"},
-    {Api::cuda_runtime, Domain::cuda_api, "CUDA_RUNTIME_API"},
-    {Api::cuda_driver, Domain::cuda_api, "CUDA_DRIVER_API"},
-};
-
-ApiNames names_of(Api api) {
-    const auto* const found = std::ranges::find(api_names, api, &ApiNames::api);
-    return found != std::end(api_names) ? *found : ApiNames{api, Domain::marker_api, "UNKNOWN"};
+records::Family family_of(Api api) {
+    const std::size_t index = records::index_of(api);
+    return index < records::family_count ? records::families[index]
+                                         : records::Family{api, Domain::marker_api, "UNKNOWN"};
 }
 
 }  // namespace
 
-Domain domain_of(Api api) { return names_of(api).domain; }
+Domain domain_of(Api api) { return family_of(api).domain; }
 
-std::string_view name_of(Api api) { return names_of(api).name; }
+std::string_view name_of(Api api) { return family_of(api).kind; }
 
-std::string_view name_of(Domain domain) {
-    return pick(number(domain), {"KERNEL_DISPATCH", "MEMORY_COPY", "MEMORY_ALLOCATION",
-                                 "OPENCL_API", "CUDA_API", "MARKER_API", "OMPT", "SCRATCH_MEMORY",
-                                 "HIP_API", "HSA_API", "RCCL_API", "ROCDECODE_API", "ROCJPEG_API"});
-}
+std::string_view name_of(Domain domain) { return names_of(domain).name; }
 
-std::string_view file_stem(Domain domain) {
-    return pick(number(domain), {"kernel", "memory_copy", "memory_allocation", "opencl_api",
-                                 "cuda_api", "marker_api", "ompt", "scratch_memory", "hip_api",
-                                 "hsa_api", "rccl_api", "rocdecode_api", "rocjpeg_api"});
+std::string_view file_stem(Domain domain) { return names_of(domain).file_stem; }
+
+std::vector<Domain> library_domains() {
+    std::vector<Domain> found;
+    for (const records::DomainNames& names : records::domains) {
+        if (!names.library.empty()) found.push_back(names.domain);
+    }
+    std::ranges::sort(found);
+    return found;
 }
 
 std::string_view name_of(records::CopyOperation operation) {

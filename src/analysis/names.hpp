@@ -2,29 +2,15 @@
 
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 #include "records/events.hpp"
 
 // The names that outputs give to kinds, operations and kernels. They are rocprofv3's.
 namespace warpwave::analysis {
 
-// What statistics are grouped by, and what each get a CSV file.
-enum class Domain : std::uint8_t {
-    kernel_dispatch,
-    memory_copy,
-    memory_allocation,
-    opencl_api,
-    cuda_api,
-    marker_api,
-    openmp,
-    scratch_memory,
-    hip_api,
-    hsa_api,
-    rccl_api,
-    rocdecode_api,
-    rocjpeg_api,
-};
-constexpr std::size_t domain_count = number(Domain::rocjpeg_api) + 1;
+using records::Domain;
+using records::domain_count;
 
 Domain domain_of(records::Api api);
 
@@ -36,5 +22,8 @@ std::string_view name_of(records::ScratchOperation operation);
 
 // The part of a domain's file names before _trace.csv or _stats.csv.
 std::string_view file_stem(Domain domain);
+
+// Those of the calls that drive devices.
+std::vector<Domain> library_domains();
 
 }  // namespace warpwave::analysis

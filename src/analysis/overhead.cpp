@@ -12,6 +12,7 @@ struct UnitCost {
 };
 constexpr UnitCost own_call{20, 100};  // where our own code is all that is added
 constexpr UnitCost opencl_work{600, 2000};
+constexpr UnitCost opencl_work_on_nvidia{10'000, 18'000};
 constexpr UnitCost cuda_call{300, 1000};
 constexpr UnitCost cuda_work{1200, 5000};
 constexpr UnitCost cuda_graph_node{300, 900};
@@ -21,6 +22,13 @@ bool has_started(const Study& study, records::Api api) {
     return std::ranges::any_of(study.processes, [api](const Study::Process& process) {
         return std::ranges::any_of(process.source->catalog().operation_names,
                                    [api](const auto& entry) { return entry.first.first == api; });
+    });
+}
+
+bool uses_nvidia(const Profile& profile) {
+    return std::ranges::any_of(profile.catalog.agents, [&](const auto& entry) {
+        return profile.agents_used.contains(entry.first) &&
+               entry.second.vendor.starts_with("NVIDIA");
     });
 }
 
@@ -48,7 +56,9 @@ Overhead overhead_of(const Study& study) {
     add(count_of(Domain::opencl_api) + count_of(Domain::marker_api) + count_of(Domain::openmp),
         own_call);
     add(count_of(Domain::cuda_api), cuda_call);
-    add(work_count - profile.graph_node_count, is_cuda ? cuda_work : opencl_work);
+    add(work_count - profile.graph_node_count, is_cuda                ? cuda_work
+                                               : uses_nvidia(profile) ? opencl_work_on_nvidia
+                                                                      : opencl_work);
     add(profile.graph_node_count, is_cuda ? cuda_graph_node : own_call);
     add(profile.stack_count, call_stack);
     return overhead;

@@ -17,7 +17,6 @@ namespace warpwave::cli {
 namespace {
 
 namespace fs = std::filesystem;
-using analysis::Source;
 using analysis::Timeline;
 
 // One trace lends its prefix, and many are a "timeline".
@@ -32,12 +31,13 @@ std::string usual_name(const Timeline& timeline) {
 
 // That of the traces if they share one, or else the working folder.
 fs::path usual_folder(const Timeline& timeline) {
-    const auto folder_of = [](const Source& source) {
+    const auto folder_of = [](const analysis::Source& source) {
         return fs::path(source.path()).lexically_normal().parent_path();
     };
     const fs::path first = folder_of(timeline.sources.front());
     const bool is_shared = std::ranges::all_of(
-        timeline.sources, [&](const Source& source) { return folder_of(source) == first; });
+        timeline.sources,
+        [&](const analysis::Source& source) { return folder_of(source) == first; });
     return is_shared ? first : fs::path();
 }
 
@@ -60,7 +60,7 @@ void protect_traces(const Timeline& timeline, const exports::Settings& settings,
     if (settings.tables.goes_to_file()) outputs.push_back(tables_path(settings.tables, prefix));
     std::error_code ignored;
     std::erase_if(outputs, [&](const std::string& path) { return !fs::exists(path, ignored); });
-    for (const Source& source : timeline.sources) {
+    for (const analysis::Source& source : timeline.sources) {
         const fs::path folder = fs::canonical(source.path(), ignored).parent_path();
         for (const std::string& output : outputs) {
             if (fs::equivalent(output, source.path(), ignored) ||

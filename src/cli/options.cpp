@@ -11,6 +11,7 @@
 #include "cli/profile_table.hpp"
 #include "cli/streams.hpp"
 #include "options/command_line.hpp"
+#include "options/completion.hpp"
 #include "options/help.hpp"
 
 namespace warpwave::cli {
@@ -100,18 +101,6 @@ const Table& list_table() {
     return table;
 }
 
-std::string options_page() {
-    return "# Options\n\n"
-           "`warpwave --help-markdown` prints this page, from the tables that the parser reads.\n"
-           "[Job files and variables](job-files.md) gives the rules for spelling the options.\n" +
-           options::help_page(profile_table(false), true) +
-           options::help_page(summary_table(), false) + options::help_page(report_table(), false) +
-           options::help_page(diff_table(), false) + options::help_page(query_table(), false) +
-           options::help_page(export_table(), false) + options::help_page(list_table(), false) +
-           options::help_page(ctl_table(), false) + options::help_page(recover_table(), false) +
-           options::help_page(doctor_table(), false);
-}
-
 exports::Settings read_names_and_tables(const Values& given) {
     exports::Settings output{.naming = read_names_in_traces(given), .tables = read_tables(given)};
     output.tables.destination = "stdout";
@@ -167,15 +156,45 @@ Command resolve_list(const Values& given) {
     return ListCommand{read_listing(given), given.is_on("details")};
 }
 
-Command resolve_profiling(const Values& given) {
-    if (given.is_on("version")) return PrintCommand{"warpwave " WARPWAVE_VERSION "\n"};
-    if (given.is_on("help-markdown")) return PrintCommand{options_page()};
-    return plan_passes(given, false);
-}
-
 template <typename Plain>
 Command as_given(const Values& given) {
     return Plain{given};
+}
+
+struct Subcommand {
+    const Table& (*table)();
+    Command (*resolve)(const Values&);
+};
+
+constexpr Subcommand subcommands[]{
+    {summary_table, resolve_summary},       {report_table, as_given<ReportCommand>},
+    {diff_table, as_given<DiffCommand>},    {query_table, as_given<QueryCommand>},
+    {export_table, resolve_export},         {list_table, resolve_list},
+    {ctl_table, as_given<CtlCommand>},      {recover_table, as_given<RecoverCommand>},
+    {doctor_table, as_given<DoctorCommand>}};
+
+options::Tables all_tables() {
+    options::Tables tables{&profile_table(false)};
+    for (const Subcommand& subcommand : subcommands) tables.push_back(&subcommand.table());
+    return tables;
+}
+
+std::string options_page() {
+    std::string page =
+        "# Options\n\n"
+        "`warpwave --help-markdown` prints this page, from the tables that the parser reads.\n"
+        "[Job files and variables](job-files.md) gives the rules for spelling the options.\n";
+    for (const Table* table : all_tables()) {
+        page += options::help_page(*table, table == &profile_table(false));
+    }
+    return page;
+}
+
+Command resolve_profiling(const Values& given) {
+    if (given.is_on("version")) return PrintCommand{"warpwave " WARPWAVE_VERSION "\n"};
+    if (given.is_on("help-markdown")) return PrintCommand{options_page()};
+    if (const auto text = text_for_installers(given)) return PrintCommand{*text};
+    return plan_passes(given, false);
 }
 
 Command parse(const Table& table, const Words& words, Command (*resolve)(const Values&)) {
@@ -189,23 +208,23 @@ Command parse(const Table& table, const Words& words, Command (*resolve)(const V
 
 }  // namespace
 
+std::optional<std::string> text_for_installers(const Values& given) {
+    if (given.is_on("help-man")) return options::man_page(all_tables(), WARPWAVE_VERSION);
+    if (given.is_on("help-completion")) return options::bash_completion(all_tables());
+    if (given.is_on("print-prefix")) return collector::installed_prefix() + "\n";
+    return std::nullopt;
+}
+
 int run(const PrintCommand& command) {
     print_output(command.text);
     return 0;
 }
 
 Command parse_command_line(const Words& words) {
-    const std::string first = words.empty() ? "" : words.front();
-    const Words rest(words.begin() + (words.empty() ? 0 : 1), words.end());
-    if (first == "list") return parse(list_table(), rest, resolve_list);
-    if (first == "ctl") return parse(ctl_table(), rest, as_given<CtlCommand>);
-    if (first == "recover") return parse(recover_table(), rest, as_given<RecoverCommand>);
-    if (first == "doctor") return parse(doctor_table(), rest, as_given<DoctorCommand>);
-    if (first == "report") return parse(report_table(), rest, as_given<ReportCommand>);
-    if (first == "diff") return parse(diff_table(), rest, as_given<DiffCommand>);
-    if (first == "query") return parse(query_table(), rest, as_given<QueryCommand>);
-    if (first == "export") return parse(export_table(), rest, resolve_export);
-    if (first == "summary") return parse(summary_table(), rest, resolve_summary);
+    for (const auto& [table, resolve] : subcommands) {
+        if (words.empty() || words.front() != table().subcommand()) continue;
+        return parse(table(), {words.begin() + 1, words.end()}, resolve);
+    }
     return parse(profile_table(false), words, resolve_profiling);
 }
 

@@ -99,6 +99,9 @@ const options::Table& ctl_table();
 const options::Table& recover_table();
 const options::Table& doctor_table();
 
+// What --help-man, --help-completion or --print-prefix prints, if one is given.
+std::optional<std::string> text_for_installers(const options::Values& given);
+
 // `words` does not include our own name.
 Command parse_command_line(const std::vector<std::string>& words);
 

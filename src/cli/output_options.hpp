@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "cli/export.hpp"
+#include "export/formats.hpp"
 #include "options/values.hpp"
 
 // The options that several commands have, and what they mean. Readers throw a UsageError.
@@ -12,8 +13,7 @@ using OptionList = std::vector<options::Option>;
 
 OptionList operator+(OptionList first, const OptionList& second);
 
-// In the order of exports::Format.
-constexpr std::string_view format_choices = "csv json pftrace otf2 rocpd";
+using exports::format_choices;
 
 // Of --output-format.
 std::set<exports::Format> read_formats(const options::Values& given);

@@ -164,9 +164,9 @@ ProfileCommand resolve(const Values& values, bool is_drop_in) {
 
     const bool has_ignored = remark_on_ignored(command);
     remark_on_missing_amd_gpu(command);
-    const bool is_idle = !command.has_tracing_flag && !settings.cuda_calls &&
-                         !settings.inspects_kernels &&
-                         settings.counting == records::Counting::nothing;
+    const bool is_idle =
+        !command.has_tracing_flag && !settings.traces(records::Api::cuda_runtime) &&
+        !settings.inspects_kernels && settings.counting == records::Counting::nothing;
     if (is_drop_in && is_idle && !has_ignored && !command.program.empty())
         warn_of_idle_run(command);
     return command;

@@ -1,5 +1,7 @@
 #include "cli/profile_table.hpp"
 
+#include <deque>
+
 #include "base/process.hpp"
 #include "cli/output_options.hpp"
 #include "options/variables.hpp"
@@ -50,17 +52,37 @@ Words openmp_variable(const std::string& text) {
     return categories.empty() ? Words{"all"} : categories;
 }
 
+// The options that the table of families describes by itself.
+const OptionList& libraries() {
+    static std::deque<std::string> helps;
+    static const OptionList made = [] {
+        OptionList list;
+        for (const records::Family& family : records::families) {
+            if (family.variable == nullptr) continue;
+            helps.push_back(std::string(names_of(family.domain).library) + " calls");
+            list.push_back(boolean(std::string("--") + family.flag, helps.back(),
+                                   {.variable = family.variable}));
+        }
+        return list;
+    }();
+    return made;
+}
+
+std::string with_common_members(std::string members) {
+    members +=
+        " marker-trace kernel-trace memory-copy-trace memory-allocation-trace scratch-memory-trace";
+    for (const options::Option& library : libraries()) members += " " + library.name();
+    return "opencl-trace cuda-trace " + members;
+}
+
 OptionList aggregates() {
-    return {
-        boolean("-r --runtime-trace", "Calls, kernels, copies, allocations and markers",
-                {.members = "opencl-trace cuda-trace hip-runtime-trace marker-trace kernel-trace "
-                            "memory-copy-trace memory-allocation-trace scratch-memory-trace "
-                            "rccl-trace rocdecode-trace rocjpeg-trace"}),
-        boolean("-s --sys-trace",
-                "The same, plus HSA calls, HIP's compiler calls and CUDA's inner driver calls",
-                {.members = "opencl-trace cuda-trace hip-trace hsa-trace marker-trace kernel-trace "
-                            "memory-copy-trace memory-allocation-trace scratch-memory-trace "
-                            "rccl-trace rocdecode-trace rocjpeg-trace"})};
+    static const std::string of_runtimes = with_common_members("hip-runtime-trace");
+    static const std::string of_system = with_common_members("hip-trace hsa-trace");
+    return {boolean("-r --runtime-trace", "Calls, kernels, copies, allocations and markers",
+                    {.members = of_runtimes}),
+            boolean("-s --sys-trace",
+                    "The same, plus HSA calls, HIP's compiler calls and CUDA's inner driver calls",
+                    {.members = of_system})};
 }
 
 OptionList tracing() {
@@ -98,11 +120,7 @@ OptionList amd_tracing() {
         boolean("--hsa-finalizer-trace --hsa-finalize-trace", "hsa_ext_program_* calls",
                 {.variable = "ROCPROF_HSA_FINALIZER_EXT_API_TRACE"}),
         boolean("--scratch-memory-trace", "Scratch memory of the queues",
-                {.variable = "ROCPROF_SCRATCH_MEMORY_TRACE"}),
-        boolean("--rccl-trace", "RCCL calls", {.variable = "ROCPROF_RCCL_API_TRACE"}),
-        boolean("--rocdecode-trace", "rocDecode calls",
-                {.variable = "ROCPROF_ROCDECODE_API_TRACE"}),
-        boolean("--rocjpeg-trace", "rocJPEG calls", {.variable = "ROCPROF_ROCJPEG_API_TRACE"})};
+                {.variable = "ROCPROF_SCRATCH_MEMORY_TRACE"})};
 }
 
 OptionList recording() {
@@ -234,6 +252,9 @@ OptionList general() {
     return {
         options::help_option(),
         flag("--help-markdown", "Print this page", {.is_hidden = true}),
+        flag("--help-man", "Print the manual page", {.is_hidden = true}),
+        flag("--help-completion", "Print the completions for bash", {.is_hidden = true}),
+        flag("--print-prefix", "Print the folder that has warpwave's bin, lib and include"),
         flag("-v --version", "Print the version"),
         flag("--doctor", "The same as warpwave doctor"),
         text("-i --input", "FILE", "Jobs, in a .txt, .json or .yaml file: a run for each"),
@@ -342,7 +363,7 @@ options::Table make_table(bool is_drop_in) {
                         ? "What to trace"
                         : "What to trace (with none of these: --runtime-trace and a summary)",
                     aggregates() + tracing()},
-                   {amd_tracing_title, amd_tracing()},
+                   {amd_tracing_title, amd_tracing() + libraries()},
                    {"Recording", recording()},
                    {"Live jobs", live_control()},
                    {"Counters (warpwave list names them)", counters()},

@@ -26,19 +26,11 @@ constexpr std::pair<const char*, bool Settings::*> traced_by_flag[]{
     {"kernel-trace", &Settings::kernels},
     {"memory-copy-trace", &Settings::copies},
     {"memory-allocation-trace", &Settings::allocations},
-    {"scratch-memory-trace", &Settings::scratch_memory},
-    {"opencl-trace", &Settings::opencl_calls},
-    {"cuda-trace", &Settings::cuda_calls},
-    {"hip-runtime-trace", &Settings::hip_runtime_calls},
-    {"hip-compiler-trace", &Settings::hip_compiler_calls},
-    {"hsa-core-trace", &Settings::hsa_core_calls},
-    {"hsa-amd-trace", &Settings::hsa_amd_calls},
-    {"hsa-image-trace", &Settings::hsa_image_calls},
-    {"hsa-finalizer-trace", &Settings::hsa_finalizer_calls},
-    {"rccl-trace", &Settings::rccl_calls},
-    {"rocdecode-trace", &Settings::rocdecode_calls},
-    {"rocjpeg-trace", &Settings::rocjpeg_calls},
-    {"marker-trace", &Settings::markers}};
+    {"scratch-memory-trace", &Settings::scratch_memory}};
+
+bool is_traced(const Values& given, const records::Family& family) {
+    return family.flag != nullptr && given.is_on(family.flag);
+}
 
 bool any_is_asked_for(const Values& given, std::initializer_list<std::string_view> names) {
     return std::ranges::any_of(names, [&](auto name) { return is_asked_for(given, name); });
@@ -66,7 +58,10 @@ std::uint32_t read_openmp_operations(const Values& given) {
 bool has_tracing_flag(const Values& given) {
     return any_is_asked_for(
                given, {"runtime-trace", "sys-trace", "hip-trace", "hsa-trace", "kokkos-trace"}) ||
-           std::ranges::any_of(traced_by_flag, [&](auto each) { return given.is_on(each.first); });
+           std::ranges::any_of(traced_by_flag,
+                               [&](auto each) { return given.is_on(each.first); }) ||
+           std::ranges::any_of(records::families,
+                               [&](auto& each) { return is_traced(given, each); });
 }
 
 void set_unless_given(Values& given, std::string_view name, const char* answer) {
@@ -147,9 +142,12 @@ void resolve_tracing(ProfileCommand& command) {
     }
     given.expand_aggregates();
 
-    for (const auto& [name, is_traced] : traced_by_flag) settings.*is_traced = given.is_on(name);
+    for (const auto& [name, setting] : traced_by_flag) settings.*setting = given.is_on(name);
+    for (const records::Family& family : records::families) {
+        if (is_traced(given, family)) settings.trace(family.api);
+    }
     settings.cuda_getters = given.is_on("cuda-getter-trace");
-    settings.cuda_inner_calls = settings.cuda_calls && given.is_on("sys-trace");
+    settings.cuda_inner_calls = given.is_on("cuda-trace") && given.is_on("sys-trace");
     settings.renames_kernels = given.is_on("kernel-rename");
     settings.starts_paused = given.is_on("selected-regions");
     settings.counts_resumes = settings.starts_paused && given.is_on("selected-regions-ref-count");

@@ -18,13 +18,12 @@
 namespace warpwave::cli {
 namespace {
 
-using analysis::Source;
 using analysis::Timeline;
 
 // A trace is read several times, so one from a pipe is kept in a file that has no name.
-Source open_source(const std::string& path, std::list<File>& copies) {
+analysis::Source open_source(const std::string& path, std::list<File>& copies) {
     std::error_code ignored;
-    if (!std::filesystem::is_fifo(path, ignored)) return Source(path);
+    if (!std::filesystem::is_fifo(path, ignored)) return analysis::Source(path);
     const File pipe(path, O_RDONLY);
     const File& copy =
         copies.emplace_back(std::filesystem::temp_directory_path(), O_RDWR | O_TMPFILE, 0600);
@@ -32,13 +31,13 @@ Source open_source(const std::string& path, std::list<File>& copies) {
     while (const std::size_t size = pipe.read(piece.data(), piece.size()))
         copy.write({piece.data(), size});
     try {
-        return Source("/proc/self/fd/" + std::to_string(copy.descriptor()));
+        return analysis::Source("/proc/self/fd/" + std::to_string(copy.descriptor()));
     } catch (const Error& error) {
         throw Error("in the copy of '" + path + "': " + error.what());
     }
 }
 
-void print_json(const SummaryCommand& command, std::span<const Source> sources,
+void print_json(const SummaryCommand& command, std::span<const analysis::Source> sources,
                 const std::vector<std::string>& remarks) {
     const analysis::Study study = analysis::study_of(sources, command.output.naming);
     print_output(exports::json::text_of([&](exports::json::Writer& out) {
@@ -47,7 +46,7 @@ void print_json(const SummaryCommand& command, std::span<const Source> sources,
                  "\n");
 }
 
-void print_one(const SummaryCommand& command, const Source& source) {
+void print_one(const SummaryCommand& command, const analysis::Source& source) {
     const exports::Settings& output = command.output;
     if (!output.tables.is_wanted()) {
         return print_output(exports::summary(analysis::study_of({&source, 1}, output.naming),
@@ -60,7 +59,7 @@ void print_one(const SummaryCommand& command, const Source& source) {
 
 void print_each(const SummaryCommand& command, const Timeline& timeline) {
     if (command.prints_json) {
-        for (const Source& source : timeline.sources)
+        for (const analysis::Source& source : timeline.sources)
             print_json(command, {&source, 1}, timeline.remarks);
         return;
     }
@@ -68,7 +67,7 @@ void print_each(const SummaryCommand& command, const Timeline& timeline) {
         for (const std::string& remark : timeline.remarks)
             print_message(exports::printable(remark));
     }
-    for (const Source& source : timeline.sources) {
+    for (const analysis::Source& source : timeline.sources) {
         if (&source != &timeline.sources.front()) print_output("\n");
         print_one(command, source);
     }
@@ -104,7 +103,7 @@ int run(const SummaryCommand& command) {
         });
     }
     std::list<File> copies;
-    std::vector<Source> sources;
+    std::vector<analysis::Source> sources;
     for (const std::string& path : paths) {
         has_all &= attempt([&] { sources.push_back(open_source(path, copies)); });
     }

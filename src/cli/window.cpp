@@ -15,7 +15,6 @@
 namespace warpwave::cli {
 namespace {
 
-using analysis::Source;
 using analysis::Timeline;
 using analysis::Window;
 
@@ -30,7 +29,7 @@ struct Span {
 
 Span span_of(const Timeline& timeline) {
     Span span;
-    for (const Source& source : timeline.sources)
+    for (const analysis::Source& source : timeline.sources)
         span.take_in({source.start_ns(), source.end_ns()});
     return span;
 }
@@ -65,7 +64,7 @@ std::uint64_t moment_of(std::string_view flag, std::string_view text, const Span
 // The nearest in spelling, then those that contain it, or else any.
 std::string names_near(const std::string& wanted, const Timeline& timeline) {
     std::set<std::string_view> known;
-    for (const Source& source : timeline.sources) {
+    for (const analysis::Source& source : timeline.sources) {
         source.for_each_event([&](const records::Marker& marker) {
             known.insert(source.catalog().text(marker.text));
         });
@@ -88,7 +87,7 @@ std::string names_near(const std::string& wanted, const Timeline& timeline) {
     return text + fmt::format(" and {} more", exports::with_separators(shown.size() - most_names));
 }
 
-std::optional<Span> find_once(const std::string& name, const Source& source) {
+std::optional<Span> find_once(const std::string& name, const analysis::Source& source) {
     Span all;
     std::uint64_t count = 0;
     source.for_each_event([&](const records::Marker& marker) {
@@ -108,7 +107,7 @@ std::optional<Span> find_once(const std::string& name, const Source& source) {
 std::vector<Span> find_marker(const std::string& name, Timeline& timeline) {
     std::vector<std::optional<Span>> found;
     Span everywhere;
-    for (const Source& source : timeline.sources) {
+    for (const analysis::Source& source : timeline.sources) {
         if (const auto span = found.emplace_back(find_once(name, source)))
             everywhere.take_in(*span);
     }
@@ -187,7 +186,7 @@ void check_window(const WindowFlags& flags) {
 void apply_window(const WindowFlags& flags, Timeline& timeline) {
     if (!flags.is_given()) return;
     check_window(flags);
-    for (Source& source : timeline.sources) source.window = {};
+    for (analysis::Source& source : timeline.sources) source.window = {};
     const Span span = span_of(timeline);
     const std::vector<Window> windows = windows_of(flags, timeline, span);
     Span cut;

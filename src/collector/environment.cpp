@@ -17,9 +17,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-fs::path library_folder() {
-    return fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib/warpwave";
-}
+fs::path library_folder() { return fs::path(installed_prefix()) / "lib/warpwave"; }
 
 void require(const fs::path& library) {
     if (fs::exists(library)) return;
@@ -133,6 +131,10 @@ void restore_variables(const Variables& variables) {
         if (!variables.contains(name)) unsetenv(name.c_str());
     }
     for (const auto& [name, value] : variables) set_environment_variable(name.c_str(), value);
+}
+
+std::string installed_prefix() {
+    return fs::read_symlink("/proc/self/exe").parent_path().parent_path();
 }
 
 std::string path_of_module(const char* name) {

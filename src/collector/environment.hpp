@@ -27,6 +27,9 @@ Variables current_variables();
 // Also removes those that are not among them.
 void restore_variables(const Variables& variables);
 
+// The folder that has our bin and lib.
+std::string installed_prefix();
+
 // Of a file in lib/warpwave. Throws an Error if it is missing.
 std::string path_of_module(const char* name);
 

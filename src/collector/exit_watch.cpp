@@ -8,6 +8,8 @@
 namespace warpwave::collector {
 namespace {
 
+using Reason = records::Ending::Reason;
+
 // The kernel's pidfd_info, which older headers lack.
 struct ProcessInfo {
     static constexpr std::uint64_t has_status = 1 << 3;
@@ -38,7 +40,6 @@ ExitWatch::ExitWatch(std::uint32_t pid, std::uint32_t parent_pid) {
 }
 
 std::optional<records::Ending> ExitWatch::ending(std::uint64_t end_ns) const {
-    using Reason = records::Ending::Reason;
     const std::optional<ProcessInfo> info = process_ ? info_on(*process_) : std::nullopt;
     if (!info || (info->mask & ProcessInfo::has_status) == 0) return std::nullopt;
     const int status = info->status;

@@ -13,6 +13,8 @@
 namespace warpwave::collector {
 namespace {
 
+using Reason = records::Ending::Reason;
+
 // Lets a blocked signal take its action on this process.
 void take_signal(int signal) {
     sigset_t only;
@@ -105,7 +107,6 @@ Program::Program(const std::vector<std::string>& command, const HeldSignals& sig
 }
 
 std::optional<records::Ending> Program::wait(std::uint64_t timeout_ns, int descriptor) {
-    using Reason = records::Ending::Reason;
     const std::optional<siginfo_t> signal = signals_.wait(timeout_ns, descriptor);
     if (!signal) return std::nullopt;
 

@@ -10,6 +10,8 @@
 namespace warpwave::collector {
 namespace {
 
+using Reason = records::Ending::Reason;
+
 namespace fs = std::filesystem;
 
 bool is_unread(const std::string& stream_path) {
@@ -34,7 +36,6 @@ bool is_of_this_boot(const UnfinishedTrace& unfinished) {
 // A process that has gone left no word of when or how.
 void conclude(ProcessTrace& trace) {
     using Level = records::Notice::Level;
-    using Reason = records::Ending::Reason;
     const bool is_alive = trace.process_is_alive();
     trace.define(records::Notice{Level::note, "recovered after its warpwave was killed"});
     if (is_alive) {

@@ -7,6 +7,7 @@
 
 #include "base/file.hpp"
 #include "base/folders.hpp"
+#include "records/families.hpp"
 #include "records/thread_trace_coding.hpp"
 
 namespace warpwave::collector {
@@ -59,11 +60,9 @@ void remove_csv_files(const std::string& prefix) {
     };
     constexpr std::string_view times = R"("Start_Timestamp","End_Timestamp")";
     constexpr std::string_view statistics = R"("Name","Calls","TotalDurationNs")";
-    for (const char* domain :
-         {"kernel", "memory_copy", "memory_allocation", "scratch_memory", "opencl_api", "cuda_api",
-          "hip_api", "hsa_api", "rccl_api", "rocdecode_api", "rocjpeg_api", "marker_api", "ompt"}) {
-        remove(fmt::format("{}_trace", domain), times);
-        remove(fmt::format("{}_stats", domain), statistics);
+    for (const records::DomainNames& domain : records::domains) {
+        remove(fmt::format("{}_trace", domain.file_stem), times);
+        remove(fmt::format("{}_stats", domain.file_stem), statistics);
     }
     remove("domain_stats", statistics);
     remove("incomplete", "\"Reason\"\n");

@@ -10,6 +10,8 @@ set_property(SOURCE rocprofv3.cpp TARGET_DIRECTORY warpwave PROPERTY COMPILE_DEF
 
 # Not in bin/, where they would shadow a real ROCm for whoever has that folder on the path.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/drop-in)
-foreach(name rocprofv3 rocprofv3-avail rocpd rocpd2csv rocpd2pftrace rocpd2otf2 rocpd2summary)
+set(names rocprofv3 rocprofv3-avail rocpd rocpd2csv rocpd2pftrace rocpd2otf2 rocpd2summary)
+set_property(TARGET warpwave PROPERTY DROP_IN_NAMES ${names})
+foreach(name IN LISTS names)
     file(CREATE_LINK ../bin/warpwave ${PROJECT_BINARY_DIR}/drop-in/${name} SYMBOLIC)
 endforeach()

@@ -93,7 +93,7 @@ Answer about_named_counters(const Values& values, const Words& names) {
     return answer;
 }
 
-Answer list(const Values& values) {
+Answer list_agents(const Values& values) {
     Answer answer;
     if (values.answer("pmc").value_or(!values.is_on("agent") && !values.is_on("pc-sampling"))) {
         answer = about_counters(all_counters(values), counter_names);
@@ -161,7 +161,7 @@ std::vector<Subcommand> subcommands() {
               "[flags]",
               "Prints what the GPUs offer.",
               {names, common_options()}},
-             list},
+             list_agents},
             {"info",
              {"rocprofv3-avail info",
               "[flags]",

@@ -48,7 +48,7 @@ int convert(const Values& given) {
     const Words formats = *given.words("output-format");
     for (const std::string& name : formats) {
         using enum exports::Format;
-        settings.formats.insert(name == "csv" ? csv : name == "otf2" ? otf2 : perfetto);
+        settings.formats.insert(name == "csv" ? csv : name == "otf2" ? otf2 : pftrace);
     }
     const cli::WindowFlags window = window_of(given);
     Inputs inputs(*given.words("input"));

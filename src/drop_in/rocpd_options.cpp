@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "analysis/names.hpp"
 #include "base/process.hpp"
 #include "base/spelling.hpp"
 #include "cli/output_options.hpp"
@@ -12,6 +13,17 @@
 
 namespace warpwave::drop_in {
 namespace {
+
+std::string_view region_categories() {
+    static const std::string choices = [] {
+        std::string words;
+        for (const records::Domain domain : analysis::library_domains()) {
+            words += options::lower_case(std::string(names_of(domain).library)) + " ";
+        }
+        return words + "marker ompt none";
+    }();
+    return choices;
+}
 
 using namespace options;
 
@@ -92,7 +104,7 @@ Table summary_table() {
            flag("--domain-summary", "Add a table with a row for each domain"),
            flag("--summary-by-rank", "Add tables with the rows of each process"),
            list("--region-categories", "NAME", "Only these kinds of call",
-                {.choices = "hip hsa rccl rocdecode rocjpeg marker opencl cuda ompt none"})}},
+                {.choices = region_categories()})}},
          window_group()}};
 }
 

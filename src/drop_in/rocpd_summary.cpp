@@ -14,45 +14,44 @@ using analysis::Profile;
 using analysis::Row;
 using exports::rocpd::value_of;
 
-struct Subject {
+struct SummarySubject {
     Domain domain;
-    std::string_view table;
-    std::string_view category;  // for --region-categories
+    std::string table;
+    std::string category;  // for --region-categories
 };
 
-constexpr Subject subjects[] = {
-    {Domain::kernel_dispatch, "kernels"},
-    {Domain::memory_copy, "memory_copies"},
-    {Domain::memory_allocation, "memory_allocations"},
-    {Domain::scratch_memory, "scratch_memory"},
-    {Domain::cuda_api, "cuda", "cuda"},
-    {Domain::hip_api, "hip", "hip"},
-    {Domain::hsa_api, "hsa", "hsa"},
-    {Domain::openmp, "ompt", "ompt"},
-    {Domain::opencl_api, "opencl", "opencl"},
-    {Domain::rccl_api, "rccl", "rccl"},
-    {Domain::rocdecode_api, "rocdecode", "rocdecode"},
-    {Domain::rocjpeg_api, "rocjpeg", "rocjpeg"},
-    {Domain::marker_api, "markers", "marker"},
-};
-static_assert(std::size(subjects) == analysis::domain_count);
+std::vector<SummarySubject> all_subjects() {
+    std::vector<SummarySubject> calls{{Domain::openmp, "ompt", "ompt"}};
+    for (const Domain domain : analysis::library_domains()) {
+        const std::string name = options::lower_case(std::string(names_of(domain).library));
+        calls.push_back({domain, name, name});
+    }
+    std::ranges::sort(calls, {}, &SummarySubject::table);
+    std::vector<SummarySubject> all{{Domain::kernel_dispatch, "kernels"},
+                                    {Domain::memory_copy, "memory_copies"},
+                                    {Domain::memory_allocation, "memory_allocations"},
+                                    {Domain::scratch_memory, "scratch_memory"}};
+    all.insert(all.end(), calls.begin(), calls.end());
+    all.push_back({Domain::marker_api, "markers", "marker"});
+    return all;
+}
 
-std::vector<Subject> chosen_subjects(const options::Values& given) {
-    std::vector<Subject> chosen(std::begin(subjects), std::end(subjects));
+std::vector<SummarySubject> chosen_subjects(const options::Values& given) {
+    std::vector<SummarySubject> chosen = all_subjects();
     const std::optional<options::Words> categories = given.words("region-categories");
-    std::erase_if(chosen, [&](const Subject& subject) {
+    std::erase_if(chosen, [&](const SummarySubject& subject) {
         return categories && !subject.category.empty() &&
                std::ranges::count(*categories, subject.category) == 0;
     });
     return chosen;
 }
 
-std::vector<Row> domain_rows(const Profile& profile, const std::vector<Subject>& chosen) {
+std::vector<Row> domain_rows(const Profile& profile, const std::vector<SummarySubject>& chosen) {
     std::vector<Row> rows;
-    for (const Subject& subject : chosen) {
+    for (const SummarySubject& subject : chosen) {
         const analysis::Statistics total = total_of(profile.rows_of(subject.domain));
         if (total.count() == 0) continue;
-        rows.push_back({std::string(name_of(subject.domain)), subject.domain, total});
+        rows.push_back({std::string(analysis::name_of(subject.domain)), subject.domain, total});
     }
     sort_rows(rows);
     return rows;
@@ -144,9 +143,9 @@ int run_rocpd_summary(const options::Values& given) {
     cli::print_caveats(timeline);
 
     const Summary summary(given, formats, inputs, timeline);
-    const std::vector<Subject> chosen = chosen_subjects(given);
+    const std::vector<SummarySubject> chosen = chosen_subjects(given);
     bool has_rows = false;
-    for (const Subject& subject : chosen) {
+    for (const SummarySubject& subject : chosen) {
         has_rows |= summary.write(
             subject.table, [&](const Profile& profile) { return profile.rows_of(subject.domain); });
     }

@@ -50,6 +50,8 @@ int run_rocprofv3(const std::vector<std::string>& words) {
             return cli::run(cli::PrintCommand{options::help_text(table)});
         }
         if (given.is_on("version")) return cli::run(cli::PrintCommand{version_lines()});
+        if (const auto text = cli::text_for_installers(given))
+            return cli::run(cli::PrintCommand{*text});
         return list_and_run(given);
     } catch (const options::SyntaxError& error) {
         cli::print_report(fmt::format("usage: {0} {1}\n{0}: error: {2}\n", table.command,

@@ -1,30 +1,6 @@
-target_sources(warpwave_offline PRIVATE
-    annotated_source.cpp
-    comparison_text.cpp
-    completeness.cpp
-    counter_csv.cpp
-    counter_summary.cpp
-    csv.cpp
-    csv_file.cpp
-    csv_set.cpp
-    findings.cpp
-    formats.cpp
-    gate.cpp
-    hot_tables.cpp
-    inspection_csv.cpp
-    inspection_summary.cpp
-    job_summary.cpp
-    labels.cpp
-    listing.cpp
-    output_file.cpp
-    period_log.cpp
-    statistics_csv.cpp
-    summary.cpp
-    summary_table.cpp
-    time_sections.cpp
-    text.cpp
-    thread_traces.cpp
-    values.cpp)
+# So that a new format is one file here, and its name in request.hpp.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+target_sources(warpwave_offline PRIVATE ${sources})
 
 add_subdirectory(html)
 add_subdirectory(json)

@@ -53,7 +53,7 @@ std::string_view explain(const records::Loss& loss) {
     return "cause unknown to this version";
 }
 
-std::string counted(std::uint64_t count, EventKind kind) {
+std::string count_of_kind(std::uint64_t count, EventKind kind) {
     if (count != 1) return fmt::format("{} {} were", with_separators(count), plural_of(kind));
     const bool is_known = number(kind) < records::event_kind_count;
     return fmt::format("1 {} was", is_known ? schema_of(kind).singular : "record");
@@ -71,7 +71,7 @@ bool is_by_design(const records::Loss& loss, const trace::Catalog& catalog) {
 }
 
 std::string describe(const records::Loss& loss, const trace::Catalog& catalog) {
-    const std::string subject = counted(loss.count, loss.kind);
+    const std::string subject = count_of_kind(loss.count, loss.kind);
     if (loss.cause == LossCause::overwritten)
         return subject + " overwritten by the flight recorder";
     if (is_by_design(loss, catalog)) return subject + " still under way when the trace was saved";

@@ -8,7 +8,7 @@
 namespace warpwave::exports {
 namespace {
 
-constexpr std::size_t name_width = 40;
+constexpr std::size_t counter_name_width = 40;
 constexpr std::size_t max_kernels = 10;
 
 std::string value_text(double value) {
@@ -27,8 +27,9 @@ std::string lines_of(const analysis::CountedKernel& kernel) {
     for (const auto& [name, values] : kernel.counters) {
         // Long names differ at their ends, so they are not cut.
         std::string label = printable(name);
-        if (label.size() > name_width) label += "\n" + std::string(name_width + 4, ' ');
-        text += fmt::format("    {:<{}} {:>9} {:>14} {:>14} {:>14}\n", label, name_width,
+        if (label.size() > counter_name_width)
+            label += "\n" + std::string(counter_name_width + 4, ' ');
+        text += fmt::format("    {:<{}} {:>9} {:>14} {:>14} {:>14}\n", label, counter_name_width,
                             with_separators(values.count), value_text(values.mean()),
                             value_text(values.min), value_text(values.max));
     }
@@ -41,8 +42,8 @@ std::string counter_summary(const analysis::CounterProfile& profile) {
     if (profile.kernels.empty()) return "";
     const char* const title =
         profile.sample_count > 0 ? "Counters, per sample" : "Counters, per launch";
-    std::string text = fmt::format("\n{:<{}} {:>9} {:>14} {:>14} {:>14}\n", title, name_width + 4,
-                                   "Count", "Mean", "Min", "Max");
+    std::string text = fmt::format("\n{:<{}} {:>9} {:>14} {:>14} {:>14}\n", title,
+                                   counter_name_width + 4, "Count", "Mean", "Min", "Max");
     const std::size_t shown = std::min(profile.kernels.size(), max_kernels);
     for (std::size_t index = 0; index < shown; ++index) text += lines_of(profile.kernels[index]);
     if (shown == profile.kernels.size()) return text;

@@ -39,29 +39,31 @@ class TraceRows {
              "Correlation_Id,Start_Timestamp,End_Timestamp,LDS_Block_Size,Scratch_Size,VGPR_Count,"
              "Accum_VGPR_Count,SGPR_Count,Workgroup_Size_X,Workgroup_Size_Y,Workgroup_Size_Z,"
              "Grid_Size_X,Grid_Size_Y,Grid_Size_Z")
-            .row(name_of(Domain::kernel_dispatch), names_.agent(dispatch.agent), number(work.queue),
-                 number(work.stream), number(work.thread), number(dispatch.dispatch),
-                 number(dispatch.kernel), names_.kernel(dispatch.kernel, dispatch.label),
-                 number(work.correlation), work.start_ns, work.end_ns, lds_block_bytes(kernel),
-                 dispatch.private_bytes, kernel.registers, kernel.accumulation_registers,
-                 kernel.scalar_registers, dispatch.workgroup.x, dispatch.workgroup.y,
-                 dispatch.workgroup.z, dispatch.grid.x, dispatch.grid.y, dispatch.grid.z);
+            .row(analysis::name_of(Domain::kernel_dispatch), names_.agent(dispatch.agent),
+                 number(work.queue), number(work.stream), number(work.thread),
+                 number(dispatch.dispatch), number(dispatch.kernel),
+                 names_.kernel(dispatch.kernel, dispatch.label), number(work.correlation),
+                 work.start_ns, work.end_ns, lds_block_bytes(kernel), dispatch.private_bytes,
+                 kernel.registers, kernel.accumulation_registers, kernel.scalar_registers,
+                 dispatch.workgroup.x, dispatch.workgroup.y, dispatch.workgroup.z, dispatch.grid.x,
+                 dispatch.grid.y, dispatch.grid.z);
     }
 
     void operator()(const records::MemoryCopy& copy) {
         file(Domain::memory_copy,
              "Kind,Direction,Stream_Id,Source_Agent_Id,Destination_Agent_Id,Correlation_Id,"
              "Start_Timestamp,End_Timestamp")
-            .row(name_of(Domain::memory_copy), name_of(copy.operation), number(copy.work.stream),
-                 names_.agent(copy.source), names_.agent(copy.destination),
-                 number(copy.work.correlation), copy.work.start_ns, copy.work.end_ns);
+            .row(analysis::name_of(Domain::memory_copy), name_of(copy.operation),
+                 number(copy.work.stream), names_.agent(copy.source),
+                 names_.agent(copy.destination), number(copy.work.correlation), copy.work.start_ns,
+                 copy.work.end_ns);
     }
 
     void operator()(const records::MemoryAllocation& allocation) {
         file(Domain::memory_allocation,
              "Kind,Operation,Agent_Id,Allocation_Size,Address,Correlation_Id,Start_Timestamp,"
              "End_Timestamp")
-            .row(name_of(Domain::memory_allocation), name_of(allocation.operation),
+            .row(analysis::name_of(Domain::memory_allocation), name_of(allocation.operation),
                  names_.agent(allocation.agent), allocation.size_bytes,
                  fmt::format("{:#018x}", allocation.address), number(allocation.correlation),
                  allocation.start_ns, allocation.end_ns);
@@ -71,7 +73,7 @@ class TraceRows {
         file(Domain::scratch_memory,
              "Kind,Operation,Agent_Id,Queue_Id,Thread_Id,Alloc_Flags,Start_Timestamp,End_Timestamp,"
              "Allocation_Size")
-            .row(name_of(Domain::scratch_memory), name_of(scratch.operation),
+            .row(analysis::name_of(Domain::scratch_memory), name_of(scratch.operation),
                  names_.agent(scratch.agent), number(scratch.queue), number(scratch.thread),
                  scratch.flags, scratch.start_ns, scratch.end_ns, scratch.size_bytes);
     }

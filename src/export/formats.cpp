@@ -7,12 +7,14 @@
 namespace warpwave::exports {
 
 Paths write_format(Format format, const Request& request) {
-    constexpr std::array writers{write_csv, write_json, write_perfetto, write_otf2, write_rocpd};
+#define WRITER(name) write_##name,
+    constexpr std::array writers{WARPWAVE_FORMATS(WRITER)};
     return writers.at(number(format))(request);
 }
 
 std::string_view name_of(Format format) {
-    return std::array{"csv", "json", "pftrace", "otf2", "rocpd"}.at(number(format));
+#define NAME(name) #name,
+    return std::array{WARPWAVE_FORMATS(NAME)}.at(number(format));
 }
 
 std::vector<std::string> file_names(Format format) {

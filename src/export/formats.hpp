@@ -11,11 +11,15 @@ namespace warpwave::exports {
 
 using Paths = std::vector<std::string>;
 
-Paths write_csv(const Request& request);
-Paths write_json(const Request& request);
-Paths write_perfetto(const Request& request);
-Paths write_otf2(const Request& request);
-Paths write_rocpd(const Request& request);
+#define WARPWAVE_WRITER(name) Paths write_##name(const Request& request);
+WARPWAVE_FORMATS(WARPWAVE_WRITER)
+#undef WARPWAVE_WRITER
+
+// In their order, with blanks between them.
+#define WARPWAVE_WORD(name) " " #name
+constexpr std::string_view format_choices =
+    std::string_view(WARPWAVE_FORMATS(WARPWAVE_WORD)).substr(1);
+#undef WARPWAVE_WORD
 
 Paths write_format(Format format, const Request& request);
 

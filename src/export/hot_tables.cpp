@@ -49,7 +49,7 @@ std::string place_of(const HotLine& line) {
 }
 
 // Of a function, a line or an instruction.
-struct Row {
+struct HotRow {
     const Weight* weight;
     const HotFunction* function;
     const HotLine* line = nullptr;
@@ -86,7 +86,7 @@ std::string lay_out(const std::vector<Cells>& table) {
     return text;
 }
 
-Cells cells_of(const Row& row, std::uint64_t total) {
+Cells cells_of(const HotRow& row, std::uint64_t total) {
     Cells cells{share_text(row.weight->count, total), with_separators(row.weight->count)};
     cells[4] = stall_text(*row.weight, stall_width);
     if (row.line == nullptr) {
@@ -108,10 +108,10 @@ Cells cells_of(const Row& row, std::uint64_t total) {
     return cells;
 }
 
-std::string table(std::string_view title, Cells heading, std::vector<Row> rows,
+std::string table(std::string_view title, Cells heading, std::vector<HotRow> rows,
                   const HotSpots& spots) {
     std::ranges::stable_sort(rows, std::greater(),
-                             [](const Row& row) { return row.weight->count; });
+                             [](const HotRow& row) { return row.weight->count; });
     const std::size_t shown = rows.size() <= most_rows ? rows.size() : most_rows - 1;
     std::vector<Cells> cells{std::move(heading)};
     std::uint64_t rest = 0;
@@ -156,9 +156,9 @@ std::string offset_text(const HotInstruction& instruction) {
 }
 
 std::string hot_tables(const HotSpots& spots) {
-    std::vector<Row> functions;
-    std::vector<Row> lines;
-    std::vector<Row> instructions;  // those without a line
+    std::vector<HotRow> functions;
+    std::vector<HotRow> lines;
+    std::vector<HotRow> instructions;  // those without a line
     std::uint64_t with_lines = 0;
     for (const HotFunction& function : spots.functions) {
         functions.push_back({&function.weight, &function});

@@ -18,7 +18,7 @@ std::string agent_label(const analysis::Profile& profile, AgentId agent) {
 using analysis::InspectionProfile;
 using records::Sampling;
 using records::SamplingUnit;
-using Format = records::Code::Format;
+using CodeFormat = records::Code::Format;
 
 std::string counted(std::uint64_t count, std::string_view noun) {
     return fmt::format("{} {}{}", with_separators(count), noun, count == 1 ? "" : "s");
@@ -126,9 +126,9 @@ std::string why_no_samples(const Sampling& plan, const InspectionProfile::Agent&
            "were launched through an API that is not sampled";
 }
 
-std::string_view remedy_for_lines(Format format) {
-    if (format == Format::cubin) return "compile with nvcc's -lineinfo";
-    if (format == Format::amd_elf) return "compile with hipcc's -g";
+std::string_view remedy_for_lines(CodeFormat format) {
+    if (format == CodeFormat::cubin) return "compile with nvcc's -lineinfo";
+    if (format == CodeFormat::amd_elf) return "compile with hipcc's -g";
     return "add --source-lines, which needs a program that is built from source";
 }
 
@@ -182,7 +182,7 @@ std::vector<std::string> inspection_warnings(const analysis::Profile& profile) {
 
 std::vector<std::string> inspection_notes(const analysis::Profile& profile) {
     std::vector<std::string> notes = profile.inspection.missing_tools;
-    for (const Format format : profile.inspection.formats_without_lines) {
+    for (const CodeFormat format : profile.inspection.formats_without_lines) {
         notes.push_back(fmt::format("to see source lines, {}", remedy_for_lines(format)));
     }
     return notes;

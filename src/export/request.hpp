@@ -10,7 +10,12 @@
 
 namespace warpwave::exports {
 
-enum class Format : std::uint8_t { csv, json, perfetto, otf2, rocpd };
+// The formats, as -f has them. Each has a function write_NAME, which formats.hpp declares.
+#define WARPWAVE_FORMATS(X) X(csv) X(json) X(pftrace) X(otf2) X(rocpd)
+
+#define WARPWAVE_ENUMERATOR(name) name,
+enum class Format : std::uint8_t { WARPWAVE_FORMATS(WARPWAVE_ENUMERATOR) };
+#undef WARPWAVE_ENUMERATOR
 
 // rocprofv3's text tables.
 struct TableSettings {

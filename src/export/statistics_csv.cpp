@@ -41,7 +41,8 @@ Paths write_statistics_csv(const analysis::Profile& profile, const std::string& 
         if (rows.empty()) continue;
         const analysis::Domain domain = rows.front().domain;
         paths.push_back(write_rows(rows, prefix, analysis::file_stem(domain)));
-        domains.push_back({std::string(name_of(domain)), domain, analysis::total_of(rows)});
+        domains.push_back(
+            {std::string(analysis::name_of(domain)), domain, analysis::total_of(rows)});
     }
     analysis::sort_rows(domains);
     if (!domains.empty()) paths.push_back(write_rows(domains, prefix, "domain"));

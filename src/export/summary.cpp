@@ -106,14 +106,17 @@ std::string overhead_text(const analysis::Study& study) {
                     ? "kernels were held up to run alone"
                     : "tracing has not been timed on AMD's GPUs");
     }
-    const double percent_per_ns = 100 / std::max(overhead.run_ns, 1.0);
+    std::string time =
+        fmt::format("Estimated overhead: {} to {} of host time", duration_text(overhead.least_ns),
+                    duration_text(overhead.most_ns));
+    if (overhead.run_ns == 0) return time;
+    const double percent_per_ns = 100 / overhead.run_ns;
     const double most_percent = overhead.most_ns * percent_per_ns;
     const std::string share =
         most_percent < 0.1
             ? "under 0.1%"
             : fmt::format("{:.1f}% to {:.1f}%", overhead.least_ns * percent_per_ns, most_percent);
-    return fmt::format("Estimated overhead: {} to {} of host time ({} of the run)",
-                       duration_text(overhead.least_ns), duration_text(overhead.most_ns), share);
+    return fmt::format("{} ({} of the run)", time, share);
 }
 
 std::string summary(const analysis::Study& study, const Screen& screen,

@@ -15,14 +15,6 @@ using analysis::Domain;
 using analysis::Row;
 using Domains = std::vector<Domain>;
 
-// rocprofv3's order, then ours.
-constexpr std::array domain_order{
-    Domain::hsa_api,       Domain::hip_api,        Domain::marker_api, Domain::kernel_dispatch,
-    Domain::memory_copy,   Domain::scratch_memory, Domain::rccl_api,   Domain::memory_allocation,
-    Domain::rocdecode_api, Domain::rocjpeg_api,    Domain::openmp,     Domain::opencl_api,
-    Domain::cuda_api};
-static_assert(domain_order.size() == analysis::domain_count);
-
 struct Unit {
     std::string name;
     double length_ns;
@@ -54,7 +46,7 @@ std::vector<std::string> lines_of(const std::vector<Row>& rows, const Unit& unit
         // Every row is padded to this width, so one monstrous name must not set it.
         constexpr std::size_t widest_column = 4096;
         name_width = std::max(name_width, std::min(width_of(printable(row.name)), widest_column));
-        domain_width = std::max(domain_width, name_of(row.domain).size());
+        domain_width = std::max(domain_width, analysis::name_of(row.domain).size());
     }
     const std::string in_unit = " (" + unit.name + ")";
     std::string header = "|";
@@ -79,9 +71,10 @@ std::vector<std::string> lines_of(const std::vector<Row>& rows, const Unit& unit
         name.append(name_width - std::min(width_of(name), name_width), ' ');
         lines.push_back(fmt::format(
             "| {} | {:<{}} | {:15} | {:>15} | {:15.3e} | {:13.6f} | {:>15} | {:>15} | {:15.3e} |",
-            name, name_of(row.domain), domain_width, times.count(), unit.exactly(times.total_ns()),
-            times.mean_ns() / unit.length_ns, times.percent_of(whole), unit.exactly(times.min_ns()),
-            unit.exactly(times.max_ns()), times.deviation_ns() / unit.length_ns));
+            name, analysis::name_of(row.domain), domain_width, times.count(),
+            unit.exactly(times.total_ns()), times.mean_ns() / unit.length_ns,
+            times.percent_of(whole), unit.exactly(times.min_ns()), unit.exactly(times.max_ns()),
+            times.deviation_ns() / unit.length_ns));
     }
     return lines;
 }
@@ -102,7 +95,7 @@ std::string table_of(const Domains& domains, const analysis::Profile& profile,
     for (const Domain domain : domains) {
         const std::vector<Row>& some = profile.rows_of(domain);
         if (some.empty()) continue;
-        subject += fmt::format("{}{} ", rows.empty() ? "" : "+ ", name_of(domain));
+        subject += fmt::format("{}{} ", rows.empty() ? "" : "+ ", analysis::name_of(domain));
         rows.insert(rows.end(), some.begin(), some.end());
     }
     analysis::sort_rows(rows);
@@ -112,8 +105,9 @@ std::string table_of(const Domains& domains, const analysis::Profile& profile,
 Domains domains_matching(const std::string& group) {
     const NamePattern pattern("^(?:" + group + ")$");
     Domains domains;
-    std::ranges::copy_if(domain_order, std::back_inserter(domains),
-                         [&](Domain domain) { return pattern.is_found_in(name_of(domain)); });
+    for (const records::DomainNames& each : records::domains) {
+        if (pattern.is_found_in(each.name)) domains.push_back(each.domain);
+    }
     return domains;
 }
 
@@ -122,7 +116,8 @@ Domains domains_matching(const std::string& group) {
 std::string summary_tables(const analysis::Profile& profile, const TableSettings& settings) {
     std::string text;
     if (settings.has_each_domain) {
-        for (const Domain domain : domain_order) text += table_of({domain}, profile, settings);
+        for (const auto& each : records::domains)
+            text += table_of({each.domain}, profile, settings);
     }
     for (const std::string& group : settings.groups) {
         text += table_of(domains_matching(group), profile, settings);

@@ -80,14 +80,8 @@ class Sections {
             table("Copies", Domain::memory_copy, detail.others, {median, {"Rate", 10, 0, rate_of}});
         text += table("Allocations", Domain::memory_allocation, detail.allocations);
         text += table("Scratch memory", Domain::scratch_memory, detail.allocations);
-        for (const auto& [title, domain] : {std::pair("OpenCL calls", Domain::opencl_api),
-                                            {"CUDA calls", Domain::cuda_api},
-                                            {"HIP calls", Domain::hip_api},
-                                            {"HSA calls", Domain::hsa_api},
-                                            {"RCCL calls", Domain::rccl_api},
-                                            {"rocDecode calls", Domain::rocdecode_api},
-                                            {"rocJPEG calls", Domain::rocjpeg_api}}) {
-            text += table(title, domain, detail.others);
+        for (const Domain domain : analysis::library_domains()) {
+            text += table(std::string(names_of(domain).library) + " calls", domain, detail.others);
         }
         text += table("Markers", Domain::marker_api, detail.ranges, range_columns());
         return text + table("OpenMP", Domain::openmp, detail.others) + findings(detail.findings);

@@ -1,5 +1,6 @@
 target_sources(warpwave_offline PRIVATE
     command_line.cpp
+    completion.cpp
     help.cpp
     job_file.cpp
     json_tree.cpp

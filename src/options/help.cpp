@@ -65,6 +65,33 @@ std::string row(const Option& option, bool shows_variables) {
     return line + (option.variable.empty() ? " |\n" : fmt::format(" `{}` |\n", option.variable));
 }
 
+// The empty character in front keeps a dot or an apostrophe from being taken for a request.
+std::string as_roff(std::string_view text) {
+    std::string roff = "\\&";
+    for (const char letter : text) {
+        if (letter == '-') {
+            roff += "\\-";
+        } else if (letter == '\\') {
+            roff += "\\e";
+        } else {
+            roff += letter == '\n' ? ' ' : letter;
+        }
+    }
+    return roff;
+}
+
+std::string man_section(const Group& group) {
+    std::string entries;
+    for (const Option& option : group.options) {
+        if (option.is_hidden || option.is_only_in_files) continue;
+        entries += fmt::format(".TP\n\\fB{}\\fR\n{}\n", as_roff(spellings(option)),
+                               as_roff(description(option)));
+        if (!option.variable.empty())
+            entries += fmt::format(".br\nVariable: {}\n", option.variable);
+    }
+    return entries.empty() ? "" : fmt::format(".SS\n{}\n{}", as_roff(group.title), entries);
+}
+
 }  // namespace
 
 std::string help_text(const Table& table) {
@@ -88,6 +115,24 @@ std::string help_page(const Table& table, bool shows_variables) {
         page += shows_variables ? "| Option | Meaning | Variable |\n|---|---|---|\n"
                                 : "| Option | Meaning |\n|---|---|\n";
         for (const Option& option : group.options) page += row(option, shows_variables);
+    }
+    return page;
+}
+
+std::string man_page(const Tables& tables, std::string_view version) {
+    const Table& first = *tables.front();
+    std::string page =
+        fmt::format(".TH {0} 1 \"\" \"{0} {1}\"\n.nh\n.ad l\n.SH NAME\n{0} \\- {2}\n.SH SYNOPSIS\n",
+                    first.command, version, as_roff(first.purpose));
+    for (const Table* table : tables) {
+        page += fmt::format("\\fB{}\\fR {}\n.br\n", table->command, as_roff(table->usage));
+    }
+    for (const Table* table : tables) {
+        page += fmt::format(".SH {}\n{}\n", table->command, as_roff(table->purpose));
+        for (const std::string& line : split(std::string(table->footer), '\n')) {
+            page += fmt::format(".br\n{}\n", as_roff(line));
+        }
+        for (const Group& group : table->groups) page += man_section(group);
     }
     return page;
 }

@@ -86,11 +86,20 @@ struct Table {
     // Whether a word that is none of a list's choices ends that list, and is an operand.
     bool (*ends_list)(const std::string& word) = nullptr;
 
+    // "export", or "" for the command itself.
+    std::string_view subcommand() const {
+        const std::size_t blank = command.find(' ');
+        return blank == std::string_view::npos ? "" : command.substr(blank + 1);
+    }
+
     std::vector<const Option*> options() const;
 
     // Null if there is none.
     const Option* find(std::string_view name) const;
     const Option* find(char letter) const;
 };
+
+// A command's own, and then those of its subcommands.
+using Tables = std::vector<const Table*>;
 
 }  // namespace warpwave::options

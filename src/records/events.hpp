@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "base/ids.hpp"
+#include "records/families.hpp"
 
 // Events are the records of things that happened. They have a fixed size and carry ids, never
 // names. Enumerator values are stored in traces: append, and never renumber.
@@ -30,35 +31,6 @@ constexpr std::size_t event_kind_count = 12;
 
 // A number for each kind.
 using Counts = std::array<std::uint64_t, event_kind_count>;
-
-// Numbered as the tool API's callback tracing kinds.
-enum class Api : std::uint16_t {
-    hsa_core = 1,
-    hsa_amd = 2,
-    hsa_image = 3,
-    hsa_finalizer = 4,
-    hip_runtime = 5,
-    hip_compiler = 6,
-    marker_core = 7,
-    marker_control = 8,
-    marker_name = 9,
-    rccl = 14,
-    openmp = 15,
-    rocdecode = 18,
-    rocjpeg = 19,
-    marker_range = 21,
-    opencl = 64,
-    cuda_runtime = 65,
-    cuda_driver = 66,
-};
-
-constexpr bool is_hsa(Api api) { return api >= Api::hsa_core && api <= Api::hsa_finalizer; }
-
-// False for the APIs through which a program describes what it does on the host.
-constexpr bool drives_devices(Api api) {
-    return api != Api::marker_core && api != Api::marker_control && api != Api::marker_name &&
-           api != Api::marker_range && api != Api::openmp;
-}
 
 struct ApiCall {
     static constexpr EventKind kind = EventKind::api_call;

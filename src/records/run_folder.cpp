@@ -20,24 +20,10 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view folder_pattern = "warpwave-XXXXXX";
 
-constexpr std::array topic_settings{&Settings::opencl_calls,
-                                    &Settings::cuda_calls,
-                                    &Settings::cuda_inner_calls,
-                                    &Settings::cuda_getters,
-                                    &Settings::hip_runtime_calls,
-                                    &Settings::hip_compiler_calls,
-                                    &Settings::hsa_core_calls,
-                                    &Settings::hsa_amd_calls,
-                                    &Settings::hsa_image_calls,
-                                    &Settings::rccl_calls,
-                                    &Settings::hsa_finalizer_calls,
-                                    &Settings::rocdecode_calls,
-                                    &Settings::rocjpeg_calls,
-                                    &Settings::kernels,
-                                    &Settings::copies,
-                                    &Settings::allocations,
-                                    &Settings::scratch_memory,
-                                    &Settings::markers};
+constexpr std::array topic_settings{&Settings::cuda_inner_calls, &Settings::cuda_getters,
+                                    &Settings::kernels,          &Settings::copies,
+                                    &Settings::allocations,      &Settings::scratch_memory};
+static_assert(topic_settings.size() + family_count <= 32);
 
 std::vector<std::string> places() {
     const std::string chosen = environment_variable(run_root_variable);
@@ -126,7 +112,7 @@ bool collector_is_alive(const std::string& run_folder) {
 }
 
 std::uint32_t Settings::topics() const {
-    std::uint32_t bits = 0;
+    std::uint32_t bits = traced_families << topic_settings.size();
     for (std::size_t index = 0; index < topic_settings.size(); ++index) {
         if (this->*topic_settings[index]) bits |= 1U << index;
     }
@@ -134,6 +120,7 @@ std::uint32_t Settings::topics() const {
 }
 
 void Settings::set_topics(std::uint32_t topics) {
+    traced_families = topics >> topic_settings.size();
     for (std::size_t index = 0; index < topic_settings.size(); ++index) {
         this->*topic_settings[index] = (topics >> index & 1) != 0;
     }

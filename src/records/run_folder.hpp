@@ -86,24 +86,13 @@ struct RankChoice {
 };
 
 struct Settings {
-    bool opencl_calls = false;
-    bool cuda_calls = false;
-    bool cuda_inner_calls = false;  // the driver calls that the CUDA runtime makes
+    std::uint32_t traced_families = 0;  // one bit for each
+    bool cuda_inner_calls = false;      // the driver calls that the CUDA runtime makes
     bool cuda_getters = false;
-    bool hip_runtime_calls = false;
-    bool hip_compiler_calls = false;
-    bool hsa_core_calls = false;
-    bool hsa_amd_calls = false;
-    bool hsa_image_calls = false;
-    bool hsa_finalizer_calls = false;
-    bool rccl_calls = false;
-    bool rocdecode_calls = false;
-    bool rocjpeg_calls = false;
     bool kernels = false;
     bool copies = false;
     bool allocations = false;
     bool scratch_memory = false;
-    bool markers = false;
     std::uint32_t openmp_operations = 0;  // one bit for each
     Counting counting = Counting::nothing;
     bool batches_replays = false;
@@ -124,18 +113,19 @@ struct Settings {
     std::uint64_t max_stall_ns = 10'000 * ns_per_ms;  // the longest that the program is held up
 
     static void fields(auto& self, auto& visit) {
-        visit(self.opencl_calls, self.cuda_calls, self.cuda_inner_calls, self.cuda_getters,
-              self.hip_runtime_calls, self.hip_compiler_calls, self.hsa_core_calls,
-              self.hsa_amd_calls, self.hsa_image_calls, self.hsa_finalizer_calls, self.rccl_calls,
-              self.rocdecode_calls, self.rocjpeg_calls, self.kernels, self.copies, self.allocations,
-              self.scratch_memory, self.markers, self.openmp_operations, self.renames_kernels,
-              self.starts_paused, self.counts_resumes, self.ticks, self.max_stall_ns, self.counting,
-              self.inspects_kernels, self.probes_kernels, self.adds_source_lines,
-              self.stores_environment, self.periods, self.launch_ns, self.ranks, self.awaits_start,
-              self.launch_ticks, self.records_stacks, self.batches_replays);
+        visit(self.traced_families, self.cuda_inner_calls, self.cuda_getters, self.kernels,
+              self.copies, self.allocations, self.scratch_memory, self.openmp_operations,
+              self.renames_kernels, self.starts_paused, self.counts_resumes, self.ticks,
+              self.max_stall_ns, self.counting, self.inspects_kernels, self.probes_kernels,
+              self.adds_source_lines, self.stores_environment, self.periods, self.launch_ns,
+              self.ranks, self.awaits_start, self.launch_ticks, self.records_stacks,
+              self.batches_replays);
     }
 
-    // What is traced, one bit for each of the settings from opencl_calls to markers.
+    bool traces(Api api) const { return (traced_families >> index_of(api) & 1) != 0; }
+    void trace(Api api) { traced_families |= 1U << index_of(api); }
+
+    // What is traced: the settings up to scratch_memory, as bits.
     std::uint32_t topics() const;
     void set_topics(std::uint32_t topics);
 };

@@ -25,9 +25,10 @@ using records::Api;
 using runtime::ObservedCall;
 using runtime::Topic;
 
-constexpr std::array topics{Topic::hip_runtime_calls, Topic::hip_compiler_calls,
-                            Topic::hsa_core_calls,    Topic::hsa_amd_calls,
-                            Topic::hsa_image_calls,   Topic::marker_core_calls};
+constexpr std::array topics{
+    runtime::topic_of(records::Api::hip_runtime), runtime::topic_of(records::Api::hip_compiler),
+    runtime::topic_of(records::Api::hsa_core),    runtime::topic_of(records::Api::hsa_amd),
+    runtime::topic_of(records::Api::hsa_image),   Topic::marker_core_calls};
 
 std::uint32_t process_id = 0;
 

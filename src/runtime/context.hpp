@@ -38,25 +38,17 @@ class Subscriber {
     virtual void on_loss(const records::Loss& loss) noexcept = 0;
 };
 
+// The first are the calls of each family.
 enum class Topic : std::uint8_t {
-    opencl_calls,
-    cuda_runtime_calls,
-    cuda_driver_calls,
-    cuda_inner_driver_calls,  // those made on behalf of another CUDA call
-    hip_runtime_calls,
-    hip_compiler_calls,
-    hsa_core_calls,
-    hsa_amd_calls,
-    hsa_image_calls,
-    hsa_finalizer_calls,
-    rccl_calls,
-    rocdecode_calls,
-    rocjpeg_calls,
-    marker_core_calls,
-    marker_control_calls,
-    marker_name_calls,
-    marker_ranges,
-    openmp_events,
+    opencl_calls = index_of(records::Api::opencl),
+    cuda_runtime_calls = index_of(records::Api::cuda_runtime),
+    cuda_driver_calls = index_of(records::Api::cuda_driver),
+    marker_core_calls = index_of(records::Api::marker_core),
+    marker_control_calls = index_of(records::Api::marker_control),
+    marker_name_calls = index_of(records::Api::marker_name),
+    marker_ranges = index_of(records::Api::marker_range),
+    openmp_events = index_of(records::Api::openmp),
+    cuda_inner_driver_calls = records::family_count,  // those made on behalf of another CUDA call
     kernels,
     copies,
     allocations,
@@ -71,16 +63,12 @@ constexpr std::size_t topic_count = number(Topic::retirements) + 1;
 constexpr std::size_t call_topic_count = number(Topic::kernels);
 constexpr std::size_t max_operations = 2048;
 
+constexpr Topic topic_of(records::Api api) { return static_cast<Topic>(index_of(api)); }
+
 // The API whose calls are published under `topic`.
 constexpr records::Api api_of(Topic topic) {
-    using records::Api;
-    constexpr std::array<Api, call_topic_count> apis{
-        Api::opencl,       Api::cuda_runtime,  Api::cuda_driver,    Api::cuda_driver,
-        Api::hip_runtime,  Api::hip_compiler,  Api::hsa_core,       Api::hsa_amd,
-        Api::hsa_image,    Api::hsa_finalizer, Api::rccl,           Api::rocdecode,
-        Api::rocjpeg,      Api::marker_core,   Api::marker_control, Api::marker_name,
-        Api::marker_range, Api::openmp};
-    return apis[number(topic)];
+    return topic == Topic::cuda_inner_driver_calls ? records::Api::cuda_driver
+                                                   : records::families[number(topic)].api;
 }
 
 // The listeners to something at one moment. It is never changed or freed, so work keeps its

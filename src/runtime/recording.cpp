@@ -126,31 +126,20 @@ void choose_topics(std::uint32_t topics) {
     records::Settings wanted;
     wanted.set_topics(topics);
     const Context::Filter all = [](const records::Operation&) { return true; };
-    const Context::Filter cuda = [getters = wanted.cuda_getters](const records::Operation& call) {
+    const Context::Filter calls = [getters = wanted.cuda_getters](const records::Operation& call) {
         return getters || !call.is_getter;
     };
     const auto choose = [](Topic topic, bool is_wanted, const Context::Filter& filter) {
         recorder_context.load()->subscribe(topic, is_wanted ? filter : nullptr);
     };
-    choose(Topic::opencl_calls, wanted.opencl_calls, all);
-    choose(Topic::cuda_runtime_calls, wanted.cuda_calls, cuda);
-    choose(Topic::cuda_driver_calls, wanted.cuda_calls, cuda);
-    choose(Topic::cuda_inner_driver_calls, wanted.cuda_inner_calls, cuda);
-    choose(Topic::hip_runtime_calls, wanted.hip_runtime_calls, all);
-    choose(Topic::hip_compiler_calls, wanted.hip_compiler_calls, all);
-    choose(Topic::hsa_core_calls, wanted.hsa_core_calls, all);
-    choose(Topic::hsa_amd_calls, wanted.hsa_amd_calls, all);
-    choose(Topic::hsa_image_calls, wanted.hsa_image_calls, all);
-    choose(Topic::hsa_finalizer_calls, wanted.hsa_finalizer_calls, all);
-    choose(Topic::rccl_calls, wanted.rccl_calls, all);
-    choose(Topic::rocdecode_calls, wanted.rocdecode_calls, all);
-    choose(Topic::rocjpeg_calls, wanted.rocjpeg_calls, all);
+    for (const records::Family& family : records::families) {
+        if (family.flag != nullptr) choose(topic_of(family.api), wanted.traces(family.api), calls);
+    }
+    choose(Topic::cuda_inner_driver_calls, wanted.cuda_inner_calls, calls);
     choose(Topic::kernels, wanted.kernels, all);
     choose(Topic::copies, wanted.copies, all);
     choose(Topic::allocations, wanted.allocations, all);
     choose(Topic::scratch_memory, wanted.scratch_memory, all);
-    choose(Topic::marker_ranges, wanted.markers, all);
-    choose(Topic::marker_control_calls, wanted.markers, all);
 }
 
 void switch_recording(bool is_on) {

@@ -22,39 +22,41 @@ struct Feed {
     }
 };
 
-#define WARPWAVE_FEED(topic, PREFIX, KIND)                                                       \
-    Feed {                                                                                       \
-        runtime::Topic::topic, PREFIX##_CALLBACK_TRACING_##KIND, PREFIX##_BUFFER_TRACING_##KIND, \
-            PREFIX##_EXTERNAL_CORRELATION_REQUEST_##KIND                                         \
+#define WARPWAVE_FEED(topic, PREFIX, KIND)                                       \
+    Feed {                                                                       \
+        topic, PREFIX##_CALLBACK_TRACING_##KIND, PREFIX##_BUFFER_TRACING_##KIND, \
+            PREFIX##_EXTERNAL_CORRELATION_REQUEST_##KIND                         \
     }
 
 // In the order of the topics.
 inline constexpr std::array<Feed, runtime::topic_count> feeds{
-    WARPWAVE_FEED(opencl_calls, WARPWAVE, OPENCL_API),
-    WARPWAVE_FEED(cuda_runtime_calls, WARPWAVE, CUDA_RUNTIME_API),
-    WARPWAVE_FEED(cuda_driver_calls, WARPWAVE, CUDA_DRIVER_API),
-    WARPWAVE_FEED(cuda_inner_driver_calls, WARPWAVE, CUDA_DRIVER_API),
-    WARPWAVE_FEED(hip_runtime_calls, ROCPROFILER, HIP_RUNTIME_API)
+    WARPWAVE_FEED(runtime::topic_of(records::Api::opencl), WARPWAVE, OPENCL_API),
+    WARPWAVE_FEED(runtime::topic_of(records::Api::cuda_runtime), WARPWAVE, CUDA_RUNTIME_API),
+    WARPWAVE_FEED(runtime::topic_of(records::Api::cuda_driver), WARPWAVE, CUDA_DRIVER_API),
+    WARPWAVE_FEED(runtime::topic_of(records::Api::hip_runtime), ROCPROFILER, HIP_RUNTIME_API)
         .with_arguments(ROCPROFILER_BUFFER_TRACING_HIP_RUNTIME_API_EXT),
-    WARPWAVE_FEED(hip_compiler_calls, ROCPROFILER, HIP_COMPILER_API)
+    WARPWAVE_FEED(runtime::topic_of(records::Api::hip_compiler), ROCPROFILER, HIP_COMPILER_API)
         .with_arguments(ROCPROFILER_BUFFER_TRACING_HIP_COMPILER_API_EXT),
-    WARPWAVE_FEED(hsa_core_calls, ROCPROFILER, HSA_CORE_API),
-    WARPWAVE_FEED(hsa_amd_calls, ROCPROFILER, HSA_AMD_EXT_API),
-    WARPWAVE_FEED(hsa_image_calls, ROCPROFILER, HSA_IMAGE_EXT_API),
-    WARPWAVE_FEED(hsa_finalizer_calls, ROCPROFILER, HSA_FINALIZE_EXT_API),
-    WARPWAVE_FEED(rccl_calls, ROCPROFILER, RCCL_API),
-    WARPWAVE_FEED(rocdecode_calls, ROCPROFILER, ROCDECODE_API)
+    WARPWAVE_FEED(runtime::topic_of(records::Api::hsa_core), ROCPROFILER, HSA_CORE_API),
+    WARPWAVE_FEED(runtime::topic_of(records::Api::hsa_amd), ROCPROFILER, HSA_AMD_EXT_API),
+    WARPWAVE_FEED(runtime::topic_of(records::Api::hsa_image), ROCPROFILER, HSA_IMAGE_EXT_API),
+    WARPWAVE_FEED(runtime::topic_of(records::Api::hsa_finalizer), ROCPROFILER,
+                  HSA_FINALIZE_EXT_API),
+    WARPWAVE_FEED(runtime::topic_of(records::Api::rccl), ROCPROFILER, RCCL_API),
+    WARPWAVE_FEED(runtime::topic_of(records::Api::rocdecode), ROCPROFILER, ROCDECODE_API)
         .with_arguments(ROCPROFILER_BUFFER_TRACING_ROCDECODE_API_EXT),
-    WARPWAVE_FEED(rocjpeg_calls, ROCPROFILER, ROCJPEG_API),
-    WARPWAVE_FEED(marker_core_calls, ROCPROFILER, MARKER_CORE_API),
-    WARPWAVE_FEED(marker_control_calls, ROCPROFILER, MARKER_CONTROL_API),
-    WARPWAVE_FEED(marker_name_calls, ROCPROFILER, MARKER_NAME_API),
-    WARPWAVE_FEED(marker_ranges, ROCPROFILER, MARKER_CORE_RANGE_API),
-    WARPWAVE_FEED(openmp_events, ROCPROFILER, OMPT),
-    WARPWAVE_FEED(kernels, ROCPROFILER, KERNEL_DISPATCH),
-    WARPWAVE_FEED(copies, ROCPROFILER, MEMORY_COPY),
-    WARPWAVE_FEED(allocations, ROCPROFILER, MEMORY_ALLOCATION),
-    WARPWAVE_FEED(scratch_memory, ROCPROFILER, SCRATCH_MEMORY),
+    WARPWAVE_FEED(runtime::topic_of(records::Api::rocjpeg), ROCPROFILER, ROCJPEG_API),
+    WARPWAVE_FEED(runtime::topic_of(records::Api::marker_core), ROCPROFILER, MARKER_CORE_API),
+    WARPWAVE_FEED(runtime::topic_of(records::Api::marker_control), ROCPROFILER, MARKER_CONTROL_API),
+    WARPWAVE_FEED(runtime::topic_of(records::Api::marker_name), ROCPROFILER, MARKER_NAME_API),
+    WARPWAVE_FEED(runtime::topic_of(records::Api::marker_range), ROCPROFILER,
+                  MARKER_CORE_RANGE_API),
+    WARPWAVE_FEED(runtime::topic_of(records::Api::openmp), ROCPROFILER, OMPT),
+    WARPWAVE_FEED(runtime::Topic::cuda_inner_driver_calls, WARPWAVE, CUDA_DRIVER_API),
+    WARPWAVE_FEED(runtime::Topic::kernels, ROCPROFILER, KERNEL_DISPATCH),
+    WARPWAVE_FEED(runtime::Topic::copies, ROCPROFILER, MEMORY_COPY),
+    WARPWAVE_FEED(runtime::Topic::allocations, ROCPROFILER, MEMORY_ALLOCATION),
+    WARPWAVE_FEED(runtime::Topic::scratch_memory, ROCPROFILER, SCRATCH_MEMORY),
     Feed{runtime::Topic::streams, ROCPROFILER_CALLBACK_TRACING_HIP_STREAM},
     Feed{runtime::Topic::code_objects, ROCPROFILER_CALLBACK_TRACING_CODE_OBJECT},
     Feed{runtime::Topic::runtime_starts, ROCPROFILER_CALLBACK_TRACING_RUNTIME_INITIALIZATION,

@@ -26,10 +26,10 @@ enum class Family : std::uint8_t {
 constexpr std::size_t family_count = number(Family::rocjpeg) + 1;
 
 constexpr runtime::Topic topic_of(Family family) {
-    return static_cast<runtime::Topic>(number(runtime::Topic::hip_runtime_calls) + number(family));
+    return static_cast<runtime::Topic>(index_of(records::Api::hip_runtime) + number(family));
 }
-static_assert(topic_of(Family::hsa_core) == runtime::Topic::hsa_core_calls &&
-              topic_of(Family::rocjpeg) == runtime::Topic::rocjpeg_calls);
+static_assert(api_of(topic_of(Family::hsa_core)) == records::Api::hsa_core &&
+              api_of(topic_of(Family::rocjpeg)) == records::Api::rocjpeg);
 
 struct Function {
     Family family;

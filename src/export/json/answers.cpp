@@ -48,7 +48,8 @@ class SummaryWriter {
         rows("copies", rows_of(Domain::memory_copy), [&](const Row& row) { write_bytes(row); });
         rows("allocations", rows_of(Domain::memory_allocation),
              [&](const Row& row) { out_.field("bytes", row.size_bytes); });
-        rows("calls", calls(), [&](const Row& row) { out_.field("api", name_of(row.domain)); });
+        rows("calls", calls(),
+             [&](const Row& row) { out_.field("api", analysis::name_of(row.domain)); });
         rows("ranges", rows_of(Domain::marker_api), [&](const Row& row) { write_range(row); });
         write_limits(analysis::limits_of(study_.profile));
         if (const auto overhead = analysis::overhead_of(study_); !overhead.unknown) {
@@ -81,10 +82,8 @@ class SummaryWriter {
     }
 
     std::vector<Row> calls() const {
-        std::vector<Row> all;
-        for (const Domain domain :
-             {Domain::opencl_api, Domain::cuda_api, Domain::hip_api, Domain::hsa_api,
-              Domain::rccl_api, Domain::rocdecode_api, Domain::rocjpeg_api, Domain::openmp}) {
+        std::vector<Row> all = rows_of(Domain::openmp);
+        for (const Domain domain : analysis::library_domains()) {
             all.insert(all.end(), rows_of(domain).begin(), rows_of(domain).end());
         }
         analysis::sort_rows(all);

@@ -159,17 +159,17 @@ void write_messages(Writer& out, const Process& process) {
 
 void write_trace_records(Writer& out, const Process& process) {
     write_events<KernelDispatch>(out, process, "kernel_dispatch");
-    for (const Domain domain :
-         {Domain::hip_api, Domain::hsa_api, Domain::marker_api, Domain::rccl_api}) {
-        write_calls(out, process, domain);
-    }
+    constexpr std::array first{Domain::hip_api, Domain::hsa_api, Domain::marker_api,
+                               Domain::rccl_api};
+    for (const Domain domain : first) write_calls(out, process, domain);
     write_events<MemoryCopy>(out, process, "memory_copy");
     write_events<MemoryAllocation>(out, process, "memory_allocation");
     write_events<ScratchMemory>(out, process, "scratch_memory");
-    for (const Domain domain : {Domain::rocdecode_api, Domain::rocjpeg_api, Domain::opencl_api,
-                                Domain::cuda_api, Domain::openmp}) {
-        write_calls(out, process, domain);
+    for (const records::DomainNames& names : records::domains) {
+        if (names.library.empty() || std::ranges::count(first, names.domain) > 0) continue;
+        write_calls(out, process, names.domain);
     }
+    write_calls(out, process, Domain::openmp);
 }
 
 }  // namespace warpwave::exports::json

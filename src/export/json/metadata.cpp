@@ -46,7 +46,7 @@ Options output_settings(const Request& request, bool renames_kernels) {
             {"summary_file", settings.tables.destination},
             {"csv_output", settings.formats.contains(Format::csv)},
             {"json_output", settings.formats.contains(Format::json)},
-            {"pftrace_output", settings.formats.contains(Format::perfetto)},
+            {"pftrace_output", settings.formats.contains(Format::pftrace)},
             {"otf2_output", settings.formats.contains(Format::otf2)},
             {"summary_output", settings.tables.is_wanted()},
             {"rocpd_output", settings.formats.contains(Format::rocpd)},

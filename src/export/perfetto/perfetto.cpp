@@ -44,7 +44,7 @@ void write_events(perfetto::Process& process, std::size_t index) {
 
 }  // namespace
 
-Paths write_perfetto(const Request& request) {
+Paths write_pftrace(const Request& request) {
     const std::string path = request.prefix + "_results.pftrace";
     perfetto::Packets packets(path);
     const std::vector<analysis::Source>& sources = request.timeline.sources;

@@ -1,4 +1,4 @@
-.PHONY: all demo test sanitize soak fuzz lint bench bench-gpu clean
+.PHONY: all demo packages test test-packages sanitize soak fuzz lint bench bench-gpu clean
 
 all:
 	cmake --preset default $(CMAKE_FLAGS)
@@ -10,6 +10,12 @@ demo:
 	cmake --build --preset product
 	tools/demo
 
+packages:
+	tools/install-packages packages
+	cmake --preset default $(CMAKE_FLAGS)
+	cmake --build --preset product
+	cpack --config build/CPackConfig.cmake -B build/packages
+
 test:
 	tools/install-packages test
 	tools/install-conda-rocm
@@ -18,6 +24,9 @@ test:
 	ctest --preset default --parallel $$(nproc)
 	@if nvidia-smi -L >/dev/null 2>&1 && [ -e build/tests/bin/cuda_work ]; then tests/gpu/run; \
 	else echo "Not run: tests/gpu/run, which needs an NVIDIA GPU and a build with CUDA."; fi
+
+test-packages: packages
+	/usr/bin/python3 -m pytest tests/packages
 
 sanitize: all
 	CMAKE_FLAGS="$(CMAKE_FLAGS)" tools/sanitize address
@@ -33,7 +42,7 @@ fuzz:
 
 lint:
 	tools/install-packages lint
-	cmake --preset default $(CMAKE_FLAGS)
+	cmake --preset lint $(CMAKE_FLAGS)
 	tools/lint
 
 bench:

@@ -86,6 +86,14 @@ def print_added(work: str, bare: Contender, *others: Contender) -> None:
         print(f"  {other.name:36} adds {spread(other.added_ns(work, bare), '.1f')}")
 
 
+def estimate_of_calls() -> bool:
+    """On a shorter run, as the summary has to read every record."""
+    counts, rounds = {"calls": CALLS // 25}, 5
+    bare, ours = Contender("bare", STORM), traced("--runtime-trace --stats")
+    take_turns([bare, ours], counts, rounds)
+    return judge_estimate(ours.outputs[0], added_in_all_ns(ours, bare, counts, rounds))
+
+
 def calls() -> list[bool]:
     rounds = 7
     bare, ours = Contender("bare", STORM), traced("--runtime-trace")
@@ -109,7 +117,7 @@ def calls() -> list[bool]:
         *verdicts,
         judge(f"at most 1.2 times one thread's: {spread(growth, '.2f')}", median(growth) <= 1.2),
         judge(f"at most 4 bytes a call: {sizes[1]:.2f}; LTTng-UST {sizes[0]:.1f}", sizes[1] <= 4),
-        judge_estimate(ours.outputs[0], median(added_ns) * call_count),
+        estimate_of_calls(),
     ]
 
 
@@ -120,18 +128,17 @@ def untraced_calls() -> list[bool]:
         take_turns([bare, *others], {"calls": CALLS // 25}, 20)
     print("\nA call while paused or filtered out, ns")
     print_added("calls", bare, *others)
-    return [
-        judge("at most 3 ns", all(median(each.added_ns("calls", bare)) <= 3 for each in others))
-    ]
+    most_ns = max(median(each.added_ns("calls", bare)) for each in others)
+    return [judge("at most 3 ns", most_ns <= 3)]
 
 
 def launches() -> list[bool]:
-    rounds = 20
+    counts, rounds = {"launches": LAUNCHES}, 20
     pinned = ("taskset", "-c", str(max(os.sched_getaffinity(0))))
-    bare, ours = Contender("bare", (*pinned, *STORM)), traced("--kernel-trace", *pinned)
+    bare, ours = Contender("bare", (*pinned, *STORM)), traced("--kernel-trace --stats", *pinned)
     floor = Contender("floor: it reads its events' times", (*pinned, *STORM, "1"))
     for _ in range(5):
-        take_turns([bare, floor, ours], {"launches": LAUNCHES}, rounds)
+        take_turns([bare, floor, ours], counts, rounds)
         kernels = require_whole_trace(ours.outputs[-1], (rounds + 1) * LAUNCHES)
     print("\nA launch on PoCL, pinned to one core, ns")
     print_added("launches", bare, floor, ours)
@@ -141,9 +148,7 @@ def launches() -> list[bool]:
     return [
         judge(f"at most 1.25 times bare: {spread(ratios, '.2f')}", median(ratios) <= 1.25),
         judge(f"at most 12 bytes a kernel: {size:.1f}", size <= 12),
-        judge_estimate(
-            ours.outputs[0], added_in_all_ns(ours, bare, {"launches": LAUNCHES}, rounds)
-        ),
+        judge_estimate(ours.outputs[0], added_in_all_ns(ours, bare, counts, rounds)),
     ]
 
 

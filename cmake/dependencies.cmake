@@ -1,5 +1,9 @@
 find_package(Threads REQUIRED)
-find_package(fmt REQUIRED)
+find_package(fmt QUIET)
+if(NOT fmt_FOUND)
+    message(FATAL_ERROR "The build needs fmt and other libraries. On Debian or Ubuntu, the "
+                        "repository's tools/install-packages installs them; elsewhere it lists them.")
+endif()
 find_package(nlohmann_json REQUIRED)
 find_package(OpenCL REQUIRED)
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_writer.hpp REQUIRED)

@@ -22,14 +22,3 @@ elseif(WARPWAVE_SANITIZER STREQUAL fuzzer)
 elseif(WARPWAVE_SANITIZER)
     message(FATAL_ERROR "WARPWAVE_SANITIZER must be address, thread or fuzzer")
 endif()
-
-# Without optimisation, the standard headers are most of the work.
-function(precompile_when_sanitized)
-    foreach(target IN LISTS ARGN)
-        if(WARPWAVE_SANITIZER AND TARGET ${target})
-            target_precompile_headers(${target} PRIVATE
-                <algorithm> <atomic> <filesystem> <functional> <map> <memory> <mutex> <optional>
-                <set> <span> <string> <thread> <unordered_map> <variant> <vector>)
-        endif()
-    endforeach()
-endfunction()

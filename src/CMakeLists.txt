@@ -1,5 +1,7 @@
 add_custom_target(product)
 include_directories(${CMAKE_CURRENT_SOURCE_DIR})
+# The build tree is laid out as the installed one. packaging/ gives each library its search path.
+set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
 add_compile_options(-fno-semantic-interposition -ffunction-sections ${PRODUCT_SANITIZER_OPTIONS})
 
 # What the profiled program and the warpwave process have in common.
@@ -78,5 +80,8 @@ foreach(folder trace symbols collector analysis export options cli drop_in)
     add_subdirectory(${folder})
 endforeach()
 
-precompile_when_sanitized(warpwave_runtime_objects rocprofiler-sdk warpwave-opencl warpwave-amd
-                          warpwave_offline warpwave_command)
+compile_together(warpwave_offline warpwave_json warpwave_command)
+precompile_standard_headers(rocprofiler-sdk warpwave-opencl warpwave-cuda warpwave-amd)
+if(WARPWAVE_SANITIZER)  # if it optimises them, GCC 12 finds array bounds that are not exceeded
+    precompile_standard_headers(warpwave_runtime_objects)
+endif()

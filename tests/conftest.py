@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 pytest.register_assert_rewrite(
-    "example_tools", "finding_cases", "five_formats", "harness", "live", "live_cases"
+    "example_tools", "finding_cases", "five_formats", "harness", "installed", "live", "live_cases"
 )
 
 # A shell starts its background jobs with SIGINT ignored, which the tests' programs would inherit.
@@ -14,6 +14,12 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 if "TEST_SANITIZER_LIBRARIES" in os.environ:
     os.environ["LD_PRELOAD"] = os.environ["TEST_SANITIZER_LIBRARIES"]
+
+
+@pytest.fixture(autouse=True)
+def no_fork_under_a_sanitizer(request):
+    if "TEST_SANITIZER" in os.environ and "fork" in request.node.name.lower():
+        pytest.skip("a child hangs if another thread was in the sanitizer's allocator")
 
 
 @pytest.fixture(autouse=True)

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs clang-tidy on every source of the configured build, or on those named."""
+"""Runs clang-tidy on every source of the preset `lint`, or on those named."""
 
 import json
 import os
@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 ROOT = Path(__file__).resolve().parent.parent
-BUILD = ROOT / "build"
+BUILD = ROOT / "build/lint"
 
 # The path analysis gives up on a function after this many states. With its default of 225,000,
 # most of the run goes on the few functions that reach the limit.

@@ -14,10 +14,12 @@ def command() -> Path | None:
     """That of WARPWAVE_COMMAND, of the tree that holds this package, or on the path."""
     if chosen := os.environ.get("WARPWAVE_COMMAND"):
         return Path(chosen)
-    for folder in Path(__file__).resolve().parents[2:4]:
-        for place in ("bin/warpwave", "build/bin/warpwave"):
-            if (folder / place).is_file():
-                return folder / place
+    above = Path(__file__).resolve().parents
+    places = [folder / "opt/warpwave/bin/warpwave" for folder in above[1:5]]  # the wheel's
+    for folder in above[2:4]:
+        places += [folder / "bin/warpwave", folder / "build/bin/warpwave"]
+    if beside := next((place for place in places if place.is_file()), None):
+        return beside
     found = shutil.which("warpwave")
     return Path(found).resolve() if found else None
 

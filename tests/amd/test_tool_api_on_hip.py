@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from amd_runtimes import RUNTIMES
+from harness import IS_SANITIZED, PROGRAMS
 from tool_api.cases import cases, run_case
 
 PROGRAM = "tool_api_hip_tests"
@@ -24,6 +25,12 @@ def runs(request):
     pool.shutdown(cancel_futures=True)
 
 
-@pytest.mark.parametrize("case", list(cases(RUNTIMES[0].program(PROGRAM))))
+def chosen_cases():
+    """Under a sanitizer, the tool API's shared cases are left to OpenCL, where they are quick."""
+    shared = set(cases(PROGRAMS / "tool_api_tests")) if IS_SANITIZED else set()
+    return [case for case in cases(RUNTIMES[0].program(PROGRAM)) if case not in shared]
+
+
+@pytest.mark.parametrize("case", chosen_cases())
 def test(amd, case, runs, request):
     runs[request.node].result()

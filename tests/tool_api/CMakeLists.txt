@@ -20,6 +20,8 @@ add_library(counting_cases OBJECT
     counting/catalogue_test.cpp)
 target_link_libraries(counting_cases PUBLIC tool_api_support)
 
+compile_together(tool_api_cases counting_cases)
+
 add_library(sampling_cases OBJECT sampling/sampling_test.cpp)
 target_link_libraries(sampling_cases PUBLIC tool_api_support)
 

@@ -4,15 +4,13 @@ target_link_libraries(warpwave-markers
     PUBLIC warpwave_public_headers PRIVATE warpwave-runtime warpwave_common)
 link_as_injected(warpwave-markers exports.map)
 
-# Each is also linked into a folder that the command puts on the program's search path. Found
-# there, it has that folder as its $ORIGIN.
+# Each is also linked into a folder that the command puts on the program's search path.
 function(add_roctx_library target version exports)
     add_library(${target} SHARED ${ARGN})
     target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src)
     target_link_libraries(${target} PUBLIC warpwave_public_headers PRIVATE warpwave-markers)
     set_target_properties(${target} PROPERTIES
-        SOVERSION ${version} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
-        BUILD_RPATH "$ORIGIN/..")
+        SOVERSION ${version} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
     link_as_injected(${target} ${exports})
 
     set(folder ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/roctx)

@@ -9,7 +9,7 @@
 
 namespace {
 
-constexpr uint64_t data = ROCPROFILER_SPM_RECORD_FLAG_DATA;
+constexpr uint64_t data_flag = ROCPROFILER_SPM_RECORD_FLAG_DATA;
 constexpr uint64_t loss = ROCPROFILER_SPM_RECORD_FLAG_DATA_LOSS;
 constexpr uint64_t end = ROCPROFILER_SPM_RECORD_FLAG_DISPATCH_END;
 
@@ -29,7 +29,7 @@ void expect_whole_stream(const Results& batches, const Workload& work) {
     uint64_t last_end_ns = 0;
     double total = 0;
     for (const Result& batch : std::span(batches).first(batches.size() - 1)) {
-        EXPECT_EQ(batch.flags, data);
+        EXPECT_EQ(batch.flags, data_flag);
         ASSERT_EQ(batch.records.size() % sample.size(), 0U);
         for (size_t index = 0; index < batch.records.size(); ++index) {
             ASSERT_EQ(batch.records[index].id, sample[index % sample.size()]);
@@ -113,7 +113,7 @@ TEST(Streams, AndCountersOfOneDispatchEachGoToTheirOwnService) {
     const std::string messages = testing::internal::GetCapturedStderr();
     ASSERT_EQ(counting.count(), 1U);
     const CounterRecords counted = counting.results()[0].records;
-    const bool was_streamed = streaming.results().at(0).flags == data;
+    const bool was_streamed = streaming.results().at(0).flags == data_flag;
     EXPECT_EQ(streaming.results().back().flags, end);
     if (was_streamed) expect_whole_stream(streaming.results(), work);
     if (!counted.empty()) {

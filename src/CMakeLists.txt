@@ -69,7 +69,7 @@ target_include_directories(warpwave_offline SYSTEM PRIVATE ${LIBDW_INCLUDE_DIR})
 add_library(warpwave_command STATIC)
 target_link_libraries(warpwave_command PUBLIC warpwave_offline)
 
-add_executable(warpwave cli/main.cpp)
+add_executable(warpwave main.cpp)
 target_link_libraries(warpwave PRIVATE warpwave_command)
 target_link_options(warpwave PRIVATE -static-libstdc++)
 set_source_files_properties(cli/options.cpp PROPERTIES

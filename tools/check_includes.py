@@ -42,8 +42,9 @@ ALLOWED = {
     "export/otf2": EXPORT | {"export/slices"},
     "export/rocpd": EXPORT | {"export/json"},
     "options": {"base"},
-    "cli": EXPORT | {"collector", "options", "export/html", "export/json", "drop_in"},
+    "cli": EXPORT | {"collector", "options", "export/html", "export/json", "export/rocpd"},
     "drop_in": EXPORT | {"collector", "options", "cli", "export/json", "export/rocpd"},
+    ".": {"base", "collector", "cli", "drop_in"},  # main.cpp
 }
 VENDOR_HEADERS = {
     "CL/": "backends/opencl",

@@ -4,6 +4,8 @@
 
 #include "analysis/sample_names.hpp"
 #include "base/error.hpp"
+#include "base/file.hpp"
+#include "base/spelling.hpp"
 #include "symbols/resolve.hpp"
 #include "symbols/source_files.hpp"
 
@@ -66,9 +68,7 @@ struct Pool {
 
 std::string stall_name(const Key& key, const trace::Catalog& catalog) {
     if (key.stall != TextId::none) return catalog.text(key.stall);
-    std::string name(stall_reason_name(key.stall_reason));
-    for (char& letter : name) letter = static_cast<char>(tolower(letter));
-    return name;
+    return lower_case(std::string(stall_reason_name(key.stall_reason)));
 }
 
 std::vector<Pool> pool_weights(const auto& weights, const trace::Catalog& catalog) {
@@ -148,7 +148,7 @@ class Arranger {
         const auto code = catalog_.codes.find(object);
         if (code == catalog_.codes.end()) return "(unknown code object)";
         const std::string& name = code->second.name;
-        return "(in " + name.substr(name.rfind('/') + 1) + ")";
+        return "(in " + std::string(file_name(name)) + ")";
     }
 
     std::uint64_t offset_in_function(const Place& place, const std::string& function) const {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/bare_name.hpp"
+#include "base/file.hpp"
 #include "base/kernel_names.hpp"
 
 namespace warpwave::analysis {
@@ -21,8 +22,6 @@ std::string_view backward_step(std::string_view function) {
     const std::string_view step = function.substr(0, function.find_first_of("_:("));
     return step.find("Backward") != std::string_view::npos ? step : "";
 }
-
-std::string_view file_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
 bool starts_with_any(std::string_view text, Parts parts) {
     return std::ranges::any_of(parts,

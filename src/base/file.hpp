@@ -68,4 +68,9 @@ class Mapping {
 std::optional<std::string> read_small_file(const std::string& path,
                                            std::size_t max_bytes = 16 << 20);
 
+// What follows the last slash.
+inline std::string_view file_name(std::string_view path) {
+    return path.substr(path.rfind('/') + 1);
+}
+
 }  // namespace warpwave

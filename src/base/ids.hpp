@@ -26,4 +26,7 @@ constexpr auto number(Enum value) {
     return static_cast<__underlying_type(Enum)>(value);
 }
 
+// Its place among the agents, of which the host is the first.
+constexpr std::uint32_t node_of(AgentId agent) { return number(agent) - number(AgentId::host); }
+
 }  // namespace warpwave

@@ -75,4 +75,12 @@ std::vector<std::string> split(std::string_view text, char separator) {
     return pieces;
 }
 
+std::uint64_t available_host_bytes() {
+    const std::string text = read_small_file("/proc/meminfo").value_or("");
+    const std::string key = "MemAvailable:";
+    const std::size_t place = text.find(key);
+    if (place == std::string::npos) return ~std::uint64_t{0};
+    return std::strtoull(&text[place + key.size()], nullptr, 10) << 10;
+}
+
 }  // namespace warpwave

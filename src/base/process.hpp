@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -30,5 +31,8 @@ void print_message(std::string_view text);
 
 // The non-empty pieces of `text`.
 std::vector<std::string> split(std::string_view text, char separator);
+
+// What can be allocated without swapping, or the largest number if the system does not say.
+std::uint64_t available_host_bytes();
 
 }  // namespace warpwave

@@ -30,6 +30,20 @@ bool equal_ignoring_case(std::string_view one, std::string_view other) {
     return std::ranges::equal(one, other, {}, lower, lower);
 }
 
+std::string lower_case(std::string text) {
+    for (char& letter : text) {
+        if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
+    }
+    return text;
+}
+
+std::string upper_case(std::string text) {
+    for (char& letter : text) {
+        if (letter >= 'a' && letter <= 'z') letter -= 'a' - 'A';
+    }
+    return text;
+}
+
 std::string_view nearest_name(std::string_view typed, const std::vector<std::string_view>& names) {
     std::string_view nearest;
     std::size_t to_beat = std::min<std::size_t>(typed.size() / 3, 6) + 1;

@@ -49,4 +49,10 @@ inline std::string_view take_sized(std::string_view& in) {
     return bytes;
 }
 
+// Makes a small difference of either sign a small number.
+constexpr std::uint64_t zigzag(std::uint64_t difference) {
+    return difference << 1 ^ (0 - (difference >> 63));
+}
+constexpr std::uint64_t unzigzag(std::uint64_t coded) { return coded >> 1 ^ (0 - (coded & 1)); }
+
 }  // namespace warpwave

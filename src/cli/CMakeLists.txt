@@ -26,6 +26,10 @@ target_sources(warpwave_command PRIVATE
     recover.cpp
     report.cpp
     resolved_options.cpp
+    sql_inputs.cpp
+    sql_rows.cpp
+    sql_sweeper.cpp
+    sql_table.cpp
     stored_job.cpp
     summary.cpp
     tool_library.cpp

@@ -20,7 +20,7 @@ using options::Words;
 
 Request::Kind read_action(const Words& operands) {
     const Words actions{"status", "start", "stop", "snapshot"};  // in the order of the kinds
-    const std::string typed = operands.empty() ? "status" : options::lower_case(operands.front());
+    const std::string typed = operands.empty() ? "status" : lower_case(operands.front());
     const auto found = std::ranges::find(actions, typed);
     if (found == actions.end()) {
         throw UsageError("warpwave ctl takes start, stop, snapshot or status, not " +

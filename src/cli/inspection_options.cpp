@@ -9,7 +9,6 @@
 namespace warpwave::cli {
 namespace {
 
-using options::lower_case;
 using options::parse_number;
 using options::pieces_of;
 using options::UsageError;

@@ -12,7 +12,7 @@ using options::Values;
 // A number, and the letters after it.
 std::pair<std::optional<double>, std::string> amount_and_unit(const std::string& text) {
     const std::size_t end = text.find_last_of("0123456789.") + 1;
-    std::string unit = options::lower_case(text.substr(end));
+    std::string unit = lower_case(text.substr(end));
     std::erase(unit, ' ');
     return {options::as_real_number(text.substr(0, end)), unit};
 }

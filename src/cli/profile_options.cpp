@@ -23,7 +23,7 @@ using options::Values;
 using options::Words;
 
 TickSource choose_tick_source() {
-    const std::string choice = options::lower_case(environment_variable("WARPWAVE_CLOCK"));
+    const std::string choice = lower_case(environment_variable("WARPWAVE_CLOCK"));
     if (choice == "boottime") return TickSource::boottime;
     if (choice.empty() || choice == "auto") return best_tick_source();
     throw UsageError("WARPWAVE_CLOCK must be auto or boottime, not '" + choice + "'");

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/file.hpp"
 #include "base/process.hpp"
 #include "cli/run.hpp"
 #include "export/summary.hpp"
@@ -17,7 +18,7 @@ using collector::Recording;
 
 bool is_launcher(const std::vector<std::string>& command) {
     if (command.empty()) return false;
-    std::string name = command.front().substr(command.front().rfind('/') + 1);
+    std::string name = std::string(file_name(command.front()));
     name = name.substr(0, name.find('.'));  // mpirun.openmpi
     for (const char* known :
          {"mpirun", "mpiexec", "orterun", "orted", "prterun", "prted", "srun"}) {

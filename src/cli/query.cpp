@@ -3,7 +3,7 @@
 #include "base/process.hpp"
 #include "cli/answers.hpp"
 #include "cli/output_options.hpp"
-#include "drop_in/rocpd_command.hpp"
+#include "cli/sql_rows.hpp"
 
 namespace warpwave::cli {
 
@@ -26,25 +26,24 @@ const options::Table& query_table() {
 }
 
 int run(const QueryCommand& command) {
-    using drop_in::TableFormat;
     const options::Values& given = command.options;
     options::Words traces = given.operands;
     if (traces.size() < 2 || access(traces.back().c_str(), F_OK) == 0) {
         throw options::UsageError(
             "give the traces and then the SQL, in quotes (see warpwave query --help)");
     }
-    drop_in::Query query{.sql = traces.back(),
-                         .window = read_window(given),
-                         .renames_kernels = given.is_on("kernel-rename")};
+    Query query{.sql = traces.back(),
+                .window = read_window(given),
+                .renames_kernels = given.is_on("kernel-rename")};
     check_window(query.window);
     traces.pop_back();
-    drop_in::Inputs inputs(traces);
+    Inputs inputs(traces);
     for (const std::string& gap : inputs.gaps()) print_message(gap);
     const std::string path = given.setting("output-file");
     if (!path.empty()) inputs.prepare_output(path);
     constexpr std::array formats{TableFormat::console, TableFormat::csv, TableFormat::json};
-    drop_in::write_rows(query, inputs, formats.at(given.choice<std::size_t>("format")),
-                        [&] { return given.setting("output-file"); });
+    write_rows(query, inputs, formats.at(given.choice<std::size_t>("format")),
+               [&] { return given.setting("output-file"); });
     return 0;
 }
 

@@ -45,7 +45,7 @@ std::uint32_t read_openmp_operations(const Values& given) {
     for (const std::string& word : *words) {
         const std::optional<bool> answer = options::as_boolean(word);
         const std::uint32_t named =
-            records::openmp_operations_in(answer ? "all" : options::lower_case(word));
+            records::openmp_operations_in(answer ? "all" : lower_case(word));
         if (named == 0) {
             throw UsageError("--ompt-trace takes yes, no, or categories separated by spaces, not " +
                              in_quotes(word));

@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <map>
 
+#include "base/file.hpp"
 #include "base/process.hpp"
 #include "records/own_origin.hpp"
 
@@ -110,7 +111,7 @@ class Expander {
             all += index > 0 ? "_" + word : word;
             if (index > 0) arguments += index > 1 ? "_" + word : word;
         }
-        const std::string tag = command.empty() ? "" : command[0].substr(command[0].rfind('/') + 1);
+        const std::string tag = command.empty() ? "" : std::string(file_name(command[0]));
         values_.insert(
             {{"tag", tag}, {"argv", all}, {"args", arguments}, {"argt", tag + arguments}});
     }

@@ -6,13 +6,13 @@
 
 #include "base/clock.hpp"
 #include "base/process.hpp"
+#include "base/spelling.hpp"
 
 namespace warpwave::collector {
 namespace {
 
 bool suggests_secret(std::string name) {
-    for (char& letter : name)
-        letter = static_cast<char>(toupper(static_cast<unsigned char>(letter)));
+    name = upper_case(std::move(name));
     for (const char* part :
          {"SECRET", "TOKEN", "PASSW", "PASSPHRASE", "CREDENTIAL", "KEY", "AUTH", "COOKIE",
           "PRIVATE", "SIGNATURE", "WEBHOOK", "CONNECTION_STRING", "PRECONDITION_TRANSPORTS"}) {

@@ -1,7 +1,6 @@
 target_sources(warpwave_command PRIVATE
     avail.cpp avail_text.cpp
-    rocpd.cpp rocpd_inputs.cpp rocpd_options.cpp rocpd_query.cpp rocpd_summary.cpp
-    rocpd_sweeper.cpp rocpd_table.cpp
+    rocpd.cpp rocpd_options.cpp rocpd_query.cpp rocpd_summary.cpp
     rocprofv3.cpp)
 set_property(SOURCE rocprofv3.cpp TARGET_DIRECTORY warpwave PROPERTY COMPILE_DEFINITIONS
     LIBRARY_ARCH="${CMAKE_LIBRARY_ARCHITECTURE}" SYSTEM_NAME="${CMAKE_SYSTEM_NAME}"

@@ -72,21 +72,21 @@ Answer about_named_counters(const Values& values, const Words& names) {
     for (const std::string& name : names) {
         const auto is_plain = [](char each) { return isalnum(each) || each == '_' || each == '.'; };
         if (!std::ranges::all_of(name, is_plain)) throw Error(in_quotes(name) + " is no name");
-        wanted.insert(options::lower_case(name));
+        wanted.insert(lower_case(name));
     }
     request.patterns = names;
     Agents agents = cli::list_agents(request);
     std::set<std::string> missing = wanted;
     for (ListedAgent& listed : agents) {
         std::erase_if(listed.counters, [&](const records::ListedCounter& each) {
-            const std::string name = options::lower_case(each.counter.name);
+            const std::string name = lower_case(each.counter.name);
             missing.erase(name);
             return !wanted.contains(name);
         });
     }
     Answer answer = about_counters(agents, counter_details);
     for (const std::string& name : names) {
-        if (!missing.contains(options::lower_case(name))) continue;
+        if (!missing.contains(lower_case(name))) continue;
         print_message("no device has the counter " + in_quotes(name));
         answer.status = 1;
     }

@@ -57,7 +57,7 @@ std::string counter_columns(const ListedAgent& listed) {
 std::map<std::string, std::string> agent_values(const ListedAgent& listed) {
     const records::Agent& agent = listed.agent;
     const records::KfdNode node = agent.kfd.value_or(records::KfdNode{});
-    const std::string node_id = std::to_string(number(agent.id) - number(AgentId::host));
+    const std::string node_id = std::to_string(node_of(agent.id));
     std::map<std::string, std::string> values{
         {"name", agent.name},
         {"vendor_name", agent.vendor},

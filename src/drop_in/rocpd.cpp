@@ -66,7 +66,7 @@ int merge(const Values& given) {
         output_path(given, name.ends_with(".db") ? name : name + ".db", inputs);
     const std::vector<exports::rocpd::Input> databases = inputs.databases();
     exports::rocpd::write_database(path, [&](exports::rocpd::Database& database) {
-        const Sweeper sweeper(database.path());
+        const cli::Sweeper sweeper(database.path());
         merge_into(database, databases);
     });
     print_message("wrote " + path);

@@ -18,7 +18,7 @@ std::string_view region_categories() {
     static const std::string choices = [] {
         std::string words;
         for (const records::Domain domain : analysis::library_domains()) {
-            words += options::lower_case(std::string(names_of(domain).library)) + " ";
+            words += lower_case(std::string(names_of(domain).library)) + " ";
         }
         return words + "marker ompt none";
     }();

@@ -23,7 +23,7 @@ struct SummarySubject {
 std::vector<SummarySubject> all_subjects() {
     std::vector<SummarySubject> calls{{Domain::openmp, "ompt", "ompt"}};
     for (const Domain domain : analysis::library_domains()) {
-        const std::string name = options::lower_case(std::string(names_of(domain).library));
+        const std::string name = lower_case(std::string(names_of(domain).library));
         calls.push_back({domain, name, name});
     }
     std::ranges::sort(calls, {}, &SummarySubject::table);
@@ -112,8 +112,7 @@ class Summary {
             "Name,Calls,DURATION (nsec),AVERAGE (nsec),PERCENT (INC),MIN (nsec),MAX (nsec),STD_DEV",
             ',');
         if (parts[0].process != nullptr) columns.insert(columns.begin(), {"ProcessID", "Hostname"});
-        std::string title = name;
-        for (char& letter : title) letter = static_cast<char>(std::toupper(letter));
+        const std::string title = upper_case(name);
         const std::string prefix = output_name(given_);
         for (const TableFormat format : formats_) {
             const std::string path =

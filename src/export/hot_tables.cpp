@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/file.hpp"
 #include "export/hot_text.hpp"
 #include "export/text.hpp"
 
@@ -44,8 +45,7 @@ std::string place_of(const HotLine& line) {
     if (!line.source) return "(no line)";
     const std::string& path = line.source->name;
     const std::string number = fmt::format(":{}", line.number);
-    return shortened(printable(path.substr(path.rfind('/') + 1)), place_width - number.size()) +
-           number;
+    return shortened(printable(file_name(path)), place_width - number.size()) + number;
 }
 
 // Of a function, a line or an instruction.

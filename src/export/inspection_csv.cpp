@@ -1,6 +1,7 @@
 #include "export/inspection_csv.hpp"
 
 #include "analysis/sample_names.hpp"
+#include "export/labels.hpp"
 
 namespace warpwave::exports {
 namespace {
@@ -13,10 +14,6 @@ constexpr std::string_view host_trap_columns =
 
 std::string comment_of(const trace::InstructionTable::Facts& facts) {
     return facts.line == 0 ? "" : std::string(facts.file) + ":" + std::to_string(facts.line);
-}
-
-std::string enumerator(std::string_view family, std::string_view name) {
-    return std::string("ROCPROFILER_PC_SAMPLING_INSTRUCTION_").append(family).append(name);
 }
 
 }  // namespace
@@ -32,11 +29,12 @@ void InspectionRows::write(const records::PcSample& sample) {
     file.cells(sample.time_ns, sample.exec_mask, number(sample.dispatch), facts.text,
                comment_of(facts), number(sample.correlation));
     if (is_stochastic) {
-        file.cells(sample.is_issued != 0 ? 1 : 0,
-                   enumerator("TYPE_", analysis::instruction_type_name(sample.instruction_type)),
-                   enumerator("NOT_ISSUED_REASON_",
-                              analysis::stall_reason_name(analysis::stall_reason_of(sample))),
-                   sample.wave_count);
+        file.cells(
+            sample.is_issued != 0 ? 1 : 0,
+            sampling_enumerator("TYPE_", analysis::instruction_type_name(sample.instruction_type)),
+            sampling_enumerator("NOT_ISSUED_REASON_",
+                                analysis::stall_reason_name(analysis::stall_reason_of(sample))),
+            sample.wave_count);
     }
     file.end_row(sample.count);
 }

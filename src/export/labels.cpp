@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "analysis/launch_sites.hpp"
+#include "base/spelling.hpp"
 #include "base/utf8.hpp"
 #include "export/text.hpp"
 
@@ -15,8 +16,8 @@ std::string operation_words(std::string_view name) {
          {"MEMORY_COPY_", "MEMORY_ALLOCATION_", "SCRATCH_MEMORY_"}) {
         if (name.starts_with(prefix)) name.remove_prefix(prefix.size());
     }
-    std::string words(name);
-    for (char& letter : words) letter = letter == '_' ? ' ' : static_cast<char>(tolower(letter));
+    std::string words = lower_case(std::string(name));
+    std::ranges::replace(words, '_', ' ');
     return words;
 }
 

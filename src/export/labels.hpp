@@ -20,4 +20,9 @@ std::string fitting_name(const std::string& kernel, std::size_t width);
 // "1,024 x 128": the work-groups and their size, in the launches of a kernel that take most time.
 std::string usual_launch(const analysis::Activity& activity, const std::string& kernel);
 
+// The tool API's name for a type of instruction or a reason for a stall.
+inline std::string sampling_enumerator(std::string_view family, std::string_view name) {
+    return std::string("ROCPROFILER_PC_SAMPLING_INSTRUCTION_").append(family).append(name);
+}
+
 }  // namespace warpwave::exports

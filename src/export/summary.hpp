@@ -26,9 +26,6 @@ std::string device_use(const analysis::DeviceTime& time, std::uint64_t peak_byte
 // The summary's table of counters by kernel. Empty if nothing was counted.
 std::string counter_summary(const analysis::CounterProfile& profile);
 
-// The table of rocprofv3's --summary: every name of every domain.
-std::string summary_table(const analysis::Profile& profile);
-
 // Those of each domain, of each group and that one, as far as they are wanted.
 std::string summary_tables(const analysis::Profile& profile, const TableSettings& settings);
 

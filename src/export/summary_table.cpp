@@ -126,10 +126,6 @@ std::string summary_tables(const analysis::Profile& profile, const TableSettings
     return text;
 }
 
-std::string summary_table(const analysis::Profile& profile) {
-    return summary_tables(profile, {.has_total = true});
-}
-
 std::vector<std::string> empty_groups(const analysis::Profile& profile,
                                       const TableSettings& settings) {
     std::vector<std::string> groups = settings.groups;

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "base/process.hpp"
+#include "base/spelling.hpp"
 
 namespace warpwave::exports {
 namespace {
@@ -47,11 +48,6 @@ std::map<std::string, std::uint64_t> numbers_of(const records::Agent& agent) {
             {"Grid_Max_Dim_X", agent.max_grid.x},
             {"Grid_Max_Dim_Y", agent.max_grid.y},
             {"Grid_Max_Dim_Z", agent.max_grid.z}};
-}
-
-std::string lower_case(std::string text) {
-    for (char& letter : text) letter = static_cast<char>(std::tolower(letter));
-    return text;
 }
 
 }  // namespace

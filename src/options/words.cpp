@@ -9,11 +9,6 @@
 
 namespace warpwave::options {
 
-std::string lower_case(std::string text) {
-    for (char& letter : text) letter = static_cast<char>(tolower(letter));
-    return text;
-}
-
 std::string plain_name(std::string text) {
     std::ranges::replace(text, '_', '-');
     return lower_case(std::move(text));

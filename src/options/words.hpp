@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/error.hpp"
+#include "base/spelling.hpp"
 
 // For reading what the user wrote.
 namespace warpwave::options {
@@ -26,8 +27,6 @@ class SyntaxError : public UsageError {
   public:
     using UsageError::UsageError;
 };
-
-std::string lower_case(std::string text);
 
 // In lower case, and with dashes for underscores.
 std::string plain_name(std::string text);

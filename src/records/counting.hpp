@@ -12,9 +12,7 @@
 namespace warpwave::records {
 
 // GPUs count from 0, and come after the host.
-constexpr std::uint32_t device_index(AgentId agent) {
-    return number(agent) - number(AgentId::host) - 1;
-}
+constexpr std::uint32_t device_index(AgentId agent) { return node_of(agent) - 1; }
 
 struct CounterChoice {
     std::string name;

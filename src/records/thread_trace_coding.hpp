@@ -3,6 +3,7 @@
 #include <limits>
 #include <vector>
 
+#include "base/varint.hpp"
 #include "records/thread_trace.hpp"
 
 // What the writer and the reader of a thread trace agree on.
@@ -32,12 +33,6 @@ enum class Token : std::uint8_t {
 // Which names a new instruction does not share with the one defined before it.
 constexpr unsigned has_function = 1;
 constexpr unsigned has_file = 2;
-
-// So that small differences of either sign are small numbers.
-constexpr std::uint64_t zigzag(std::uint64_t difference) {
-    return difference << 1 ^ (0 - (difference >> 63));
-}
-constexpr std::uint64_t unzigzag(std::uint64_t coded) { return coded >> 1 ^ (0 - (coded & 1)); }
 
 // 32-bit FNV-1a, low byte first.
 inline std::array<char, 4> checksum_of(std::string_view bytes) {

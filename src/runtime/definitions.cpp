@@ -123,7 +123,7 @@ AgentId define_agent(records::Agent agent) {
 
 void redefine_agent(const records::Agent& agent) {
     const std::lock_guard lock(registry().mutex);
-    agents().at(number(agent.id) - number(AgentId::host)) = agent;
+    agents().at(node_of(agent.id)) = agent;
     publish(agent);
 }
 

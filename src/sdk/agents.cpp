@@ -27,8 +27,6 @@ struct Agents {
     std::deque<Entry> entries;  // which never move
 };
 
-std::uint32_t node_of(AgentId agent) { return number(agent) - number(AgentId::host); }
-
 // No runtime tells how a compute unit is divided, so each counts as one SIMD, which runs at least
 // one wave.
 void describe_device(const records::Agent& known, rocprofiler_agent_v0_t& agent) {

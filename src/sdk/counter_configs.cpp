@@ -79,7 +79,7 @@ constexpr std::uint64_t ns_per_us = 1000;
 std::uint64_t rate_of(rocprofiler_spm_interval_unit_t unit, AgentId agent) {
     if (unit == ROCPROFILER_SPM_INTERVAL_UNIT_NANOSECONDS) return ns_per_us;
     if (unit != ROCPROFILER_SPM_INTERVAL_UNIT_SCLK_CYCLES) return 0;
-    return runtime::defined_agents().at(number(agent) - number(AgentId::host)).clock_mhz;
+    return runtime::defined_agents().at(node_of(agent)).clock_mhz;
 }
 
 std::uint64_t convert(std::uint64_t length, std::uint64_t from_rate, std::uint64_t to_rate) {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <span>
 
+#include "runtime/definitions.hpp"
 #include "sdk/kernel_replay.hpp"
 #include "sdk/kinds.hpp"
 #include "sdk/life_cycle.hpp"
@@ -85,6 +86,11 @@ extern "C" Status rocprofiler_configure_buffer_tracing_service(
         Buffer* const buffer = find_buffer(buffer_id);
         if (buffer == nullptr) return ROCPROFILER_STATUS_ERROR_BUFFER_NOT_FOUND;
         if (!is_buffer_kind(kind)) return ROCPROFILER_STATUS_ERROR_KIND_NOT_FOUND;
+        // It succeeds, so that a tool which asks for every kind still starts.
+        if (kind >= ROCPROFILER_BUFFER_TRACING_KFD_EVENT_PAGE_MIGRATE &&
+            kind <= ROCPROFILER_BUFFER_TRACING_KFD_QUEUE) {
+            runtime::warn("the KFD kinds will have no records: AMD's kernel driver is not traced");
+        }
         return add_tracing(*context, context->services().buffers, kind, operations,
                            operations_count, {{}, buffer});
     });

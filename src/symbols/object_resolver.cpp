@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <climits>
 
+#include "base/file.hpp"
 #include "records/fields.hpp"
 #include "symbols/child.hpp"
 #include "symbols/disassembler.hpp"
@@ -20,7 +21,7 @@ using Format = records::Code::Format;
 
 // PoCL compiles a copy of the program's text.
 bool is_pocl_copy(std::string_view path) {
-    return path.substr(path.rfind('/') + 1).starts_with("tempfile") && path.ends_with(".cl");
+    return file_name(path).starts_with("tempfile") && path.ends_with(".cl");
 }
 
 class ObjectResolver {

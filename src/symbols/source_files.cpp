@@ -14,8 +14,6 @@
 namespace warpwave::symbols {
 namespace {
 
-std::string_view last_part(std::string_view path) { return path.substr(path.rfind('/') + 1); }
-
 std::string md5_of(std::string_view text) {
     MD5_CTX context;
     MD5Init(&context);
@@ -102,7 +100,7 @@ void SourceStamps::read_old_files(Cursor& in) {
     for (std::string_view name = in.text(); !name.empty(); name = in.text()) {
         in.varint();  // the folder
         in.varint();  // the time, which any copy or checkout changes
-        if (const std::uint64_t size = in.varint()) stamps_.emplace(last_part(name), Stamp{size});
+        if (const std::uint64_t size = in.varint()) stamps_.emplace(file_name(name), Stamp{size});
     }
 }
 
@@ -121,12 +119,12 @@ void SourceStamps::read_entries(const Image& image, Cursor& in) {
             if (meaning == DW_LNCT_MD5) stamp.md5 = value;
         }
         const bool has_sum = stamp.md5.find_first_not_of('\0') != std::string_view::npos;
-        if (has_sum) stamps_.emplace(last_part(name), stamp);
+        if (has_sum) stamps_.emplace(file_name(name), stamp);
     }
 }
 
 bool SourceStamps::match(std::string_view path, std::string_view text) const {
-    const auto [first, last] = stamps_.equal_range(last_part(path));
+    const auto [first, last] = stamps_.equal_range(file_name(path));
     if (first == last) return true;
     const std::string sum = md5_of(text);
     return std::any_of(first, last, [&](const auto& entry) {

@@ -15,10 +15,6 @@ using Values = std::vector<std::uint64_t>;
 
 static_assert(std::endian::native == std::endian::little);
 
-// Maps small differences of either sign to small numbers.
-std::uint64_t zigzag(std::uint64_t difference) { return (difference << 1) ^ -(difference >> 63); }
-std::uint64_t unzigzag(std::uint64_t stored) { return (stored >> 1) ^ -(stored & 1); }
-
 // Calls `act` with a value of the unsigned type that has the field's size.
 void with_field_type(const records::Column& column, const auto& act) {
     if (column.size == 1) return act(std::uint8_t{});

@@ -6,6 +6,7 @@
 
 #include "base/process.hpp"
 #include "base/yaml.hpp"
+#include "services/catalogue/definition_check.hpp"
 #include "unit/fake_source.hpp"
 #include "unit/support.hpp"
 
@@ -21,7 +22,7 @@ std::vector<std::string> names_of(const FakeSource& source, Use use) {
     return names;
 }
 
-void check(const std::string& yaml) { check_definitions({"my.yaml", yaml}); }
+void check(const std::string& yaml) { check_without_agent(read_definitions({"my.yaml", yaml})); }
 
 class Catalogue : public ::testing::Test {
   protected:

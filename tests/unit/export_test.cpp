@@ -116,7 +116,7 @@ TEST_F(ExportTest, StatisticsAreByNameLongestFirstInRocprofv3sNumberFormats) {
 }
 
 TEST_F(ExportTest, TheTableHasRocprofv3sLayout) {
-    const std::string table = summary_table(profile);
+    const std::string table = summary_tables(profile, {.has_total = true});
     EXPECT_THAT(table, ::testing::StartsWith("\n    ROCPROFV3 SUMMARY:\n\n    |      "));
     EXPECT_THAT(table, HasSubstr("|      CALLS      | DURATION (nsec) | AVERAGE (nsec)  |"));
     EXPECT_THAT(table,

@@ -7,6 +7,7 @@
 
 #include "base/file.hpp"
 #include "base/immortal.hpp"
+#include "base/process.hpp"
 #include "runtime/runtime.hpp"
 #include "services/counting/replayer.hpp"
 
@@ -42,12 +43,7 @@ void change_range_holding(const void* pointer, const auto& change) {
 
 // The system would rather kill the program than refuse the memory.
 void require_host_memory(std::size_t size_bytes) {
-    const std::string facts = read_small_file("/proc/meminfo").value_or("");
-    const std::string label = "MemAvailable:";
-    const std::size_t place = facts.find(label);
-    if (place == std::string::npos) return;
-    const std::size_t free_bytes = std::strtoull(&facts[place + label.size()], nullptr, 10) * 1024;
-    if (size_bytes <= free_bytes / 4 * 3) return;
+    if (size_bytes <= available_host_bytes() / 4 * 3) return;
     throw Error(
         "a copy of the GPU's memory would take over three quarters of the host's free memory");
 }

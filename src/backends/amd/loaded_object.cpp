@@ -10,6 +10,7 @@
 #include <cstdlib>
 
 #include "base/error.hpp"
+#include "base/file.hpp"
 #include "base/process.hpp"
 
 namespace warpwave::amd {
@@ -19,8 +20,6 @@ template <typename Element>
 Element* at(std::uintptr_t address) {
     return reinterpret_cast<Element*>(address);  // NOLINT(performance-no-int-to-ptr)
 }
-
-std::string_view file_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
 // The symbols end with the chain of the last bucket.
 std::size_t count_symbols(const std::uint32_t* gnu_hash) {

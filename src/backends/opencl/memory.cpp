@@ -31,11 +31,6 @@ struct Memory {
 
 Memory& memory() { return immortal<Memory>(); }
 
-template <typename Value>
-Value property(cl_mem object, cl_mem_info name) {
-    return query<Value>(next.clGetMemObjectInfo, object, name);
-}
-
 void report_created(runtime::Allocation& allocation, cl_mem object) {
     afterwards([&] {
         const bool own_storage = property<cl_mem>(object, CL_MEM_ASSOCIATED_MEMOBJECT) == nullptr;

@@ -44,4 +44,9 @@ void remember_mapping(cl_mem object, const void* address, std::uint64_t writable
 std::uint64_t take_writable_bytes(cl_mem object, const void* address);
 bool is_mapped_for_writing(const Addressed& allocation);
 
+template <typename Value>
+Value property(cl_mem object, cl_mem_info name) {
+    return query<Value>(next.clGetMemObjectInfo, object, name);
+}
+
 }  // namespace warpwave::opencl

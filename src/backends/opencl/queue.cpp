@@ -1,7 +1,6 @@
 #include "backends/opencl/queue.hpp"
 
 #include <algorithm>
-#include <deque>
 #include <iterator>
 #include <tuple>
 #include <utility>
@@ -21,7 +20,6 @@ namespace {
 using records::Timing;
 
 constexpr std::size_t commands_between_polls = 64;
-constexpr std::size_t commands_kept_room_for = 1024;
 
 struct Queues {
     HandleTable<Queue> by_handle;
@@ -69,32 +67,12 @@ void Queue::take_in_new_commands() {
     const std::lock_guard lock(new_commands_mutex_);
     for (Command& command : new_commands_) {
         auto place = commands_.end();
-        while (place != commands_.begin() + std::ptrdiff_t(first_) &&
-               std::prev(place)->enqueued_ns > command.enqueued_ns) {
+        while (place != commands_.begin() && std::prev(place)->enqueued_ns > command.enqueued_ns) {
             --place;
         }
         commands_.insert(place, std::move(command));
     }
     new_commands_.clear();
-}
-
-// The unfinished ones move back, over those that have been recorded.
-void Queue::forget_recorded(std::size_t seen_end) {
-    std::size_t kept = seen_end;
-    for (std::size_t index = seen_end; index-- > first_;) {
-        if (commands_[index].event == nullptr) {
-            const Command done = std::move(commands_[index]);
-        } else if (--kept != index) {
-            commands_[kept] = std::move(commands_[index]);
-        }
-    }
-    first_ = kept;
-    if (2 * first_ < commands_.size()) return;
-    commands_.erase(commands_.begin(),
-                    commands_.begin() + std::ptrdiff_t(std::exchange(first_, 0)));
-    if (commands_.capacity() > 4 * std::max(commands_.size(), commands_kept_room_for)) {
-        commands_.shrink_to_fit();
-    }
 }
 
 void Queue::collect(Effort effort) {
@@ -115,9 +93,9 @@ void Queue::collect(Effort effort) {
     // In small pieces: a large allocation makes glibc merge the blocks that the runtime reuses.
     std::deque<cl_event> finished;
     std::vector<std::shared_ptr<SampledCommand>> sampled;
-    std::size_t seen_end = first_;
-    for (std::size_t unfinished = 0; seen_end != commands_.size() && unfinished < patience;) {
-        Command& command = commands_[seen_end++];
+    auto seen_end = commands_.begin();
+    for (std::size_t unfinished = 0; seen_end != commands_.end() && unfinished < patience;) {
+        Command& command = *seen_end++;
         if (const cl_int status = status_of(command.event); status > CL_COMPLETE) {
             ++unfinished;
         } else {
@@ -126,7 +104,8 @@ void Queue::collect(Effort effort) {
             if (command.sampled != nullptr) sampled.push_back(std::move(command.sampled));
         }
     }
-    forget_recorded(seen_end);
+    const auto is_recorded = [](const Command& command) { return command.event == nullptr; };
+    commands_.erase(std::remove_if(commands_.begin(), seen_end, is_recorded), seen_end);
 
     const std::size_t left = command_count_ -= finished.size();
     count_at_next_poll_ = (in_order_ ? left : 2 * left) + commands_between_polls;
@@ -213,7 +192,7 @@ void Queue::record(Command& command, cl_int status) {
 bool Queue::any_command(const std::function<bool(const Command&)>& test) {
     const std::lock_guard lock(collect_mutex_);
     take_in_new_commands();
-    return std::any_of(commands_.begin() + std::ptrdiff_t(first_), commands_.end(), test);
+    return std::any_of(commands_.begin(), commands_.end(), test);
 }
 
 bool Queue::can_hold_kernels() const {

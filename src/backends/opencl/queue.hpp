@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <deque>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -103,7 +104,6 @@ class Queue {
 
   private:
     void take_in_new_commands();
-    void forget_recorded(std::size_t seen_end);
     void release(cl_event event);
     records::DeviceWork read_times(const Command& command, cl_int status);
     void record(Command& command, cl_int status);
@@ -122,9 +122,7 @@ class Queue {
 
     // Held while asking the runtime about events, and taken before new_commands_mutex_.
     std::mutex collect_mutex_;
-    // Not a deque, which would allocate for each. Those before `first_` are done with.
-    std::vector<Command> commands_;
-    std::size_t first_ = 0;
+    std::deque<Command> commands_;
     std::uint64_t last_device_end_ns_ = 0;
     std::uint64_t last_end_ns_ = 0;
     std::uint64_t noticed_ns_ = 0;

@@ -6,6 +6,7 @@
 
 #include "backends/opencl/extensions.hpp"
 #include "backends/opencl/kernel_arguments.hpp"
+#include "backends/opencl/memory.hpp"
 #include "backends/opencl/programs.hpp"
 #include "base/error.hpp"
 
@@ -47,11 +48,6 @@ void require_language_without_variables(cl_program program, const std::string& o
     throw Error(
         "their program may have program-scope variables, which this runtime does not tell; build "
         "it from source (with any cache of binaries turned off), with -cl-std=CL1.2 or CL3.0");
-}
-
-template <typename Value>
-Value property(cl_mem object, cl_mem_info name) {
-    return query<Value>(next.clGetMemObjectInfo, object, name);
 }
 
 // The flag does not keep a kernel from writing to a buffer, and many programs have it wrong.

@@ -8,19 +8,12 @@
 
 #include "base/error.hpp"
 #include "base/file.hpp"
+#include "base/process.hpp"
 
 namespace warpwave::opencl {
 namespace {
 
 constexpr const char* no_room = "there is no room for a copy of the memory that they can change";
-
-std::uint64_t available_host_bytes() {
-    const std::string text = read_small_file("/proc/meminfo").value_or("");
-    const std::string key = "MemAvailable:";
-    const std::size_t place = text.find(key);
-    if (place == std::string::npos) return std::numeric_limits<std::uint64_t>::max();
-    return std::strtoull(&text[place + key.size()], nullptr, 10) << 10;
-}
 
 std::array<std::size_t, 3> whole_region(cl_mem image, cl_mem_object_type type) {
     const auto extent = [image](cl_image_info name) {

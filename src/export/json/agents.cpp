@@ -16,8 +16,6 @@ void write_word(Writer& out, std::string_view name, std::uint64_t word,
     out.key(name).object([&] { out.bit_fields(word, layout); });
 }
 
-std::uint32_t node_id(AgentId agent) { return number(agent) - number(AgentId::host); }
-
 // Those of agent_info.csv, with the packed words unpacked and each three dimensions together.
 void write_numbers(Writer& out, const Agent& agent) {
     const std::map<std::string_view, std::span<const BitField>> words{
@@ -67,7 +65,7 @@ void write_topology(Writer& out, AgentId agent, const KfdNode& node) {
     out.key("io_links").objects(node.links, [&](const records::Link& link) {
         out.field("type", link.type);
         out.field("version_major", link.version_major).field("version_minor", link.version_minor);
-        out.field("node_from", node_id(agent)).field("node_to", node_id(link.to));
+        out.field("node_from", node_of(agent)).field("node_to", node_of(link.to));
         out.field("weight", link.weight);
         out.field("min_latency", link.min_latency).field("max_latency", link.max_latency);
         out.field("min_bandwidth", link.min_bandwidth).field("max_bandwidth", link.max_bandwidth);
@@ -89,7 +87,7 @@ void write_agent(Writer& out, const trace::Catalog& catalog, const Agent& agent)
     write_numbers(out, agent);
     out.field("name", agent.name).field("vendor_name", agent.vendor);
     out.field("product_name", agent.product).field("model_name", node.model);
-    out.field("node_id", node_id(agent.id)).field("logical_node_id", node_id(agent.id));
+    out.field("node_id", node_of(agent.id)).field("logical_node_id", node_of(agent.id));
     out.field("logical_node_type_id", index_in_type);
     out.key("runtime_visibility").object([&] {
         out.field("hsa", int{node.is_visible_to_hsa});

@@ -1,4 +1,5 @@
 #include "analysis/profile.hpp"
+#include "base/file.hpp"
 #include "export/formats.hpp"
 #include "export/json/process.hpp"
 #include "export/output_file.hpp"
@@ -9,7 +10,7 @@ namespace {
 
 void write_strings(Writer& out, const Process& process) {
     const std::string& prefix = process.request.prefix;
-    const std::string stem = prefix.substr(prefix.rfind('/') + 1);
+    const std::string stem = std::string(file_name(prefix));
     process.names.write(out);
     write_messages(out, process);
     write_dimensions(out, process.catalog);

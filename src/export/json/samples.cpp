@@ -1,5 +1,6 @@
 #include "analysis/sample_names.hpp"
 #include "export/json/process.hpp"
+#include "export/labels.hpp"
 
 namespace warpwave::exports::json {
 namespace {
@@ -39,10 +40,6 @@ constexpr BitField snapshot_bits[] = {
     {"dual_issue_valu"},
 };
 
-std::string enumerator(std::string_view family, std::string_view name) {
-    return std::string("ROCPROFILER_PC_SAMPLING_INSTRUCTION_").append(family).append(name);
-}
-
 bool is_sampled_stochastically(const trace::Catalog& catalog, AgentId agent) {
     const auto plan = catalog.samplings.find(agent);
     return plan != catalog.samplings.end() &&
@@ -65,12 +62,12 @@ void write_wave(Writer& out, const Process& process, const PcSample& sample) {
 void write_issue(Writer& out, const PcSample& sample) {
     out.key("flags").object([&] { out.field("has_mem_cnt", sample.has_memory_counters); });
     out.field("wave_issued", sample.is_issued);
-    out.field("inst_type",
-              enumerator("TYPE_", analysis::instruction_type_name(sample.instruction_type)));
+    out.field("inst_type", sampling_enumerator(
+                               "TYPE_", analysis::instruction_type_name(sample.instruction_type)));
     out.field("wave_cnt", sample.wave_count);
     out.key("snapshot").object([&] {
         const auto reason = analysis::stall_reason_name(analysis::stall_reason_of(sample));
-        out.field("stall_reason", enumerator("NOT_ISSUED_REASON_", reason));
+        out.field("stall_reason", sampling_enumerator("NOT_ISSUED_REASON_", reason));
         out.bit_fields(sample.snapshot, snapshot_bits);
     });
 }

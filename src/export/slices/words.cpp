@@ -1,5 +1,6 @@
 #include "export/slices/words.hpp"
 
+#include "base/file.hpp"
 #include "export/values.hpp"
 
 namespace warpwave::exports::slices {
@@ -33,7 +34,7 @@ std::string_view agent_type(const trace::Catalog& catalog, AgentId agent) {
 std::string program_name(const trace::Catalog& catalog) {
     if (catalog.process.command.empty()) return "unknown";
     const std::string& path = catalog.process.command.front();
-    return path.substr(path.rfind('/') + 1);
+    return std::string(file_name(path));
 }
 
 bool has_api(const trace::Catalog& catalog, records::Api api) {

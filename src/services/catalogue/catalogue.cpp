@@ -173,8 +173,6 @@ const Counter& create_counter(AgentId agent, std::string_view name, std::string_
                                          in_quotes(name) + "; choose another name");
 }
 
-void check_definitions(const DefinitionText& text) { check_without_agent(read_definitions(text)); }
-
 void load_definitions(const DefinitionText& text, Loading loading) {
     std::vector<Definition> definitions = read_definitions(text);
     check_without_agent(definitions);

@@ -36,9 +36,6 @@ const Counter* find_counter(std::uint64_t id);
 const Counter& create_counter(AgentId agent, std::string_view name, std::string_view expression,
                               std::string_view description);
 
-// Checks all that needs no agent, as load_definitions does.
-void check_definitions(const DefinitionText& text);
-
 // Only before the catalogue is first used.
 enum class Loading : std::uint8_t { replace, append };
 void load_definitions(const DefinitionText& text, Loading loading);

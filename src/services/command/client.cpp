@@ -133,9 +133,8 @@ class CommandClient final : public Client, public runtime::CommandService {
         std::unique_lock lock(registry().mutex);
         if (const auto known = passes_.find(agent); known != passes_.end()) return known->second;
         lock.unlock();
-        AgentPasses planned =
-            plan_passes(runtime::defined_agents().at(number(agent) - number(AgentId::host)),
-                        request_, runtime::settings().counting);
+        AgentPasses planned = plan_passes(runtime::defined_agents().at(node_of(agent)), request_,
+                                          runtime::settings().counting);
         lock.lock();
         const auto [place, is_new] = passes_.try_emplace(agent, std::move(planned));
         if (is_new) announce(place->second, agent);

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "base/file.hpp"
 #include "base/process.hpp"
 #include "cli/options.hpp"
 #include "collector/program.hpp"
@@ -26,7 +27,7 @@ bool asks_for_doctor(const std::vector<std::string>& words) {
 }
 
 int run_as(const std::string& path, std::vector<std::string> words) {
-    const std::string name = path.substr(path.rfind('/') + 1);
+    const std::string name = std::string(file_name(path));
     if (name == "rocprofv3-avail") return drop_in::run_avail(words);
     if (name == "rocpd" || name.starts_with("rocpd2")) return drop_in::run_rocpd(name, words);
     if (asks_for_doctor(words)) {

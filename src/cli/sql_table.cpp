@@ -1,4 +1,4 @@
-#include "drop_in/rocpd_table.hpp"
+#include "cli/sql_table.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -13,7 +13,7 @@
 #include "export/rocpd/extdata.hpp"
 #include "export/text.hpp"
 
-namespace warpwave::drop_in {
+namespace warpwave::cli {
 namespace {
 
 using exports::rocpd::Blob;
@@ -212,7 +212,7 @@ void TableWriter::print_line(const std::vector<Shown>& line) {
 }
 
 void TableWriter::flush() {
-    file_ ? file_->write(buffer_) : cli::print_output(buffer_);
+    file_ ? file_->write(buffer_) : print_output(buffer_);
     buffer_.clear();
 }
 
@@ -226,4 +226,4 @@ void TableWriter::close() {
     draft_->publish();
 }
 
-}  // namespace warpwave::drop_in
+}  // namespace warpwave::cli

@@ -6,11 +6,11 @@
 #include <vector>
 
 #include "analysis/timeline.hpp"
-#include "drop_in/rocpd_sweeper.hpp"
+#include "cli/sql_sweeper.hpp"
 #include "export/rocpd/input.hpp"
 #include "export/rocpd/restore.hpp"
 
-namespace warpwave::drop_in {
+namespace warpwave::cli {
 
 // What -i names: databases and traces, each process once. Either kind can be had as the other, in
 // temporary files that last as long as this.
@@ -44,4 +44,4 @@ class Inputs {
     unsigned scratch_count_ = 0;
 };
 
-}  // namespace warpwave::drop_in
+}  // namespace warpwave::cli

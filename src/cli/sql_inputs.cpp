@@ -1,4 +1,4 @@
-#include "drop_in/rocpd_inputs.hpp"
+#include "cli/sql_inputs.hpp"
 
 #include <fmt/core.h>
 #include <glob.h>
@@ -11,7 +11,7 @@
 #include "export/formats.hpp"
 #include "trace/format.hpp"
 
-namespace warpwave::drop_in {
+namespace warpwave::cli {
 namespace {
 
 namespace fs = std::filesystem;
@@ -187,4 +187,4 @@ void Inputs::prepare_output(const std::string& path) const {
     }
 }
 
-}  // namespace warpwave::drop_in
+}  // namespace warpwave::cli

@@ -5,11 +5,11 @@
 #include <string>
 #include <vector>
 
-#include "drop_in/rocpd_sweeper.hpp"
+#include "cli/sql_sweeper.hpp"
 #include "export/output_file.hpp"
 #include "export/rocpd/sqlite.hpp"
 
-namespace warpwave::drop_in {
+namespace warpwave::cli {
 
 // In the order of the choices of --format.
 enum class TableFormat : std::uint8_t { console, csv, html, json, md };
@@ -50,4 +50,4 @@ class TableWriter {
     std::vector<std::size_t> widths_;
 };
 
-}  // namespace warpwave::drop_in
+}  // namespace warpwave::cli

@@ -1,4 +1,4 @@
-#include "drop_in/rocpd_sweeper.hpp"
+#include "cli/sql_sweeper.hpp"
 
 #include <fcntl.h>
 #include <sys/wait.h>
@@ -10,7 +10,7 @@
 #include "base/error.hpp"
 #include "base/process.hpp"
 
-namespace warpwave::drop_in {
+namespace warpwave::cli {
 namespace {
 
 void remove_all(const std::string& path) {
@@ -59,4 +59,4 @@ ScratchFolder::ScratchFolder() : path_(make_scratch_folder()), sweeper_(path_) {
 
 ScratchFolder::~ScratchFolder() { remove_all(path_); }
 
-}  // namespace warpwave::drop_in
+}  // namespace warpwave::cli

@@ -7,7 +7,7 @@
 
 #include "base/file.hpp"
 
-namespace warpwave::drop_in {
+namespace warpwave::cli {
 
 // Removes a file or folder if this process is killed before the sweeper is destroyed. It is a child
 // that waits for our end, so that a long query needs no signal handler.
@@ -36,4 +36,4 @@ class ScratchFolder {
     Sweeper sweeper_;
 };
 
-}  // namespace warpwave::drop_in
+}  // namespace warpwave::cli

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/error.hpp"
 #include "base/process.hpp"
 #include "base/spelling.hpp"
 #include "export/rocpd/data_set.hpp"

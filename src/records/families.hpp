@@ -58,8 +58,8 @@ enum class Domain : std::uint8_t {
 struct DomainNames {
     Domain domain;
     std::string_view name;
-    std::string_view file_stem;     // before _trace.csv or _stats.csv
-    std::string_view library = "";  // whose calls these are, if they drive devices
+    std::string_view file_stem;  // before _trace.csv or _stats.csv
+    std::string_view library;    // whose calls these are, if they drive devices
 };
 
 // In the order of rocprofv3's tables, and then ours.

@@ -26,6 +26,7 @@ def test_the_installed_tree_works_after_a_move():
         installed.check_python(sys.executable, command, PYTHONPATH=prefix / "lib/python")
 
 
+@needs_plain_build
 def test_the_man_page_has_every_flag_of_the_help_and_no_mistake():
     page = warpwave("--help-man", check=True).stdout
     shown = run("groff", "-man", "-Tascii", "-ww", "-P-cbou", input=page, check=True)
@@ -52,8 +53,6 @@ def test_the_man_page_has_every_flag_of_the_help_and_no_mistake():
 )
 def test_bash_completes(line, expected):
     script = warpwave("--help-completion", check=True).stdout
-    script += (
-        'COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _warpwave; echo "${COMPREPLY[@]}"'
-    )
+    script += 'COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _warpwave; echo "${COMPREPLY[@]}"'
     result = run("bash", "-c", script, "bash", "warpwave", *line.split(" "), check=True)
     assert set(result.stdout.split()) == set(expected.split())

@@ -30,7 +30,7 @@ class Chain {
     Chain() {
         CHECK(cudaMallocHost(&log_, 1 << 20));
         *log_ = 0;
-        CHECK(cudaMemcpyToSymbol(host_log, &log_, sizeof log_));
+        CHECK(cudaMemcpyToSymbol(static_cast<const void*>(&host_log), &log_, sizeof log_));
         CHECK(cudaMalloc(&state, sizeof *state));
         CHECK(cudaMemset(state, 0, sizeof *state));
         cudaFuncAttributes loaded{};

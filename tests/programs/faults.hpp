@@ -29,11 +29,12 @@ void run(const Numbers& numbers) {
     gpu.finish();
 }
 
+// A host that spun could keep a CPU device from its processor, and the launches would queue up.
 template <typename Gpu>
 void launch_bound(Gpu& gpu, bool is_faulty) {
-    for (int count = 0; count < (is_faulty ? 2000 : 10); ++count) {
+    for (int count = 0; count < (is_faulty ? 2000 : 64); ++count) {
         gpu.launch(is_faulty ? 1 : enough_groups, is_faulty ? 0 : 4000);
-        keep_host_busy(50);
+        usleep(50);
     }
 }
 

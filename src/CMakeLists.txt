@@ -72,7 +72,7 @@ target_link_libraries(warpwave_command PUBLIC warpwave_offline)
 add_executable(warpwave main.cpp)
 target_link_libraries(warpwave PRIVATE warpwave_command)
 target_link_options(warpwave PRIVATE -static-libstdc++)
-set_source_files_properties(cli/options.cpp PROPERTIES
+set_source_files_properties(cli/subcommands.cpp PROPERTIES
     COMPILE_DEFINITIONS WARPWAVE_VERSION="${PROJECT_VERSION}")
 add_dependencies(product warpwave)
 

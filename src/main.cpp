@@ -5,7 +5,7 @@
 
 #include "base/file.hpp"
 #include "base/process.hpp"
-#include "cli/options.hpp"
+#include "cli/subcommands.hpp"
 #include "collector/program.hpp"
 #include "drop_in/drop_in.hpp"
 
@@ -35,7 +35,7 @@ int run_as(const std::string& path, std::vector<std::string> words) {
     } else if (name == "rocprofv3") {
         return drop_in::run_rocprofv3(words);
     }
-    return std::visit([](const auto& command) { return run(command); }, parse_command_line(words));
+    return run_command_line(words);
 }
 
 }  // namespace
@@ -47,7 +47,7 @@ int main(int argc, char** argv) {
     try {
         cli::occupy_closed_streams();
         return cli::run_as(argv[0], {argv + 1, argv + argc});
-    } catch (const cli::UsageError& error) {
+    } catch (const options::UsageError& error) {
         print_message(error.what());
         return 2;
     } catch (const collector::LaunchError& error) {

@@ -29,7 +29,7 @@ add_test(NAME unit_catalogue COMMAND catalogue_tests)
 
 add_executable(counter_command_tests
     unit/counter_command_test.cpp unit/inspection_command_test.cpp
-    ${PROJECT_SOURCE_DIR}/src/cli/inspection_options.cpp
+    ${PROJECT_SOURCE_DIR}/src/cli/plan/inspection_options.cpp
     ${PROJECT_SOURCE_DIR}/src/services/command/inspection_listing.cpp)
 target_link_libraries(counter_command_tests PRIVATE
     warpwave_offline warpwave_runtime_objects GTest::gmock_main)

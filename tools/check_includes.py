@@ -11,6 +11,8 @@ SERVICES = {"base", "records", "runtime"} | {
     f"services/{name}" for name in ("catalogue", "counting", "pc_sampling")
 }
 EXPORT = {"base", "records", "trace", "analysis", "export"}
+COMMON = EXPORT | {"collector", "options", "cli/common"}
+CLI = COMMON | {"cli", "cli/plan", "cli/results", "cli/sql"}
 ALLOWED = {
     "base": set(),
     "records": {"base"},
@@ -42,8 +44,12 @@ ALLOWED = {
     "export/otf2": EXPORT | {"export/slices"},
     "export/rocpd": EXPORT | {"export/json"},
     "options": {"base"},
-    "cli": EXPORT | {"collector", "options", "export/html", "export/json", "export/rocpd"},
-    "drop_in": EXPORT | {"collector", "options", "cli", "export/json", "export/rocpd"},
+    "cli/common": COMMON,
+    "cli/plan": COMMON | {"export/json"},
+    "cli/results": COMMON | {"cli/plan", "export/json"},
+    "cli/sql": COMMON | {"export/json", "export/rocpd"},
+    "cli": CLI | {"export/html", "export/json"},
+    "drop_in": CLI | {"export/json", "export/rocpd"},
     ".": {"base", "collector", "cli", "drop_in"},  # main.cpp
 }
 VENDOR_HEADERS = {

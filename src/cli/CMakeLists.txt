@@ -1,37 +1,37 @@
 target_sources(warpwave_command PRIVATE
     attach.cpp
-    counted_runs.cpp
-    counter_options.cpp
     ctl.cpp
-    device_check.cpp
     diff.cpp
     doctor.cpp
     doctor_checks.cpp
     export.cpp
-    inspection_options.cpp
     list.cpp
-    live_options.cpp
-    missing_results.cpp
-    options.cpp
-    output_options.cpp
-    outputs.cpp
-    passes.cpp
     profile.cpp
-    profile_options.cpp
-    profile_table.cpp
-    progress.cpp
-    publish.cpp
     query.cpp
-    recording_options.cpp
     recover.cpp
     report.cpp
-    resolved_options.cpp
-    sql_inputs.cpp
-    sql_rows.cpp
-    sql_sweeper.cpp
-    sql_table.cpp
-    stored_job.cpp
+    subcommands.cpp
     summary.cpp
-    tool_library.cpp
-    window.cpp
-    writing.cpp)
+    common/output_options.cpp
+    common/progress.cpp
+    common/window.cpp
+    common/writing.cpp
+    plan/counter_options.cpp
+    plan/device_check.cpp
+    plan/inspection_options.cpp
+    plan/live_options.cpp
+    plan/passes.cpp
+    plan/profile_options.cpp
+    plan/profile_table.cpp
+    plan/recording_options.cpp
+    plan/resolved_options.cpp
+    plan/tool_library.cpp
+    results/counted_runs.cpp
+    results/missing_results.cpp
+    results/outputs.cpp
+    results/publish.cpp
+    results/stored_job.cpp
+    sql/inputs.cpp
+    sql/rows.cpp
+    sql/sweeper.cpp
+    sql/table.cpp)

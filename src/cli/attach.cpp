@@ -6,8 +6,9 @@
 #include <ctime>
 
 #include "cli/control_client.hpp"
-#include "cli/run.hpp"
-#include "cli/stored_job.hpp"
+#include "cli/profile.hpp"
+#include "cli/results/run.hpp"
+#include "cli/results/stored_job.hpp"
 #include "collector/live_control.hpp"
 #include "collector/other_processes.hpp"
 #include "collector/program.hpp"

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "cli/streams.hpp"
+#include "cli/common/streams.hpp"
 #include "collector/control_socket.hpp"
 #include "records/fields.hpp"
 #include "records/run_folder.hpp"

@@ -2,9 +2,10 @@
 #include <fmt/format.h>
 
 #include "base/spelling.hpp"
+#include "cli/common/output_options.hpp"
 #include "cli/control_client.hpp"
-#include "cli/output_options.hpp"
-#include "cli/stored_job.hpp"
+#include "cli/results/stored_job.hpp"
+#include "cli/subcommands.hpp"
 #include "collector/other_processes.hpp"
 #include "collector/unfinished.hpp"
 #include "export/json/writer.hpp"
@@ -128,8 +129,6 @@ void print_statuses(const std::vector<Status>& statuses, const Values& given) {
                             fmt::join(pids, ", ")));
 }
 
-}  // namespace
-
 const options::Table& ctl_table() {
     static const options::Table table{
         .command = "warpwave ctl",
@@ -148,8 +147,7 @@ const options::Table& ctl_table() {
     return table;
 }
 
-int run(const CtlCommand& command) {
-    const Values& given = command.options;
+int run_ctl(const options::Values& given) {
     Request request{.kind = read_action(given.operands)};
     const bool is_redirected = std::ranges::any_of(
         redirection_options(), [&](const options::Option& each) { return given.has(each.name()); });
@@ -173,5 +171,9 @@ int run(const CtlCommand& command) {
     if (reply.status) print_statuses({*reply.status}, given);
     return static_cast<int>(*reply.exit_status);
 }
+
+}  // namespace
+
+const Subcommand ctl_subcommand{ctl_table, run_ctl};
 
 }  // namespace warpwave::cli

@@ -5,11 +5,10 @@
 
 #include "base/real_number.hpp"
 #include "base/spelling.hpp"
-#include "cli/answers.hpp"
-#include "cli/output_options.hpp"
-#include "cli/streams.hpp"
+#include "cli/common/output_options.hpp"
+#include "cli/common/streams.hpp"
+#include "cli/subcommands.hpp"
 #include "export/comparison_text.hpp"
-
 #include "export/json/answers.hpp"
 #include "export/text.hpp"
 
@@ -40,8 +39,7 @@ analysis::Timeline open_side(const std::string& path, const options::Values& giv
 
 Outcome compare(const options::Values& given) {
     if (given.operands.size() != 2) {
-        throw options::UsageError(
-            "give two traces, or two folders of them (see warpwave diff --help)");
+        throw options::UsageError("give two traces, or two folders of them");
     }
     const std::optional<double> threshold_percent = read_threshold(given);
     check_window(read_window(given));
@@ -61,8 +59,6 @@ Outcome compare(const options::Values& given) {
     }
     return gate.outcome();
 }
-
-}  // namespace
 
 const options::Table& diff_table() {
     static const options::Table table{
@@ -84,13 +80,19 @@ const options::Table& diff_table() {
     return table;
 }
 
-int run(const DiffCommand& command) {
+int run_diff(const options::Values& given) {
     try {
-        return number(compare(command.options));
+        return number(compare(given));
+    } catch (const options::UsageError&) {
+        throw;
     } catch (const std::exception& error) {
         print_message(error.what());
         return number(Outcome::error);
     }
 }
+
+}  // namespace
+
+const Subcommand diff_subcommand{diff_table, run_diff};
 
 }  // namespace warpwave::cli

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <array>
 
-#include "cli/options.hpp"
-#include "cli/streams.hpp"
+#include "cli/common/streams.hpp"
+#include "cli/subcommands.hpp"
 #include "export/json/writer.hpp"
 #include "export/text.hpp"
 
@@ -58,8 +58,6 @@ std::string as_json(const Results& results) {
     return exports::json::text_of(write_all) + "\n";
 }
 
-}  // namespace
-
 const options::Table& doctor_table() {
     static const options::Table table{
         .command = "warpwave doctor",
@@ -74,11 +72,14 @@ const options::Table& doctor_table() {
     return table;
 }
 
-int run(const DoctorCommand& command) {
-    const options::Values& given = command.options;
+int run_doctor(const options::Values& given) {
     const Results results = examine(given.words("only").value_or(options::Words()));
     print_output(given.setting("format") == "json" ? as_json(results) : as_text(results));
     return std::ranges::count(results, Verdict::fail, &Result::verdict) > 0 ? 1 : 0;
 }
+
+}  // namespace
+
+const Subcommand doctor_subcommand{doctor_table, run_doctor};
 
 }  // namespace warpwave::cli

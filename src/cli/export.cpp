@@ -7,7 +7,9 @@
 
 #include "base/error.hpp"
 #include "base/process.hpp"
-#include "cli/writing.hpp"
+#include "cli/common/output_options.hpp"
+#include "cli/common/writing.hpp"
+#include "cli/subcommands.hpp"
 #include "collector/output_paths.hpp"
 #include "export/formats.hpp"
 #include "export/job_summary.hpp"
@@ -81,12 +83,56 @@ void make_folder_for(const std::string& prefix) {
     if (error) throw Error(fmt::format("cannot create '{}': {}", folder.string(), error.message()));
 }
 
-}  // namespace
-
-void print_caveats(const Timeline& timeline) {
-    for (const std::string& remark : timeline.remarks) print_message(exports::printable(remark));
-    for (const std::string& gap : exports::gaps(timeline)) print_message(gap);
+const options::Table& export_table() {
+    static const options::Table table{
+        .command = "warpwave export",
+        .usage = "[flags] TRACE... -f FORMAT...",
+        .purpose = "Converts stored traces.",
+        .groups = {{"Output",
+                    {options::help_option(),
+                     options::option(options::Kind::lists, "-f --output-format", "FORMAT...",
+                                     "What to write", {.choices = format_choices}),
+                     options::text("-d --output-directory", "DIR", "Folder for all files"),
+                     options::text("-o --output-file", "PREFIX", "Start of each file's name"),
+                     options::boolean("--stats",
+                                      "Write *_stats.csv with -f csv, and the summary in -f json"),
+                     options::flag("--strict", "Fail, after writing, if a trace is incomplete"),
+                     options::boolean("--group-by-queue",
+                                      "In Perfetto, a track for each queue, not each stream")}},
+                   {"Time window", window_options()},
+                   {"Names", names_in_traces()},
+                   {"Tables", table_options() +
+                                  OptionList{options::text(
+                                      "--summary-output-file", "WHERE",
+                                      "Where they go: stdout, stderr, or else <prefix>_WHERE.txt",
+                                      {.fallback = "stdout"})}}},
+        .operands = options::Operands::anywhere,
+        .ends_list = is_trace};
+    return table;
 }
+
+int run_export(const options::Values& given) {
+    exports::Settings output = read_names_and_tables(given);
+    const WindowFlags window = read_window(given);
+    output.formats = read_formats(given);
+    output.has_statistics = given.is_on("stats");
+    output.groups_by_queue = given.is_on("group-by-queue");
+    output.tables.destination = given.setting("summary-output-file");
+    output.folder = given.setting("output-directory");
+    output.prefix = given.setting("output-file");
+    if (given.operands.empty()) throw options::UsageError("TRACE is required");
+    if (output.formats.empty() && !output.tables.is_wanted()) {
+        throw options::UsageError("say what to write with -f: " + std::string(format_choices));
+    }
+    check_window(window);
+    Timeline timeline = analysis::open_timeline(given.operands);
+    const int status = export_timeline(timeline, output, window);
+    if (!given.is_on("strict") || exports::gaps(timeline).empty()) return status;
+    print_message(strict_failure);
+    return 1;
+}
+
+}  // namespace
 
 int export_timeline(Timeline& timeline, const exports::Settings& settings,
                     const WindowFlags& window) {
@@ -103,13 +149,6 @@ int export_timeline(Timeline& timeline, const exports::Settings& settings,
     return are_all_written ? 0 : 1;
 }
 
-int run(const ExportCommand& command) {
-    check_window(command.window);
-    Timeline timeline = analysis::open_timeline(command.traces);
-    const int status = export_timeline(timeline, command.output, command.window);
-    if (!command.is_strict || exports::gaps(timeline).empty()) return status;
-    print_message(strict_failure);
-    return 1;
-}
+const Subcommand export_subcommand{export_table, run_export};
 
 }  // namespace warpwave::cli

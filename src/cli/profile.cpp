@@ -3,10 +3,12 @@
 #include <set>
 
 #include "base/process.hpp"
-#include "cli/resolved_options.hpp"
-#include "cli/run.hpp"
-#include "cli/stored_job.hpp"
-#include "cli/streams.hpp"
+#include "cli/common/streams.hpp"
+#include "cli/list.hpp"
+#include "cli/plan/resolved_options.hpp"
+#include "cli/profile.hpp"
+#include "cli/results/run.hpp"
+#include "cli/results/stored_job.hpp"
 #include "collector/environment.hpp"
 #include "collector/inherited_files.hpp"
 #include "collector/live_control.hpp"
@@ -140,8 +142,8 @@ bool check_each(const std::vector<ProfileCommand>& passes, const std::vector<Run
 
 }  // namespace
 
-int run(const ProfilePlan& plan) {
-    const int listing_status = plan.listing ? run(*plan.listing) : 0;
+int profile(const ProfilePlan& plan) {
+    const int listing_status = plan.listing ? print_listing(*plan.listing, true) : 0;
     if (plan.passes.empty()) return listing_status;
     const std::vector<ProfileCommand> passes = prepare(plan);
     if (passes.empty()) return 0;

@@ -1,11 +1,12 @@
 #include <unistd.h>
 
 #include "base/process.hpp"
-#include "cli/answers.hpp"
-#include "cli/output_options.hpp"
-#include "cli/sql_rows.hpp"
+#include "cli/common/output_options.hpp"
+#include "cli/sql/rows.hpp"
+#include "cli/subcommands.hpp"
 
 namespace warpwave::cli {
+namespace {
 
 const options::Table& query_table() {
     static const options::Table table{
@@ -25,12 +26,10 @@ const options::Table& query_table() {
     return table;
 }
 
-int run(const QueryCommand& command) {
-    const options::Values& given = command.options;
+int run_query(const options::Values& given) {
     options::Words traces = given.operands;
     if (traces.size() < 2 || access(traces.back().c_str(), F_OK) == 0) {
-        throw options::UsageError(
-            "give the traces and then the SQL, in quotes (see warpwave query --help)");
+        throw options::UsageError("give the traces and then the SQL, in quotes");
     }
     Query query{.sql = traces.back(),
                 .window = read_window(given),
@@ -46,5 +45,9 @@ int run(const QueryCommand& command) {
                [&] { return given.setting("output-file"); });
     return 0;
 }
+
+}  // namespace
+
+const Subcommand query_subcommand{query_table, run_query};
 
 }  // namespace warpwave::cli

@@ -4,10 +4,11 @@
 
 #include <filesystem>
 
-#include "cli/output_options.hpp"
-#include "cli/run.hpp"
-#include "cli/stored_job.hpp"
-#include "cli/streams.hpp"
+#include "cli/common/output_options.hpp"
+#include "cli/common/streams.hpp"
+#include "cli/results/run.hpp"
+#include "cli/results/stored_job.hpp"
+#include "cli/subcommands.hpp"
 #include "collector/recovery.hpp"
 
 namespace warpwave::cli {
@@ -104,8 +105,6 @@ Remains find_remains(const std::vector<std::string>& paths) {
     return remains;
 }
 
-}  // namespace
-
 const options::Table& recover_table() {
     static const options::Table table{
         .command = "warpwave recover",
@@ -120,8 +119,7 @@ const options::Table& recover_table() {
     return table;
 }
 
-int run(const RecoverCommand& command) {
-    const Values& given = command.options;
+int run_recover(const options::Values& given) {
     const Remains remains = find_remains(given.operands);
     if (remains.runs.empty() && remains.files.empty()) {
         throw Error(
@@ -137,5 +135,9 @@ int run(const RecoverCommand& command) {
     }
     return failures == 0 ? 0 : 1;
 }
+
+}  // namespace
+
+const Subcommand recover_subcommand{recover_table, run_recover};
 
 }  // namespace warpwave::cli

@@ -1,9 +1,10 @@
 #include <filesystem>
 
 #include "base/process.hpp"
-#include "cli/answers.hpp"
-#include "cli/output_options.hpp"
-#include "cli/progress.hpp"
+#include "cli/common/output_options.hpp"
+#include "cli/common/progress.hpp"
+#include "cli/common/writing.hpp"
+#include "cli/subcommands.hpp"
 #include "export/html/report.hpp"
 #include "export/output_file.hpp"
 #include "export/text.hpp"
@@ -31,8 +32,6 @@ void prepare_output(const std::string& path) {
     }
 }
 
-}  // namespace
-
 const options::Table& report_table() {
     static const options::Table table{
         .command = "warpwave report",
@@ -48,10 +47,8 @@ const options::Table& report_table() {
     return table;
 }
 
-int run(const ReportCommand& command) {
-    const options::Values& given = command.options;
-    if (given.operands.empty())
-        throw options::UsageError("TRACE is required (see warpwave report --help)");
+int run_report(const options::Values& given) {
+    if (given.operands.empty()) throw options::UsageError("TRACE is required");
     const WindowFlags window = read_window(given);
     check_window(window);
     analysis::Timeline timeline = analysis::open_timeline(given.operands);
@@ -67,5 +64,9 @@ int run(const ReportCommand& command) {
     print_message("wrote " + path + " (" + exports::size_text(page.size()) + ")");
     return 0;
 }
+
+}  // namespace
+
+const Subcommand report_subcommand{report_table, run_report};
 
 }  // namespace warpwave::cli

@@ -1,16 +1,17 @@
 #include "export/summary.hpp"
 
 #include <fcntl.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <filesystem>
 #include <list>
 
 #include "base/process.hpp"
-#include "cli/options.hpp"
-#include "cli/streams.hpp"
-#include "cli/writing.hpp"
+#include "base/spelling.hpp"
+#include "cli/common/output_options.hpp"
+#include "cli/common/streams.hpp"
+#include "cli/common/writing.hpp"
+#include "cli/subcommands.hpp"
 #include "export/job_summary.hpp"
 #include "export/json/answers.hpp"
 #include "export/text.hpp"
@@ -19,6 +20,17 @@ namespace warpwave::cli {
 namespace {
 
 using analysis::Timeline;
+using options::UsageError;
+
+struct SummaryCommand {
+    std::vector<std::string> traces;
+    std::optional<NamePattern> annotated;  // the functions to show in full
+    exports::Settings output;              // only naming and tables
+    WindowFlags window;
+    bool prints_each = false;
+    bool is_strict = false;
+    bool prints_json = false;
+};
 
 // A trace is read several times, so one from a pipe is kept in a file that has no name.
 analysis::Source open_source(const std::string& path, std::list<File>& copies) {
@@ -85,21 +97,65 @@ void print_together(const SummaryCommand& command, const Timeline& timeline) {
     print_caveats(timeline);
 }
 
-}  // namespace
-
-exports::Screen screen_of(int descriptor) {
-    winsize size{};
-    if (ioctl(descriptor, TIOCGWINSZ, &size) != 0) return {};
-    return {size.ws_col, size.ws_row};
+const options::Table& summary_table() {
+    static const options::Table table{
+        .command = "warpwave summary",
+        .usage = "[flags] TRACE...",
+        .purpose = "Prints where the time of stored traces went, and why.",
+        .groups = {{"What to print",
+                    OptionList{
+                        options::help_option(),
+                        options::flag("--each", "A summary of each trace, and not one of all"),
+                        options::flag("--json", "All of it, as one line of JSON for each summary"),
+                        options::flag("--strict", "Fail if a trace is incomplete"),
+                        options::option(
+                            options::Kind::optional_text, "--annotate", "[REGEX]",
+                            "Print whole functions with their sampled or counted "
+                            "instructions: all, or those with this regular expression")} +
+                        table_options()},
+                   {"Time window", window_options()},
+                   {"Names", names_in_traces()}},
+        .operands = options::Operands::anywhere,
+        .ends_list = is_trace};
+    return table;
 }
 
-int run(const SummaryCommand& command) {
+SummaryCommand read_summary(const options::Values& given) {
+    SummaryCommand command{.traces = given.operands,
+                           .output = read_names_and_tables(given),
+                           .window = read_window(given),
+                           .prints_each = given.is_on("each"),
+                           .is_strict = given.is_on("strict"),
+                           .prints_json = given.is_on("json")};
+    if (command.prints_json && (given.has("annotate") || command.output.tables.is_wanted())) {
+        throw UsageError("--json cannot be used with --annotate, --summary and the other tables");
+    }
+    std::string pattern = given.setting("annotate");
+    if (pattern.ends_with(".wwt") || (command.traces.empty() && !pattern.empty())) {
+        command.traces.insert(command.traces.begin(), std::exchange(pattern, ""));
+    }
+    if (command.traces.empty()) throw UsageError("TRACE is required");
+    if (!given.has("annotate")) return command;
+    if (command.output.tables.is_wanted()) {
+        throw UsageError("--annotate cannot be used with --summary and the other tables");
+    }
+    try {
+        command.annotated.emplace(pattern);
+    } catch (const Error& error) {
+        throw UsageError("--annotate " + in_quotes(pattern) +
+                         " is not a regular expression: " + error.what());
+    }
+    return command;
+}
+
+int run_summary(const options::Values& given) {
+    const SummaryCommand command = read_summary(given);
     check_window(command.window);
     bool has_all = true;  // a trace that cannot be read does not hide the others
     std::vector<std::string> paths;
-    for (const std::string& given : command.traces) {
+    for (const std::string& named : command.traces) {
         has_all &= attempt([&] {
-            for (std::string& path : analysis::traces_at(given)) paths.push_back(std::move(path));
+            for (std::string& path : analysis::traces_at(named)) paths.push_back(std::move(path));
         });
     }
     std::list<File> copies;
@@ -117,5 +173,9 @@ int run(const SummaryCommand& command) {
     if (is_refused) print_message(strict_failure);
     return has_all && !is_refused ? 0 : 1;
 }
+
+}  // namespace
+
+const Subcommand summary_subcommand{summary_table, run_summary};
 
 }  // namespace warpwave::cli

@@ -6,9 +6,9 @@
 
 #include "base/process.hpp"
 #include "base/spelling.hpp"
-#include "cli/counter_options.hpp"
+#include "cli/common/streams.hpp"
 #include "cli/list.hpp"
-#include "cli/streams.hpp"
+#include "cli/plan/counter_options.hpp"
 #include "collector/placeholders.hpp"
 #include "drop_in/avail_text.hpp"
 #include "drop_in/drop_in.hpp"

@@ -2,8 +2,9 @@
 
 #include "base/process.hpp"
 #include "base/spelling.hpp"
-#include "cli/output_options.hpp"
-#include "cli/streams.hpp"
+#include "cli/common/output_options.hpp"
+#include "cli/common/streams.hpp"
+#include "cli/export.hpp"
 #include "drop_in/drop_in.hpp"
 #include "drop_in/rocpd_command.hpp"
 #include "export/rocpd/data_set.hpp"

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/sql_rows.hpp"
+#include "cli/sql/rows.hpp"
 #include "options/values.hpp"
 
 // The subcommands of rocpd.

@@ -6,7 +6,7 @@
 #include "analysis/names.hpp"
 #include "base/process.hpp"
 #include "base/spelling.hpp"
-#include "cli/output_options.hpp"
+#include "cli/common/output_options.hpp"
 #include "collector/placeholders.hpp"
 #include "drop_in/rocpd_command.hpp"
 #include "options/variables.hpp"

@@ -4,6 +4,7 @@
 
 #include "analysis/profile.hpp"
 #include "base/process.hpp"
+#include "cli/common/writing.hpp"
 #include "drop_in/rocpd_command.hpp"
 
 namespace warpwave::drop_in {

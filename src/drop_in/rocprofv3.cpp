@@ -2,9 +2,11 @@
 
 #include <utility>
 
-#include "cli/passes.hpp"
-#include "cli/profile_table.hpp"
-#include "cli/streams.hpp"
+#include "cli/common/streams.hpp"
+#include "cli/plan/passes.hpp"
+#include "cli/plan/profile_table.hpp"
+#include "cli/profile.hpp"
+#include "cli/subcommands.hpp"
 #include "drop_in/avail.hpp"
 #include "drop_in/drop_in.hpp"
 #include "options/command_line.hpp"
@@ -30,14 +32,21 @@ std::string version_lines() {
     return lines;
 }
 
+std::optional<std::string> text_asked_for(const options::Values& given) {
+    if (given.is_on("help") || given.is_on("help-markdown"))
+        return options::help_text(given.table());
+    if (given.is_on("version")) return version_lines();
+    return cli::text_for_installers(given);
+}
+
 int list_and_run(const options::Values& given) {
     cli::ProfilePlan plan = cli::plan_passes(given, true);
     if (const auto listing = std::exchange(plan.listing, std::nullopt)) {
-        const int status = list_avail(listing->request, given.text("output-directory").value_or(""),
+        const int status = list_avail(*listing, given.text("output-directory").value_or(""),
                                       given.text("output-file").value_or(""));
         if (plan.passes.empty()) return status;
     }
-    return cli::run(plan);
+    return cli::profile(plan);
 }
 
 }  // namespace
@@ -46,13 +55,10 @@ int run_rocprofv3(const std::vector<std::string>& words) {
     const options::Table& table = cli::profile_table(true);
     try {
         const options::Values given = options::parse_command_line(table, words);
-        if (given.is_on("help") || given.is_on("help-markdown")) {
-            return cli::run(cli::PrintCommand{options::help_text(table)});
-        }
-        if (given.is_on("version")) return cli::run(cli::PrintCommand{version_lines()});
-        if (const auto text = cli::text_for_installers(given))
-            return cli::run(cli::PrintCommand{*text});
-        return list_and_run(given);
+        const std::optional<std::string> text = text_asked_for(given);
+        if (!text) return list_and_run(given);
+        cli::print_output(*text);
+        return 0;
     } catch (const options::SyntaxError& error) {
         cli::print_report(fmt::format("usage: {0} {1}\n{0}: error: {2}\n", table.command,
                                       table.usage, error.what()));

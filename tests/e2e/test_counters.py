@@ -230,6 +230,13 @@ def test_fast_counting_is_plain_counting_on_a_device_with_no_quicker_way(flags):
     assert "--pmc-fast is the same as --pmc on device 0" in result.stderr
 
 
+def test_a_job_that_forbids_fast_counting_clashes_with_the_flag():
+    Path("job.yaml").write_text(f"jobs:\n  - pmc: [{FAULTS}]\n    pmc_fast: false\n")
+    result = count("-i job.yaml --pmc-fast", "alpha", status=2)
+    assert "pmc_fast is 'no' here, but 'yes' on the command line" in result.stderr
+    assert "--pmc-fast" not in count("-i job.yaml", "alpha").stderr
+
+
 def test_batch_replay_counts_all_groups_in_one_run_on_any_device():
     result = count(f"--replay-mode batch {TWO_PASSES}", "alpha=2")
     assert printed_number(result.stdout, "total") == 2

@@ -1,5 +1,5 @@
 // The flags that look inside kernels, and what the lister makes of devices that a CPU is not.
-#include "cli/inspection_options.hpp"
+#include "cli/plan/inspection_options.hpp"
 #include "export/listing.hpp"
 #include "runtime/definitions.hpp"
 #include "services/command/inspection_listing.hpp"

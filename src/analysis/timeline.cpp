@@ -9,6 +9,7 @@
 #include "base/error.hpp"
 #include "base/folders.hpp"
 #include "records/ranks.hpp"
+#include "trace/pass_folders.hpp"
 
 namespace warpwave::analysis {
 namespace {
@@ -31,7 +32,7 @@ void search(const fs::path& folder, int depth, bool is_in_pass, Found& found) {
         std::error_code ignored;
         if (fs::is_directory(fs::symlink_status(path, ignored))) {
             if (depth == max_folder_depth || name.starts_with('.')) continue;
-            search(path, depth + 1, is_in_pass || is_pass_folder(name), found);
+            search(path, depth + 1, is_in_pass || trace::is_pass_folder(name), found);
         } else if (fs::is_regular_file(path, ignored)) {
             auto& finished = name.find("_snapshot_") != std::string::npos ? found.snapshots
                              : is_in_pass                                 ? found.of_passes

@@ -11,6 +11,7 @@
 
 #include "base/clock.hpp"
 #include "base/error.hpp"
+#include "base/process.hpp"
 
 namespace warpwave {
 
@@ -18,6 +19,21 @@ File::File(const std::string& path, int open_flags, unsigned mode)
     : descriptor_(open(path.c_str(), open_flags | O_CLOEXEC, mode)) {
     if (descriptor_ < 0) throw_errno((open_flags & O_CREAT) != 0 ? "create" : "open", path);
     path_ = path;
+}
+
+File File::in_memory(const char* name) {
+    const int descriptor = memfd_create(name, MFD_CLOEXEC);
+    if (descriptor < 0) throw_errno("create a file in memory for", name);
+    return {descriptor, name};
+}
+
+// Not every file system has O_TMPFILE.
+File File::unlinked(const std::string& folder, std::string name) {
+    std::string path = folder + "/.warpwave-XXXXXX";
+    const int descriptor = mkostemp(path.data(), O_CLOEXEC);
+    if (descriptor < 0) throw_errno("create a temporary file in", folder);
+    unlink(path.c_str());
+    return {descriptor, std::move(name)};
 }
 
 File::~File() {
@@ -106,6 +122,11 @@ std::optional<std::string> read_small_file(const std::string& path, std::size_t 
     } catch (const Error&) {
         return std::nullopt;
     }
+}
+
+std::string temporary_folder() {
+    const std::string chosen = environment_variable("TMPDIR");
+    return chosen.empty() ? "/tmp" : chosen;
 }
 
 }  // namespace warpwave

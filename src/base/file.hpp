@@ -14,6 +14,10 @@ class File {
     File(const std::string& path, int open_flags, unsigned mode = 0666);
     // Takes over a descriptor; `name` is for messages.
     File(int descriptor, std::string name) : descriptor_(descriptor), path_(std::move(name)) {}
+    // Neither has a name in any folder. `name` is for messages.
+    static File in_memory(const char* name);
+    static File unlinked(const std::string& folder, std::string name);
+
     File(File&& other) noexcept
         : descriptor_(std::exchange(other.descriptor_, -1)), path_(std::move(other.path_)) {}
     File& operator=(File&&) = delete;
@@ -67,6 +71,9 @@ class Mapping {
 // The contents, or their first `max_bytes`. Nothing if the file cannot be read.
 std::optional<std::string> read_small_file(const std::string& path,
                                            std::size_t max_bytes = 16 << 20);
+
+// $TMPDIR, or else /tmp.
+std::string temporary_folder();
 
 // What follows the last slash.
 inline std::string_view file_name(std::string_view path) {

@@ -27,8 +27,4 @@ inline bool is_numbered(std::string_view name, std::string_view start, std::stri
     return digits > 0 && name.substr(digits) == end;
 }
 
-inline bool is_pass_folder(std::string_view name) {
-    return is_numbered(name, "pass_") || is_numbered(name, "pmc_");
-}
-
 }  // namespace warpwave

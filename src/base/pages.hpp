@@ -9,6 +9,10 @@
 
 namespace warpwave {
 
+inline std::uintptr_t address_of(const void* pointer) {
+    return reinterpret_cast<std::uintptr_t>(pointer);
+}
+
 // Whether any number is an address of this process.
 inline bool is_mapped(std::uintptr_t address) {
     const ErrnoGuard errno_guard;

@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "base/real_number.hpp"
+#include "base/numbers.hpp"
 #include "base/spelling.hpp"
 #include "cli/common/output_options.hpp"
 #include "cli/common/streams.hpp"

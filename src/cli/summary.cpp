@@ -38,7 +38,7 @@ analysis::Source open_source(const std::string& path, std::list<File>& copies) {
     if (!std::filesystem::is_fifo(path, ignored)) return analysis::Source(path);
     const File pipe(path, O_RDONLY);
     const File& copy =
-        copies.emplace_back(std::filesystem::temp_directory_path(), O_RDWR | O_TMPFILE, 0600);
+        copies.emplace_back(File::unlinked(temporary_folder(), "the copy of " + path));
     std::string piece(1 << 20, '\0');
     while (const std::size_t size = pipe.read(piece.data(), piece.size()))
         copy.write({piece.data(), size});

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <spawn.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -17,12 +16,6 @@
 
 namespace warpwave::collector {
 namespace {
-
-File memory_file(const char* name) {
-    const int descriptor = memfd_create(name, MFD_CLOEXEC);
-    if (descriptor < 0) throw_errno("create", name);
-    return {descriptor, name};
-}
 
 pid_t start(std::string path, const File& input, const File& output, bool is_silent) {
     posix_spawn_file_actions_t actions;
@@ -58,8 +51,8 @@ int wait_for(pid_t pid, std::optional<std::uint64_t> time_limit_ns) {
 
 records::Listing ask_lister(const records::ListRequest& request,
                             std::optional<std::uint64_t> time_limit_ns) {
-    const File input = memory_file("request");
-    const File output = memory_file("listing");
+    const File input = File::in_memory("request");
+    const File output = File::in_memory("listing");
     input.write(records::encode_fields(request));
     lseek(input.descriptor(), 0, SEEK_SET);
     const pid_t pid =

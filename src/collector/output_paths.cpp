@@ -10,6 +10,7 @@
 #include "base/error.hpp"
 #include "base/folders.hpp"
 #include "base/process.hpp"
+#include "trace/pass_folders.hpp"
 
 namespace warpwave::collector {
 namespace {
@@ -129,7 +130,7 @@ std::uint32_t OutputPaths::remove_earlier_passes(const ProcessFacts& facts) {
         around_pass(expand_placeholders(folder_, facts), expand_placeholders(prefix_, facts)).first;
     std::uint32_t earlier_size = remove_earlier_traces(facts, "");
     for (const std::string& name : names_in(folder)) {
-        if (!is_pass_folder(name)) continue;
+        if (!trace::is_pass_folder(name)) continue;
         earlier_size = std::max(earlier_size, remove_earlier_traces(facts, name));
     }
     return earlier_size;

@@ -16,15 +16,6 @@ namespace {
 
 using Chunk = std::array<char, 64 << 10>;
 
-File nameless_file() {
-    const std::string folder = environment_variable("TMPDIR");
-    std::string path = (folder.empty() ? "/tmp" : folder) + "/warpwave-input-XXXXXX";
-    const int descriptor = mkostemp(path.data(), O_CLOEXEC);
-    if (descriptor < 0) throw_errno("keep standard input for the later passes in", path);
-    unlink(path.c_str());
-    return {descriptor, path};
-}
-
 bool has_input(const File& file) {
     pollfd question{file.descriptor(), POLLIN, 0};
     return poll(&question, 1, 0) > 0;
@@ -37,7 +28,7 @@ RepeatedInput::RepeatedInput() {
     if (fstat(STDIN_FILENO, &status) != 0) return;
     if (S_ISREG(status.st_mode)) file_start_ = lseek(STDIN_FILENO, 0, SEEK_CUR);
     if (!S_ISFIFO(status.st_mode) && !S_ISSOCK(status.st_mode)) return;
-    kept_.emplace(nameless_file());
+    kept_.emplace(File::unlinked(temporary_folder(), "the copy of standard input"));
     source_.emplace(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), "standard input");
 }
 

@@ -22,19 +22,19 @@ bool is_plain(std::string_view text) {
            std::ranges::none_of(text, [](signed char one) { return one <= 0 || one == '"'; });
 }
 
-std::string escaped(std::string_view text) {
+char* put(std::string_view text, char* out) { return out + text.copy(out, text.size()); }
+
+}  // namespace
+
+std::string csv_escaped(std::string_view text) {
     std::string result;
     for (const char letter : valid_utf8(text)) result.append(letter == '"' ? 2 : 1, letter);
     return result;
 }
 
-char* put(std::string_view text, char* out) { return out + text.copy(out, text.size()); }
-
-}  // namespace
-
 void CsvCells::add_one(std::string_view text) {
     std::string changed;
-    if (!is_plain(text)) text = changed = escaped(text);
+    if (!is_plain(text)) text = changed = csv_escaped(text);
     char* out = room(text.size() + 3);
     *out++ = '"';
     out = put(text, out);

@@ -10,6 +10,9 @@
 
 namespace warpwave::exports {
 
+// What goes between the quotes of a cell.
+std::string csv_escaped(std::string_view text);
+
 // A number that is already formatted, and so is not quoted.
 struct Formatted {
     std::string digits;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/numbers.hpp"
 #include "base/process.hpp"
 #include "base/spelling.hpp"
 

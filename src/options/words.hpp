@@ -1,6 +1,5 @@
 #pragma once
 
-#include <charconv>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -35,13 +34,6 @@ std::string plain_name(std::string text);
 Words pieces_of(const Words& words, std::string_view separators);
 
 std::optional<bool> as_boolean(const std::string& text);
-
-template <typename Number>
-std::optional<Number> as_number(std::string_view text, int base = 10) {
-    Number value = 0;
-    const auto [end, error] = std::from_chars(text.begin(), text.end(), value, base);
-    return error == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
-}
 
 // Digits with an optional point and exponent, and no sign.
 std::optional<double> as_real_number(const std::string& text);

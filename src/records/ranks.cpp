@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <set>
 
+#include "base/numbers.hpp"
 #include "base/process.hpp"
 #include "base/stable_hash.hpp"
 
@@ -12,11 +12,7 @@ namespace warpwave::records {
 namespace {
 
 std::optional<std::uint32_t> number_in(const char* variable) {
-    const std::string text = environment_variable(variable);
-    std::uint32_t value = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-    if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
-    return value;
+    return as_number<std::uint32_t>(environment_variable(variable));
 }
 
 bool always() { return true; }

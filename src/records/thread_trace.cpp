@@ -249,6 +249,4 @@ bool read(std::string_view bytes, Visitor& visitor) {
     return true;
 }
 
-bool is_cut_off(std::string_view bytes) { return !bytes.empty() && !bytes.ends_with(end_mark); }
-
 }  // namespace warpwave::records::thread_trace

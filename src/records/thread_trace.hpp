@@ -83,7 +83,4 @@ class Visitor {
 // bytes do not begin as one of this version does.
 bool read(std::string_view bytes, Visitor& visitor);
 
-// Whether the last trace lacks its end. It looks at a few bytes only.
-bool is_cut_off(std::string_view bytes);
-
 }  // namespace warpwave::records::thread_trace

@@ -21,10 +21,6 @@ constexpr std::size_t backlog_bytes = 16 << 20;
 constinit std::mutex mutex;
 constinit thread_local Pool* own_pool = nullptr;  // on a pool's thread
 
-std::chrono::nanoseconds stall_limit() {
-    return std::chrono::nanoseconds(runtime::settings().max_stall_ns);
-}
-
 }  // namespace
 
 Pool::Pool(const roctracer_properties_t& properties)
@@ -91,7 +87,7 @@ void Pool::wait_for_room() {
     const NoCancellation no_cancellation;
     Lock lock(mutex);
     const auto may_go_on = [this] { return !is_behind_ || is_stalled_; };
-    if (!has_changed_.wait_for(lock, stall_limit(), may_go_on)) is_stalled_ = true;
+    if (!has_changed_.wait_for(lock, runtime::stall_limit(), may_go_on)) is_stalled_ = true;
 }
 
 // A callback does not wait for one that is itself waiting, which includes its own.
@@ -125,7 +121,7 @@ void Pool::flush_at_exit() {
     seal();
     for (const std::uint64_t goal = steps_asked_; own_pool != this && steps_done_ < goal;) {
         const std::uint64_t done = steps_done_;
-        if (has_changed_.wait_for(lock, stall_limit(), [&] { return steps_done_ > done; }))
+        if (has_changed_.wait_for(lock, runtime::stall_limit(), [&] { return steps_done_ > done; }))
             continue;
         lock.unlock();
         return runtime::warn("a roctracer pool's last records are lost: its callback is stuck");

@@ -73,6 +73,25 @@ struct Description {
     std::uint64_t destination_address = 0;
 };
 
+// One end of a copy.
+struct Place {
+    AgentId agent;
+    std::uint64_t address;
+};
+
+inline Description describe_copy(Place source, Place destination, std::uint64_t size_bytes,
+                                 StreamId stream = {}) {
+    const records::MemoryCopy copy{
+        .work = {.stream = stream},
+        .size_bytes = size_bytes,
+        .source = source.agent,
+        .destination = destination.agent,
+        .operation = records::copy_direction(source.agent, destination.agent)};
+    return {.event = copy,
+            .source_address = source.address,
+            .destination_address = destination.address};
+}
+
 struct ObservedWork {
     enum class Course : std::uint8_t {
         announced,    // observers were told of it when it was submitted

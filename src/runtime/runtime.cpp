@@ -6,8 +6,8 @@
 #include <memory>
 
 #include "base/file.hpp"
+#include "base/numbers.hpp"
 #include "base/process.hpp"
-#include "base/real_number.hpp"
 #include "base/thread.hpp"
 #include "records/fields.hpp"
 #include "records/ranks.hpp"

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <exception>
 #include <functional>
 #include <string>
@@ -13,6 +14,10 @@ namespace warpwave::runtime {
 void initialize();
 
 const records::Settings& settings();
+
+// The longest that the program is held up: --max-stall.
+inline std::uint64_t stall_ns() { return settings().max_stall_ns; }
+inline std::chrono::nanoseconds stall_limit() { return std::chrono::nanoseconds(stall_ns()); }
 
 // For the whole process. They never touch the contexts of tools.
 void pause_recording();

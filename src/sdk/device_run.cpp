@@ -60,7 +60,7 @@ CounterRecords DeviceRun::sample(rocprofiler_user_data_t user_data) {
 // A device cannot be held up as a program can, so a tool that does not keep pace loses samples.
 void DeviceRun::pass_on(std::vector<counters::TimedValues> samples) {
     const std::uint64_t read_ns = *lag_;
-    const bool lags = read_ns != 0 && boottime_ns() - read_ns > runtime::settings().max_stall_ns;
+    const bool lags = read_ns != 0 && boottime_ns() - read_ns > runtime::stall_ns();
     const bool has_dropped = std::exchange(has_dropped_samples_, lags);
     if (lags) return;
     if (has_dropped) samples.front().follows_loss = true;

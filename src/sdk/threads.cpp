@@ -58,8 +58,7 @@ void for_each_thread(const auto& act) {
 }
 
 std::uint64_t patience_ns() {
-    return is_callback_thread() ? patience_of_callback_threads_ns
-                                : runtime::settings().max_stall_ns;
+    return is_callback_thread() ? patience_of_callback_threads_ns : runtime::stall_ns();
 }
 
 constexpr std::uint64_t longest_backlog = 16'384;

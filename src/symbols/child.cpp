@@ -1,7 +1,6 @@
 #include "symbols/child.hpp"
 
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -14,12 +13,6 @@
 
 namespace warpwave::symbols {
 namespace {
-
-int create_in_memory(const char* name) {
-    const int descriptor = memfd_create(name, MFD_CLOEXEC);
-    if (descriptor < 0) throw_errno("create a file in memory for the", name);
-    return descriptor;
-}
 
 [[noreturn]] void run_in_child(const std::function<void(const File&)>& work, const File& output,
                                pid_t parent) {
@@ -41,7 +34,7 @@ int create_in_memory(const char* name) {
 
 }  // namespace
 
-MemoryFile::MemoryFile(const char* name) : File(create_in_memory(name), name) {}
+MemoryFile::MemoryFile(const char* name) : File(in_memory(name)) {}
 
 std::string_view MemoryFile::contents() {
     if (!mapping_ && size() == 0) return {};

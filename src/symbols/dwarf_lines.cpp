@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <memory>
 
-#include "symbols/bytes.hpp"
+#include "base/bytes.hpp"
 #include "symbols/library.hpp"
 
 namespace warpwave::symbols {

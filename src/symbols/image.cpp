@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "base/bytes.hpp"
 #include "base/kernel_names.hpp"
-#include "symbols/bytes.hpp"
 
 namespace warpwave::symbols {
 

@@ -7,9 +7,9 @@
 
 #include <algorithm>
 
+#include "base/bytes.hpp"
 #include "base/file.hpp"
 #include "base/varint.hpp"
-#include "symbols/bytes.hpp"
 
 namespace warpwave::symbols {
 namespace {

@@ -1,11 +1,11 @@
 // Programs of several processes.
-#include <dlfcn.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
 
+#include "programs/mpi.hpp"
 #include "programs/opencl_device.hpp"
 
 namespace {
@@ -35,22 +35,13 @@ void calls_for_ms(const Numbers& numbers) {
     }
 }
 
-// Open MPI's library is loaded by hand, so that its headers need not be installed.
-template <typename... Arguments>
-void call_mpi(const char* name, Arguments... arguments) {
-    CHECK(reinterpret_cast<int (*)(Arguments...)>(dlsym(RTLD_DEFAULT, name))(arguments...));
-}
-
 // mpi [VICTIM]: rank N launches N + 1 kernels. Once all have, the victim is killed.
 void mpi(const Numbers& numbers) {
-    REQUIRE(dlopen("libmpi.so.40", RTLD_NOW | RTLD_GLOBAL) != nullptr);
-    void* const world = dlsym(RTLD_DEFAULT, "ompi_mpi_comm_world");
-    int rank = 0;
-    call_mpi("MPI_Init", static_cast<int*>(nullptr), static_cast<char***>(nullptr));
-    call_mpi("MPI_Comm_rank", world, &rank);
+    const Mpi job;
+    const int rank = job.rank();
     launch_and_wait(rank + 1);
-    call_mpi("MPI_Barrier", world);
-    call_mpi("MPI_Finalize");
+    job.barrier();
+    Mpi::finalize();
     if (!numbers.empty() && numbers[0] == rank) raise(SIGKILL);
 }
 

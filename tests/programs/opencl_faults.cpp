@@ -1,7 +1,6 @@
 // The programs of faults.hpp on OpenCL, and a job with a slow rank.
-#include <dlfcn.h>
-
 #include "programs/faults.hpp"
+#include "programs/mpi.hpp"
 #include "programs/opencl_device.hpp"
 
 namespace {
@@ -62,34 +61,25 @@ class Gpu {
     cl_kernel increment_ = device_.new_kernel("increment", buffer_);
 };
 
-// Open MPI's library is loaded by hand, so that its headers need not be installed.
-template <typename... Arguments>
-void call_mpi(const char* name, Arguments... arguments) {
-    CHECK(reinterpret_cast<int (*)(Arguments...)>(dlsym(RTLD_DEFAULT, name))(arguments...));
-}
-
 // slow_rank RANK MARKED: if the barrier is marked with a range, that rank is slow on the host, and
 // else its kernels are.
 void slow_rank(const Numbers& numbers) {
-    REQUIRE(dlopen("libmpi.so.40", RTLD_NOW | RTLD_GLOBAL) != nullptr);
-    void* const world = dlsym(RTLD_DEFAULT, "ompi_mpi_comm_world");
-    int rank = 0;
-    call_mpi("MPI_Init", static_cast<int*>(nullptr), static_cast<char***>(nullptr));
-    call_mpi("MPI_Comm_rank", world, &rank);
+    const Mpi job;
+    const int rank = job.rank();
     const bool is_slow = rank == numbers.at(0);
     const bool is_marked = numbers.at(1) == 1;
     Gpu gpu;
-    call_mpi("MPI_Barrier", world);
+    job.barrier();
     roctxProfilerResume(0);
     for (int step = 0; step < 4; ++step) {
         usleep(is_slow && is_marked ? 200'000 : 100'000);
         gpu.launch(faults::enough_groups, is_slow && !is_marked ? 100'000 : 500);
         gpu.read();
         if (is_marked) roctxRangePush("MPI_Barrier");
-        call_mpi("MPI_Barrier", world);
+        job.barrier();
         if (is_marked) roctxRangePop();
     }
-    call_mpi("MPI_Finalize");
+    Mpi::finalize();
 }
 
 }  // namespace

@@ -252,7 +252,8 @@ TEST_F(SymbolsTest, DamageGivesAWarningAndLeavesTheSamples) {
     collect(image.substr(0, image.size() / 2), Format::host_elf);
     EXPECT_THAT(
         summary(),
-        HasSubstr("Warning: the code object 'kernels' could not be read in full: it is cut short"));
+        HasSubstr(
+            "Warning: the code object 'kernels' could not be read in full: the code is cut short"));
     EXPECT_THAT(summary(), HasSubstr("(in kernels)"));
 
     // The symbols, the debugging information and the section headers are at the end.

@@ -145,7 +145,6 @@ TEST(ThreadTrace, GivesBackWhatWasWrittenAlsoWhenJoined) {
         const Simulation first(seed, unlimited);
         const Simulation second(seed + 1000, unlimited);
         ASSERT_EQ(log_of(first.bytes + second.bytes), joined(first.log, second.log)) << seed;
-        EXPECT_FALSE(is_cut_off(first.bytes + second.bytes));
     }
 }
 
@@ -155,7 +154,6 @@ TEST(ThreadTrace, CutAtAnyByteGivesItsBeginningAndSaysSo) {
         std::size_t longest = 0;
         for (std::size_t size = 1; size < whole.bytes.size(); ++size) {
             const std::string part = whole.bytes.substr(0, size);
-            ASSERT_TRUE(is_cut_off(part));
             Log log = log_of(part);
             ASSERT_EQ(log.back(), "loss");
             log.resize(log.size() - std::min<std::size_t>(log.size(), 2));
@@ -207,10 +205,7 @@ TEST(ThreadTrace, DamageIsAlwaysReported) {
     }
 }
 
-TEST(ThreadTrace, NothingIsAnEmptyTrace) {
-    EXPECT_EQ(log_of(""), Log{});
-    EXPECT_FALSE(is_cut_off(""));
-}
+TEST(ThreadTrace, NothingIsAnEmptyTrace) { EXPECT_EQ(log_of(""), Log{}); }
 
 // Files of it have been kept.
 TEST(ThreadTrace, Version1KeepsItsMeaning) {

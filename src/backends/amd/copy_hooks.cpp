@@ -2,6 +2,7 @@
 #include "backends/amd/agents.hpp"
 #include "backends/amd/copies.hpp"
 #include "backends/amd/streams.hpp"
+#include "base/pages.hpp"
 #include "runtime/runtime.hpp"
 #include "services/counting/client.hpp"
 #include "services/counting/replayer.hpp"
@@ -9,38 +10,24 @@
 namespace warpwave::amd {
 namespace {
 
-using runtime::Description;
-
-// One end of a copy.
-struct Place {
-    const void* address;
-    AgentId agent;
-};
+using runtime::Place;
 
 // Callers name the agent that should do the copy, which need not be the one whose memory it is.
-Place place_of(const void* address, hsa_agent_t named) {
+AgentId holder_of(const void* address, hsa_agent_t named) {
     const AgentId agent = agent_of(named);
-    if (agent == AgentId::host) return {address, agent};
+    if (agent == AgentId::host) return agent;
     hsa_amd_pointer_info_t memory{.size = sizeof memory};
     const hsa_status_t status = HSA_AMD(hsa_amd_pointer_info)(const_cast<void*>(address), &memory,
                                                               nullptr, nullptr, nullptr);
-    if (status != HSA_STATUS_SUCCESS) return {address, agent};
-    if (memory.type == HSA_EXT_POINTER_TYPE_LOCKED) return {address, AgentId::host};
+    if (status != HSA_STATUS_SUCCESS) return agent;
+    if (memory.type == HSA_EXT_POINTER_TYPE_LOCKED) return AgentId::host;
     const AgentId owner =
         memory.type == HSA_EXT_POINTER_TYPE_HSA ? agent_of(memory.agentOwner) : AgentId::none;
-    return {address, owner != AgentId::none ? owner : agent};
+    return owner != AgentId::none ? owner : agent;
 }
 
-Description describe(Place source, Place destination, std::uint64_t size_bytes) {
-    const records::MemoryCopy copy{
-        .work = {.stream = current_stream()},
-        .size_bytes = size_bytes,
-        .source = source.agent,
-        .destination = destination.agent,
-        .operation = records::copy_direction(source.agent, destination.agent)};
-    return {.event = copy,
-            .source_address = reinterpret_cast<std::uintptr_t>(source.address),
-            .destination_address = reinterpret_cast<std::uintptr_t>(destination.address)};
+Place place_of(const void* address, hsa_agent_t named) {
+    return {holder_of(address, named), address_of(address)};
 }
 
 // `start(signal)` makes the real call. HSA completes no signal for a copy of nothing.
@@ -69,8 +56,9 @@ hsa_status_t copy_range(void* destination, hsa_agent_t destination_agent, const 
                         hsa_agent_t source_agent, size_t size_bytes, uint32_t dependency_count,
                         const hsa_signal_t* dependencies, hsa_signal_t signal, Engine... engine) {
     const auto describe_it = [&] {
-        return describe(place_of(source, source_agent), place_of(destination, destination_agent),
-                        size_bytes);
+        return runtime::describe_copy(place_of(source, source_agent),
+                                      place_of(destination, destination_agent), size_bytes,
+                                      current_stream());
     };
     return follow(size_bytes, signal, describe_it, [&](hsa_signal_t completion) {
         return real(destination, destination_agent, source, source_agent, size_bytes,
@@ -90,13 +78,14 @@ hsa_status_t copy_rectangle(const hsa_pitched_ptr_t* destination,
     const auto corner = [agent](const hsa_pitched_ptr_t& box, hsa_dim3_t offset, bool is_on_host) {
         const char* const address =
             static_cast<char*>(box.base) + offset.z * box.slice + offset.y * box.pitch + offset.x;
-        return is_on_host ? Place{address, AgentId::host} : place_of(address, agent);
+        return is_on_host ? Place{AgentId::host, address_of(address)} : place_of(address, agent);
     };
     const auto describe_it = [&] {
         const bool from_host = direction == hsaHostToHost || direction == hsaHostToDevice;
         const bool to_host = direction == hsaHostToHost || direction == hsaDeviceToHost;
-        return describe(corner(*source, *source_offset, from_host),
-                        corner(*destination, *destination_offset, to_host), size_bytes);
+        return runtime::describe_copy(corner(*source, *source_offset, from_host),
+                                      corner(*destination, *destination_offset, to_host),
+                                      size_bytes, current_stream());
     };
     return follow(size_bytes, signal, describe_it, [&](hsa_signal_t completion) {
         return HSA_AMD(hsa_amd_memory_async_copy_rect)(destination, destination_offset, source,

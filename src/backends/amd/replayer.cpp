@@ -11,7 +11,6 @@
 #include "backends/amd/queue.hpp"
 #include "base/immortal.hpp"
 #include "base/pages.hpp"
-#include "runtime/definitions.hpp"
 #include "runtime/runtime.hpp"
 
 namespace warpwave::amd {
@@ -76,7 +75,6 @@ bool is_reachable_pageable(void* address) {
     return is_mapped(reinterpret_cast<std::uintptr_t>(address));
 }
 
-// Tools are promised that host memory is left alone, and may count on that.
 void check_arguments(const Packet& kernel, AgentId agent) {
     for (void* const word : argument_words(kernel)) {
         const hsa_amd_pointer_info_t memory = memory_at(word);
@@ -88,11 +86,7 @@ void check_arguments(const Packet& kernel, AgentId agent) {
         const AgentId owner = is_locked ? AgentId::host : agent_of(memory.agentOwner);
         if (owner == agent) continue;
         if (owner != AgentId::host) throw Error("they are given memory of another GPU");
-        if (!counters::Client::any_exists(counters::Client::Kind::replay)) {
-            throw Error("they are given host memory, which cannot be restored");
-        }
-        runtime::notify(records::Notice::Level::note,
-                        "some replayed kernels are given host memory, which is not restored");
+        counters::check_host_memory_may_be_left();
     }
 }
 

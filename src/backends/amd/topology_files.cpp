@@ -3,11 +3,11 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <charconv>
 #include <optional>
 
 #include "base/error.hpp"
 #include "base/file.hpp"
+#include "base/numbers.hpp"
 #include "base/process.hpp"
 #include "runtime/definitions.hpp"
 
@@ -40,12 +40,6 @@ std::optional<std::string> read_text(const std::string& path) {
     return text;
 }
 
-std::optional<std::uint64_t> to_number(std::string_view text) {
-    std::uint64_t value = 0;
-    const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-    return error == std::errc{} && end == text.end() ? std::optional(value) : std::nullopt;
-}
-
 // Skips the lines that are not a name and one number, such as a cache's list of siblings.
 std::optional<Properties> read_properties(const std::string& folder,
                                           std::initializer_list<const char*> required) {
@@ -56,7 +50,8 @@ std::optional<Properties> read_properties(const std::string& folder,
     for (const std::string& line : split(*text, '\n')) {
         const std::vector<std::string> words = split(line, ' ');
         if (words.size() != 2) continue;
-        if (const auto value = to_number(words[1])) properties.values[words[0]] = *value;
+        if (const auto value = as_number<std::uint64_t>(words[1]))
+            properties.values[words[0]] = *value;
     }
     for (const char* name : required) {
         if (!properties.values.contains(name)) throw Error("'" + path + "' lacks " + name);
@@ -78,7 +73,7 @@ std::vector<Properties> read_list(const std::string& folder, std::uint32_t count
 bool read_node(const std::string& folder, NodeFiles& node) {
     const auto id_text = read_text(folder + "/gpu_id");
     if (!id_text) return false;
-    const auto gpu_id = to_number(*id_text);
+    const auto gpu_id = as_number<std::uint64_t>(*id_text);
     if (!gpu_id) throw Error("'" + folder + "/gpu_id' holds no number");
     node.gpu_id = static_cast<std::uint32_t>(*gpu_id);
 

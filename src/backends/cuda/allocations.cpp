@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "backends/cuda/backend.hpp"
+#include "base/pages.hpp"
 
 namespace warpwave::cuda {
 namespace {
@@ -10,8 +11,6 @@ using records::AllocationOperation;
 
 // Its agent is none where that is the device of the current context.
 using Change = runtime::Allocation::Change;
-
-std::uint64_t as_number(const void* address) { return reinterpret_cast<std::uintptr_t>(address); }
 
 // These two are also read before the driver has checked the arguments.
 template <typename Arguments>
@@ -22,7 +21,7 @@ Change allocate_on_device(const Arguments& call) {
 
 template <typename Arguments>
 Change allocate_on_host(const Arguments& call) {
-    return {AllocationOperation::allocate, call.pp != nullptr ? as_number(*call.pp) : 0,
+    return {AllocationOperation::allocate, call.pp != nullptr ? address_of(*call.pp) : 0,
             AgentId::host, call.bytesize};
 }
 
@@ -55,7 +54,7 @@ Change allocate_array(const Arguments& call) {
     std::uint64_t elements = array.Width * std::max<std::size_t>(array.Height, 1);
     if constexpr (requires { array.Depth; }) elements *= std::max<std::size_t>(array.Depth, 1);
     return {AllocationOperation::allocate,
-            as_number(*call.pHandle),
+            address_of(*call.pHandle),
             {},
             elements * array.NumChannels * channel_bytes(array.Format)};
 }
@@ -73,11 +72,11 @@ Change free_on_device(const Arguments& call) {
 }
 
 Change free_on_host(const cuMemFreeHost_params& call) {
-    return {AllocationOperation::free, as_number(call.p)};
+    return {AllocationOperation::free, address_of(call.p)};
 }
 
 Change free_array(const cuArrayDestroy_params& call) {
-    return {AllocationOperation::free, as_number(call.hArray)};
+    return {AllocationOperation::free, address_of(call.hArray)};
 }
 
 Change free_physical(const cuMemRelease_params& call) {

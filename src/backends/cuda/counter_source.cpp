@@ -8,6 +8,7 @@
 #include "backends/cuda/machine_lock.hpp"
 #include "backends/cuda/sampler.hpp"
 #include "base/process.hpp"
+#include "base/spelling.hpp"
 #include "runtime/definitions.hpp"
 
 namespace warpwave::cuda {
@@ -212,9 +213,8 @@ std::uint32_t checksum_of(std::string_view cubin) {
 
 void add_named_chip() {
     static std::atomic<bool> is_added{false};
-    std::string chip = environment_variable(chip_variable);
+    const std::string chip = upper_case(environment_variable(chip_variable));
     if (chip.empty() || is_added.exchange(true)) return;
-    for (char& letter : chip) letter = static_cast<char>(std::toupper(letter & 0xff));
     const AgentId agent = runtime::define_agent({.type = records::AgentType::gpu,
                                                  .name = chip,
                                                  .vendor = "NVIDIA Corporation",

@@ -25,8 +25,6 @@ constexpr std::uint64_t idle_before_decoding_ns = 100 * ns_per_ms;
 // No other process can count while the profiler is open, but opening it takes 0.3 s.
 constexpr std::uint64_t idle_before_closing_ns = 2000 * ns_per_ms;
 
-std::uint64_t stall_ns() { return runtime::settings().max_stall_ns; }
-
 struct Devices {
     std::mutex mutex;
     std::map<AgentId, CountingDevice*> by_agent;
@@ -86,7 +84,7 @@ void CountingDevice::prepare() { caretaker(look_after_all).prepare(); }
 
 // It is held for as long as CUPTI takes, which is up to a second unless it hangs.
 std::unique_lock<std::timed_mutex> CountingDevice::lock() {
-    std::unique_lock lock(mutex_, std::chrono::nanoseconds(stall_ns()) + std::chrono::seconds(5));
+    std::unique_lock lock(mutex_, runtime::stall_limit() + std::chrono::seconds(5));
     if (!lock) throw Error("CUPTI's range profiler does not answer");
     return lock;
 }
@@ -95,7 +93,7 @@ void CountingDevice::await_quiet() {
     require_idle_waits();
     if (owner != getpid()) throw Error("they were launched in a child that CUDA does not serve");
     // What has outlasted one wait is not waited for again.
-    const std::uint64_t patience_ns = is_stuck_ ? short_kernel_ns : stall_ns();
+    const std::uint64_t patience_ns = is_stuck_ ? short_kernel_ns : runtime::stall_ns();
     const bool is_quiet =
         wait_for(patience_ns, [this] { return !has_run(); }) && await_idle(agent_, patience_ns);
     if (is_capturing()) throw Error("they were launched while a stream was being captured");
@@ -237,7 +235,7 @@ bool CountingDevice::settle(Goal goal, std::uint64_t patience_ns) {
     counters::Turn turn(agent_, counters::Turn::Need::solitude);
     const auto has_turn = std::make_shared<std::atomic<bool>>(false);
     turn.request([has_turn] { *has_turn = true; });
-    wait_for(std::min(turn_patience_ns, stall_ns() / 2),
+    wait_for(std::min(turn_patience_ns, runtime::stall_ns() / 2),
              [&] { return *has_turn || is_left_running(); });
     if (!*has_turn || !await_idle(agent_, patience_ns)) return false;
     const auto held = lock();
@@ -294,7 +292,7 @@ void CountingDevice::leave_context(CUcontext context) {
             (device->has_run() && device->run_context_ == context)) {
             device->close_for_good();
         } else if (device->agent_ == agent_of(context)) {
-            wait_for(stall_ns(), [device] { return !device->has_run(); });
+            wait_for(runtime::stall_ns(), [device] { return !device->has_run(); });
         }
     }
 }

@@ -2,10 +2,10 @@
 
 #include <elf.h>
 
-#include <cstring>
 #include <map>
 #include <string>
 
+#include "base/bytes.hpp"
 #include "base/error.hpp"
 
 namespace warpwave::cuda {
@@ -21,32 +21,15 @@ constexpr std::uint8_t registers_attribute = 0x2f;
 // From sm_90 on, a kernel's shared section begins with this much for the system's use.
 constexpr std::uint64_t reserved_shared_bytes = 1024;
 
-std::string_view part(std::string_view bytes, std::uint64_t offset, std::uint64_t size) {
-    if (offset > bytes.size() || size > bytes.size() - offset) throw Error("a cubin is cut short");
-    return bytes.substr(offset, size);
-}
-
-template <typename Value>
-Value read(std::string_view bytes, std::uint64_t offset) {
-    Value value;
-    std::memcpy(&value, part(bytes, offset, sizeof value).data(), sizeof value);
-    return value;
-}
-
-std::string_view text_at(std::string_view strings, std::uint64_t offset) {
-    const std::string_view rest = strings.substr(std::min<std::uint64_t>(offset, strings.size()));
-    return rest.substr(0, rest.find('\0'));
-}
-
 class Sections {
   public:
     explicit Sections(std::string_view file) : file_(file) {
-        const auto header = read<Elf64_Ehdr>(file, 0);
+        const auto header = value_at<Elf64_Ehdr>(file, 0);
         if (!file.starts_with(ELFMAG) || header.e_ident[EI_CLASS] != ELFCLASS64) {
             throw Error("a cubin is not a 64-bit ELF file");
         }
         const auto section = [&](std::uint64_t index) {
-            return read<Elf64_Shdr>(file, header.e_shoff + index * sizeof(Elf64_Shdr));
+            return value_at<Elf64_Shdr>(file, header.e_shoff + index * sizeof(Elf64_Shdr));
         };
         // Numbers that do not fit the file's header are in the first section's.
         const std::uint64_t count = header.e_shnum != 0 ? header.e_shnum : section(0).sh_size;
@@ -92,9 +75,9 @@ class Sections {
 void for_each_attribute(std::string_view section, const auto& visit) {
     constexpr std::uint8_t sized_format = 4;
     for (std::uint64_t at = 0; at < section.size();) {
-        const bool is_sized = read<std::uint8_t>(section, at) == sized_format;
-        const std::uint64_t size = is_sized ? read<std::uint16_t>(section, at + 2) : 0;
-        visit(read<std::uint8_t>(section, at + 1),
+        const bool is_sized = value_at<std::uint8_t>(section, at) == sized_format;
+        const std::uint64_t size = is_sized ? value_at<std::uint16_t>(section, at + 2) : 0;
+        visit(value_at<std::uint8_t>(section, at + 1),
               is_sized ? part(section, at + 4, size) : part(section, at + 2, 2));
         at += 4 + size;
     }
@@ -110,7 +93,7 @@ runtime::Symbol describe(const Sections& sections, std::string_view name) {
     for_each_attribute(sections.contents(".nv.info." + kernel.name),
                        [&](auto attribute, auto value) {
                            if (attribute == argument_bytes_attribute)
-                               kernel.argument_bytes = read<std::uint16_t>(value, 0);
+                               kernel.argument_bytes = value_at<std::uint16_t>(value, 0);
                        });
     return kernel;
 }
@@ -123,18 +106,18 @@ std::vector<runtime::Symbol> read_kernels(std::string_view cubin) {
     const std::string_view names = sections.contents(".strtab");
     std::map<std::uint64_t, runtime::Symbol> by_index;
     for (std::uint64_t index = 0; index < symbols.size() / sizeof(Elf64_Sym); ++index) {
-        const auto symbol = read<Elf64_Sym>(symbols, index * sizeof(Elf64_Sym));
+        const auto symbol = value_at<Elf64_Sym>(symbols, index * sizeof(Elf64_Sym));
         if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF) continue;
         if ((symbol.st_other & entry_point_flag) == 0) continue;
         by_index[index] = describe(sections, text_at(names, symbol.st_name));
     }
     for_each_attribute(sections.contents(".nv.info"), [&](auto attribute, auto value) {
         if (attribute != registers_attribute && attribute != stack_bytes_attribute) return;
-        const auto kernel = by_index.find(read<std::uint32_t>(value, 0));
+        const auto kernel = by_index.find(value_at<std::uint32_t>(value, 0));
         if (kernel == by_index.end()) return;
         auto& field = attribute == registers_attribute ? kernel->second.registers
                                                        : kernel->second.private_bytes;
-        field = read<std::uint32_t>(value, 4);
+        field = value_at<std::uint32_t>(value, 4);
     });
     std::vector<runtime::Symbol> kernels;
     kernels.reserve(by_index.size());
@@ -148,12 +131,12 @@ FunctionOffsets read_function_offsets(std::string_view cubin) {
     const std::string_view names = sections.contents(".strtab");
     FunctionOffsets offsets;
     for (std::uint64_t index = 0; index < symbols.size() / sizeof(Elf64_Sym); ++index) {
-        const auto symbol = read<Elf64_Sym>(symbols, index * sizeof(Elf64_Sym));
+        const auto symbol = value_at<Elf64_Sym>(symbols, index * sizeof(Elf64_Sym));
         if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF) continue;
-        const std::uint64_t section =
-            symbol.st_shndx != SHN_XINDEX
-                ? symbol.st_shndx
-                : read<Elf64_Word>(sections.contents(".symtab_shndx"), index * sizeof(Elf64_Word));
+        const std::uint64_t section = symbol.st_shndx != SHN_XINDEX
+                                          ? symbol.st_shndx
+                                          : value_at<Elf64_Word>(sections.contents(".symtab_shndx"),
+                                                                 index * sizeof(Elf64_Word));
         offsets[text_at(names, symbol.st_name)] = sections.offset(section) + symbol.st_value;
     }
     return offsets;
@@ -165,7 +148,7 @@ Globals read_globals(std::string_view cubin) {
     const std::string_view names = sections.contents(".strtab");
     Globals globals;
     for (std::uint64_t index = 0; index < symbols.size() / sizeof(Elf64_Sym); ++index) {
-        const auto symbol = read<Elf64_Sym>(symbols, index * sizeof(Elf64_Sym));
+        const auto symbol = value_at<Elf64_Sym>(symbols, index * sizeof(Elf64_Sym));
         const std::string_view name = text_at(names, symbol.st_name);
         if (name == "malloc" || name == "free") globals.uses_heap = true;
         if (name == "vprintf") globals.prints = true;

@@ -9,6 +9,7 @@
 
 #include "base/clock.hpp"
 #include "base/error.hpp"
+#include "base/file.hpp"
 #include "base/process.hpp"
 
 namespace warpwave::cuda {
@@ -21,7 +22,7 @@ constexpr std::uint32_t api_of_cuda_14 = 140'000;
 
 std::string loaded_copy() {
     for (const std::string& path : loaded_libraries()) {
-        if (path.substr(path.rfind('/') + 1).starts_with("libcupti")) return path;
+        if (file_name(path).starts_with("libcupti")) return path;
     }
     return "";
 }

@@ -2,10 +2,12 @@
 #include "backends/cuda/backend.hpp"
 #include "backends/cuda/cupti.hpp"
 #include "backends/cuda/driver.hpp"
+#include "base/pages.hpp"
 
 namespace warpwave::cuda {
 namespace {
 
+using runtime::Place;
 using Described = std::optional<runtime::Description>;
 
 // CUlaunchConfig names its members as the launch functions do their parameters.
@@ -35,14 +37,7 @@ Described launch_configured(const auto& arguments, const CUpti_CallbackData& cal
     return launch_of(arguments.f, *arguments.config, call);
 }
 
-struct Place {
-    AgentId agent;
-    std::uint64_t address;
-};
-
-Place on_host(const void* address) {
-    return {AgentId::host, reinterpret_cast<std::uintptr_t>(address)};
-}
+Place on_host(const void* address) { return {AgentId::host, address_of(address)}; }
 
 // For an address that it does not know, the driver leaves both values alone or zero.
 Place wherever(CUdeviceptr address) {
@@ -57,14 +52,7 @@ Place wherever(CUdeviceptr address) {
 
 Described copy(Place source, Place destination, std::uint64_t size_bytes) {
     if (size_bytes == 0) return std::nullopt;
-    const records::MemoryCopy event{
-        .size_bytes = size_bytes,
-        .source = source.agent,
-        .destination = destination.agent,
-        .operation = records::copy_direction(source.agent, destination.agent)};
-    return {{.event = event,
-             .source_address = source.address,
-             .destination_address = destination.address}};
+    return runtime::describe_copy(source, destination, size_bytes);
 }
 
 Described copy_anywhere(const auto& arguments, const CUpti_CallbackData& /*call*/) {

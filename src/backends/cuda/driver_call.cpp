@@ -111,8 +111,7 @@ void DriverCall::enter(const CUpti_CallbackData& data) {
     if (function_.needs_solitude) {
         struct Solitude : std::timed_mutex {};
         no_replay_.emplace();
-        solitude_ = {immortal<Solitude>(),
-                     std::chrono::nanoseconds(runtime::settings().max_stall_ns)};
+        solitude_ = {immortal<Solitude>(), runtime::stall_limit()};
     }
     runtime::guarded([&] { submit(data); });
     if (role == Role::launches_kernel && passage_ == nullptr && counters::Client::any_exists()) {

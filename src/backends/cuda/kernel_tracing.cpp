@@ -19,10 +19,6 @@ using Lock = std::unique_lock<std::mutex>;
 
 std::atomic<bool> is_turned_off{false};
 
-std::chrono::nanoseconds stall_limit() {
-    return std::chrono::nanoseconds(runtime::settings().max_stall_ns);
-}
-
 class Switch {
   public:
     void hold(State state) {
@@ -48,14 +44,15 @@ class Switch {
     void await_on(Lock& lock) {
         if (!is_turned_off) return;
         ++waiting_for_on_;
-        const bool is_free = has_changed_.wait_until(lock, last_turned_off_ + stall_limit(),
-                                                     [this] { return holders(State::off) == 0; });
+        const bool is_free =
+            has_changed_.wait_until(lock, last_turned_off_ + runtime::stall_limit(),
+                                    [this] { return holders(State::off) == 0; });
         if (--waiting_for_on_ == 0) has_changed_.notify_all();
         if (is_free) turn_on();
     }
 
     void turn_off(Lock& lock) {
-        const bool is_free = has_changed_.wait_for(lock, stall_limit(), [this] {
+        const bool is_free = has_changed_.wait_for(lock, runtime::stall_limit(), [this] {
             return holders(State::kept_on) > 0 || (holders(State::on) == 0 && waiting_for_on_ == 0);
         });
         if (holders(State::kept_on) > 0) {

@@ -13,7 +13,7 @@ namespace warpwave::cuda {
 
 // Every user of CUDA can open this file, and containers share it.
 MachineLock::MachineLock() : descriptor_(open("/dev/nvidiactl", O_RDONLY | O_CLOEXEC)) {
-    wait_for(runtime::settings().max_stall_ns,
+    wait_for(runtime::stall_ns(),
              [this] { return flock(descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK; });
 }
 

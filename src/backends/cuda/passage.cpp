@@ -69,8 +69,7 @@ std::shared_ptr<OwnRecord> Passage::enter(runtime::Submission& submission) {
     if (run_ == nullptr || !job->is_sampled()) device_.admit_other_work();
 
     // A job that is measured says why it failed.
-    if ((job == nullptr || !is_measured(*job)) &&
-        boottime_ns() - start_ns >= runtime::settings().max_stall_ns) {
+    if ((job == nullptr || !is_measured(*job)) && boottime_ns() - start_ns >= runtime::stall_ns()) {
         runtime::warn(
             "a CUDA call was held up for the stall limit (--max-stall or WARPWAVE_MAX_STALL), "
             "because kernels run one at a time while counting; it then went ahead");
@@ -203,7 +202,7 @@ void Passage::end_run(bool is_launched) {
     if (runs_left_ == 0 || !is_launched) job_turn_.reset();
     if (run_ == nullptr) return;
     run_.reset();
-    device_.end_run(batch_entry_ != nullptr ? runtime::settings().max_stall_ns
+    device_.end_run(batch_entry_ != nullptr ? runtime::stall_ns()
                                             : CountingDevice::short_kernel_ns);
 }
 

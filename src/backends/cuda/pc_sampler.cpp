@@ -30,8 +30,6 @@ constexpr std::uint64_t refusal_repeated_ns = 1000 * ns_per_ms;
 // No other process can sample or count meanwhile, but enabling it again takes 0.1 s.
 constexpr std::uint64_t idle_before_disabling_ns = 2000 * ns_per_ms;
 
-std::uint64_t stall_ns() { return runtime::settings().max_stall_ns; }
-
 struct Samplers {
     std::mutex mutex;
     std::map<AgentId, PcSampler*> by_agent;
@@ -118,7 +116,7 @@ PcSampler::Gate PcSampler::pass_gate() {
     Gate gate(gate_, std::try_to_lock);
     while (!gate) {
         const std::uint64_t count_before = passage_count_;
-        if (gate.try_lock_for(2 * nanoseconds(stall_ns()) + std::chrono::seconds(5))) break;
+        if (gate.try_lock_for(2 * runtime::stall_limit() + std::chrono::seconds(5))) break;
         if (passage_count_ == count_before) throw Error("CUPTI's PC sampling does not answer");
     }
     ++passage_count_;
@@ -248,7 +246,7 @@ bool PcSampler::is_quiet(std::uint64_t patience_ns) {
 // What has outlasted one wait is not waited for again.
 bool PcSampler::await_quiet() {
     if (is_stuck_ && !has_reached_marks(agent_)) return false;
-    if (is_quiet(stall_ns())) return true;
+    if (is_quiet(runtime::stall_ns())) return true;
     if (!is_capturing()) is_stuck_ = true;
     return false;
 }

@@ -24,8 +24,6 @@ namespace {
 // Giving up on a pass spoils the memory, and some counters slow a kernel down many times.
 constexpr std::uint64_t stall_limits_for_rerun = 100;
 
-std::uint64_t stall_ns() { return runtime::settings().max_stall_ns; }
-
 class Batch {
   public:
     explicit Batch(const KernelCall& first)
@@ -89,8 +87,9 @@ class Batch {
     void run_again(const Member& member) const {
         const bool is_counted = begin_counting(member);
         const CUresult result = member.launch ? member.launch->launch() : CUDA_SUCCESS;
-        const bool has_ended = await_idle(device_.agent(), stall_limits_for_rerun * stall_ns());
-        if (is_counted) device_.end_run(has_ended ? stall_ns() : 0);
+        const bool has_ended =
+            await_idle(device_.agent(), stall_limits_for_rerun * runtime::stall_ns());
+        if (is_counted) device_.end_run(has_ended ? runtime::stall_ns() : 0);
         check_driver(result, "launch a kernel again");
         if (!has_ended) throw Error("a kernel that had ended in its first pass did not end again");
     }
@@ -145,7 +144,7 @@ bool overtake_stuck_launch() {
     std::uint64_t since_ns = state().launching_since_ns;
     if (since_ns == 0 || since_ns == State::overtaken) return since_ns != 0;
     constexpr std::uint64_t setting_up_ns = 5000 * ns_per_ms;
-    return boottime_ns() > since_ns + stall_ns() + setting_up_ns &&
+    return boottime_ns() > since_ns + runtime::stall_ns() + setting_up_ns &&
            state().launching_since_ns.compare_exchange_strong(since_ns, State::overtaken);
 }
 

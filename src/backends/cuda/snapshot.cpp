@@ -10,6 +10,7 @@
 #include "runtime/definitions.hpp"
 #include "runtime/tools.hpp"
 #include "services/counting/client.hpp"
+#include "services/counting/replayer.hpp"
 
 namespace warpwave::cuda {
 namespace {
@@ -85,7 +86,6 @@ bool is_among(const std::vector<Region>& regions, std::uint64_t address) {
     });
 }
 
-// Tools are promised that host memory is left alone, and may count on that.
 void check_arguments(const KernelCall& kernel, AgentId agent, const std::vector<Region>& saved) {
     for (const auto& [word, is_whole_argument] : kernel.argument_words()) {
         const Place place = place_of(word);
@@ -98,12 +98,8 @@ void check_arguments(const KernelCall& kernel, AgentId agent, const std::vector<
         }
         const bool is_pageable =
             is_whole_argument && place.type == 0 && is_pageable_memory_in_reach(word);
-        if (place.type != CU_MEMORYTYPE_HOST && !is_pageable) continue;
-        if (!counters::Client::any_exists(counters::Client::Kind::replay)) {
-            throw Error("they are given host memory, which cannot be restored");
-        }
-        runtime::notify(records::Notice::Level::note,
-                        "some replayed kernels are given host memory, which is not restored");
+        if (place.type == CU_MEMORYTYPE_HOST || is_pageable)
+            counters::check_host_memory_may_be_left();
     }
 }
 

@@ -9,14 +9,8 @@
 namespace warpwave::opencl {
 
 Node describe_copy(Place source, Place destination, std::uint64_t size_bytes) {
-    const records::MemoryCopy copy{
-        .size_bytes = size_bytes,
-        .source = source.agent,
-        .destination = destination.agent,
-        .operation = records::copy_direction(source.agent, destination.agent)};
-    return {{.event = copy,
-             .source_address = to_word(source.address),
-             .destination_address = to_word(destination.address)}};
+    return {runtime::describe_copy({source.agent, to_word(source.address)},
+                                   {destination.agent, to_word(destination.address)}, size_bytes)};
 }
 
 Node describe_virtual_copy(const void* from, const void* to, std::uint64_t size_bytes) {

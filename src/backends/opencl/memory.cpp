@@ -9,13 +9,12 @@
 #include "backends/opencl/extensions.hpp"
 #include "backends/opencl/handle_table.hpp"
 #include "base/immortal.hpp"
+#include "base/pages.hpp"
 
 namespace warpwave::opencl {
 namespace {
 
 using records::AllocationOperation;
-
-std::uintptr_t as_number(const void* address) { return reinterpret_cast<std::uintptr_t>(address); }
 
 struct MemoryObject {
     bool has_own_storage;  // unlike a sub-buffer, or an image made from a buffer
@@ -36,7 +35,7 @@ void report_created(runtime::Allocation& allocation, cl_mem object) {
         const bool own_storage = property<cl_mem>(object, CL_MEM_ASSOCIATED_MEMOBJECT) == nullptr;
         memory().objects.insert(object, std::make_shared<MemoryObject>(MemoryObject{own_storage}));
         if (!own_storage) return;
-        allocation.report({AllocationOperation::allocate, as_number(object),
+        allocation.report({AllocationOperation::allocate, address_of(object),
                            agent_of(property<cl_context>(object, CL_MEM_CONTEXT)),
                            property<std::size_t>(object, CL_MEM_SIZE)});
     });
@@ -75,8 +74,8 @@ cl_int retain_object(cl_mem object) {
 void forget_mappings(cl_mem object) {
     const std::lock_guard lock(memory().mutex);
     auto& mappings = memory().writable_mappings;
-    mappings.erase(mappings.lower_bound({as_number(object), 0}),
-                   mappings.lower_bound({as_number(object) + 1, 0}));
+    mappings.erase(mappings.lower_bound({address_of(object), 0}),
+                   mappings.lower_bound({address_of(object) + 1, 0}));
 }
 
 cl_int release_object(cl_mem object) {
@@ -143,7 +142,7 @@ cl_int acquire_foreign(Arguments... arguments) {
 // Needs the mutex.
 auto mappings_within(const Addressed& allocation) {
     auto& mappings = memory().writable_mappings;
-    const std::uintptr_t start = as_number(allocation.address);
+    const std::uintptr_t start = address_of(allocation.address);
     return std::pair(mappings.lower_bound({0, start}),
                      mappings.lower_bound({0, start + allocation.size_bytes}));
 }
@@ -151,7 +150,7 @@ auto mappings_within(const Addressed& allocation) {
 }  // namespace
 
 void report_allocated(runtime::Allocation& allocation, const Addressed& allocated) {
-    const std::uintptr_t address = as_number(allocated.address);
+    const std::uintptr_t address = address_of(allocated.address);
     allocation.report(
         {AllocationOperation::allocate, address, allocated.agent, allocated.size_bytes});
     const std::lock_guard lock(memory().mutex);
@@ -173,7 +172,7 @@ bool has_foreign_objects() { return memory().has_foreign_objects; }
 
 bool forget_allocation(const void* address) {
     const std::lock_guard lock(memory().mutex);
-    const auto entry = memory().ranges.extract(as_number(address));
+    const auto entry = memory().ranges.extract(address_of(address));
     if (entry.empty()) return false;
     const auto [first, last] = mappings_within(entry.mapped());
     memory().writable_mappings.erase(first, last);
@@ -182,30 +181,31 @@ bool forget_allocation(const void* address) {
 
 runtime::Allocation begin_freeing(const void* address) {
     return runtime::Allocation([&] {
-        return runtime::Allocation::Change{AllocationOperation::free, as_number(address)};
+        return runtime::Allocation::Change{AllocationOperation::free, address_of(address)};
     });
 }
 
 void report_freed(runtime::Allocation& allocation, const void* address) {
-    allocation.report({AllocationOperation::free, as_number(address)});
+    allocation.report({AllocationOperation::free, address_of(address)});
 }
 
 AgentId agent_holding(const void* address) {
     const std::lock_guard lock(memory().mutex);
-    const auto after = memory().ranges.upper_bound(as_number(address));
+    const auto after = memory().ranges.upper_bound(address_of(address));
     if (after == memory().ranges.begin()) return AgentId::host;
     const auto& [start, range] = *std::prev(after);
-    return as_number(address) < start + range.size_bytes ? range.agent : AgentId::host;
+    return address_of(address) < start + range.size_bytes ? range.agent : AgentId::host;
 }
 
 void remember_mapping(cl_mem object, const void* address, std::uint64_t writable_bytes) {
     const std::lock_guard lock(memory().mutex);
-    memory().writable_mappings[{as_number(object), as_number(address)}] = writable_bytes;
+    memory().writable_mappings[{address_of(object), address_of(address)}] = writable_bytes;
 }
 
 std::uint64_t take_writable_bytes(cl_mem object, const void* address) {
     const std::lock_guard lock(memory().mutex);
-    const auto entry = memory().writable_mappings.extract({as_number(object), as_number(address)});
+    const auto entry =
+        memory().writable_mappings.extract({address_of(object), address_of(address)});
     return entry.empty() ? 0 : entry.mapped();
 }
 

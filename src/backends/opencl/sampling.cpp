@@ -47,7 +47,7 @@ class Sampler final : public sampling::Sampler {
     // Tickets turn the tap on, and the pool's thread turns it off.
     void follow_session() override {}
 
-    void flush() override { pool_.deliver(runtime::settings().max_stall_ns); }
+    void flush() override { pool_.deliver(runtime::stall_ns()); }
 
   private:
     SampledPool& pool_;
@@ -193,7 +193,7 @@ void deliver_samples_after_wait() {
 }
 
 void flush_samples() {
-    for_each_pool([](SampledPool& pool) { pool.deliver(runtime::settings().max_stall_ns); });
+    for_each_pool([](SampledPool& pool) { pool.deliver(runtime::stall_ns()); });
 }
 
 void finish_sampling() {

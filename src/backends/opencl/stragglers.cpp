@@ -70,7 +70,7 @@ std::size_t slowed_command_count() {
 
 void wait_for_commands() {
     constexpr std::uint64_t patience_behind_user_event_ns = 500 * ns_per_ms;
-    std::uint64_t patience_ns = runtime::settings().max_stall_ns;
+    std::uint64_t patience_ns = runtime::stall_ns();
     if (has_unset_user_events()) patience_ns = std::min(patience_ns, patience_behind_user_event_ns);
     const std::uint64_t exit_ns = boottime_ns();
     // Other threads may go on enqueueing.

@@ -105,7 +105,7 @@ Workers call_the_roll(cl_device_id device, std::size_t count, std::function<void
     const NoCancellation no_cancellation;
     auto* const roll = new Roll(count, std::move(errand));
     const bool is_called = enqueue_answers(device, roll, count);
-    const std::uint64_t patience_ns = std::max(runtime::settings().max_stall_ns, 5000 * ns_per_ms);
+    const std::uint64_t patience_ns = std::max(runtime::stall_ns(), 5000 * ns_per_ms);
     Workers workers = roll->close(is_called ? patience_ns : 0);
     if (!is_called) {
         throw Refusal(Refusal::Cause::failed,

@@ -8,6 +8,7 @@
 #include <limits>
 
 #include "base/file.hpp"
+#include "base/numbers.hpp"
 #include "base/yaml.hpp"
 #include "cli/common/output_options.hpp"
 
@@ -16,7 +17,6 @@ namespace {
 
 using records::Counting;
 using Unit = records::SampleInterval::Unit;
-using options::as_number;
 using options::pieces_of;
 using options::Source;
 using options::UsageError;

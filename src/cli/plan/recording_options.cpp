@@ -7,6 +7,7 @@
 #include <array>
 #include <cmath>
 
+#include "base/numbers.hpp"
 #include "base/process.hpp"
 #include "base/spelling.hpp"
 #include "cli/plan/tool_library.hpp"
@@ -16,7 +17,6 @@
 namespace warpwave::cli {
 namespace {
 
-using options::as_number;
 using options::Source;
 using options::Values;
 using options::Words;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/numbers.hpp"
 #include "base/process.hpp"
 #include "export/text.hpp"
 
@@ -43,7 +44,7 @@ exports::json::Options resolved_options(const ProfileCommand& command) {
         if (option->kind == options::Kind::flag || !option->refusal.empty()) continue;
         if (!option->is_boolean() && !given.has(name) && option->fallback.empty()) continue;
         exports::json::OptionValue value = given.setting(name);
-        const auto number = options::as_number<std::uint64_t>(given.setting(name));
+        const auto number = as_number<std::uint64_t>(given.setting(name));
         if (option->is_boolean()) {
             value = given.is_on(name);
         } else if (option->is_list() || option->adds_up()) {

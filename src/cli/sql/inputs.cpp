@@ -10,6 +10,7 @@
 #include "export/completeness.hpp"
 #include "export/formats.hpp"
 #include "trace/format.hpp"
+#include "trace/pass_folders.hpp"
 
 namespace warpwave::cli {
 namespace {
@@ -58,8 +59,8 @@ void find_databases(const fs::path& folder, int levels, Paths& found, Paths& of_
         if (!fs::is_directory(folder / name, ignored)) {
             if (name.ends_with(".db")) found.push_back(folder / name);
         } else if (levels > 0) {
-            find_databases(folder / name, levels - 1, is_pass_folder(name) ? of_passes : found,
-                           of_passes);
+            find_databases(folder / name, levels - 1,
+                           trace::is_pass_folder(name) ? of_passes : found, of_passes);
         }
     }
 }

@@ -8,7 +8,6 @@
 #include <filesystem>
 
 #include "base/error.hpp"
-#include "base/process.hpp"
 
 namespace warpwave::cli {
 namespace {
@@ -19,8 +18,7 @@ void remove_all(const std::string& path) {
 }
 
 std::string make_scratch_folder() {
-    const std::string chosen = environment_variable("TMPDIR");
-    const std::string parent = chosen.empty() ? "/tmp" : chosen;
+    const std::string parent = temporary_folder();
     std::string path = parent + "/warpwave-rocpd-XXXXXX";
     if (mkdtemp(path.data()) == nullptr) throw_errno("create a temporary folder in", parent);
     return path;

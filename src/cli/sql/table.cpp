@@ -9,6 +9,7 @@
 #include "base/overloaded.hpp"
 #include "base/utf8.hpp"
 #include "cli/common/streams.hpp"
+#include "export/csv_file.hpp"
 #include "export/json/objects.hpp"
 #include "export/rocpd/extdata.hpp"
 #include "export/text.hpp"
@@ -27,12 +28,6 @@ std::string real_text(double real) {
 
 bool is_number(const Value& value) {
     return std::holds_alternative<std::int64_t>(value) || std::holds_alternative<double>(value);
-}
-
-std::string as_csv(std::string_view text) {
-    std::string result = "\"";
-    for (const char letter : valid_utf8(text)) result.append(letter == '"' ? 2 : 1, letter);
-    return result + '"';
 }
 
 std::string as_html(std::string_view text) {
@@ -67,7 +62,7 @@ std::string as_markdown(std::string_view text) {
 }
 
 std::string escaped(TableFormat format, std::string_view text) {
-    if (format == TableFormat::csv) return as_csv(text);
+    if (format == TableFormat::csv) return '"' + exports::csv_escaped(text) + '"';
     if (format == TableFormat::html) return as_html(text);
     if (format == TableFormat::json) return exports::json::quoted(text);
     return format == TableFormat::md ? as_markdown(text) : exports::printable(text);

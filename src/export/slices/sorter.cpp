@@ -29,11 +29,7 @@ constexpr auto comes_later = [](const auto* one, const auto* other) {
 };
 
 File unlinked_file_beside(const std::string& output_path) {
-    std::string path = output_path.substr(0, output_path.rfind('/') + 1) + ".warpwave-XXXXXX";
-    const int descriptor = mkostemp(path.data(), O_CLOEXEC);
-    if (descriptor < 0) throw_errno("create", output_path);
-    unlink(path.c_str());
-    return {descriptor, output_path};
+    return File::unlinked(output_path.substr(0, output_path.rfind('/') + 1) + ".", output_path);
 }
 
 }  // namespace

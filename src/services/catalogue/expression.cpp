@@ -5,7 +5,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "base/real_number.hpp"
+#include "base/numbers.hpp"
 #include "base/spelling.hpp"
 
 namespace warpwave::counters {

@@ -29,18 +29,15 @@ struct Floor {
 
 Floor& floor() { return immortal<Floor>(); }
 
-std::chrono::nanoseconds stall_limit() {
-    return std::chrono::nanoseconds(runtime::settings().max_stall_ns);
-}
-
 // False if the replay has stood still for longer than any of its own waits can take: a tool's
 // callback is then stuck, perhaps on this thread.
 bool wait_for_replay(std::unique_lock<std::mutex>& lock) {
     const NoCancellation no_cancellation;
     while (floor().is_taken && !floor().was_entered) {
         const std::uint64_t steps = floor().steps;
-        const bool has_moved = floor().has_changed.wait_for(
-            lock, 3 * stall_limit(), [&] { return !floor().is_taken || floor().steps != steps; });
+        const bool has_moved = floor().has_changed.wait_for(lock, 3 * runtime::stall_limit(), [&] {
+            return !floor().is_taken || floor().steps != steps;
+        });
         if (!has_moved && !floor().is_copying) floor().was_entered = true;
     }
     return !floor().is_taken;
@@ -77,7 +74,7 @@ Exclusion::Exclusion() {
         floor().was_entered = false;
         ++floor().steps;
         is_replaying_here = floor().has_changed.wait_for(
-            lock, stall_limit(), [] { return floor().submitting_threads == 0; });
+            lock, runtime::stall_limit(), [] { return floor().submitting_threads == 0; });
         if (is_replaying_here) return;
         floor().is_taken = false;
         floor().has_changed.notify_all();

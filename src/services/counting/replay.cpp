@@ -1,6 +1,7 @@
 #include "services/counting/replay.hpp"
 
 #include "runtime/definitions.hpp"
+#include "services/counting/client.hpp"
 
 namespace warpwave::counters {
 namespace {
@@ -11,6 +12,14 @@ void explain_early_end(const std::string& reason) {
 }
 
 }  // namespace
+
+void check_host_memory_may_be_left() {
+    if (!Client::any_exists(Client::Kind::replay)) {
+        throw Error("they are given host memory, which cannot be restored");
+    }
+    runtime::notify(records::Notice::Level::note,
+                    "some replayed kernels are given host memory, which is not restored");
+}
 
 void warn_of_wrong_results(const std::exception& error) {
     runtime::warn(std::string("THE PROGRAM'S RESULTS MAY BE WRONG: a replay failed after it had "

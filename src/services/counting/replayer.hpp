@@ -35,6 +35,10 @@ class Replayer {
     virtual void run_again(const std::shared_ptr<Job>& job) = 0;
 };
 
+// For a kernel that is given host memory. Throws an Error unless a tool replays it: tools are
+// promised that host memory is left alone, and may count on that.
+void check_host_memory_may_be_left();
+
 // For a replay that failed after it had begun to restore memory.
 void warn_of_wrong_results(const std::exception& error);
 

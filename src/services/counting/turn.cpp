@@ -75,7 +75,7 @@ class Turnstile {
 
     // Until the kernels that are running now have ended, nothing waits for them any more.
     Releases give_up_if_stuck() {
-        const std::uint64_t deadline_ns = last_progress_ns_ + runtime::settings().max_stall_ns;
+        const std::uint64_t deadline_ns = last_progress_ns_ + runtime::stall_ns();
         if (waiting_.empty() || boottime_ns() < deadline_ns) return {};
         for (Turn::Place* place : running_) {
             place->is_stuck = true;

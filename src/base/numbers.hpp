@@ -1,12 +1,23 @@
 #pragma once
 
+#include <charconv>
 #include <clocale>
 #include <cstdlib>
 #include <new>
+#include <optional>
+#include <string_view>
 
 #include "base/error.hpp"
 
 namespace warpwave {
+
+// Nothing unless all of the text is a whole number that fits.
+template <typename Number>
+std::optional<Number> as_number(std::string_view text, int base = 10) {
+    Number value = 0;
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), value, base);
+    return error == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
+}
 
 struct RealNumber {
     double value = 0;

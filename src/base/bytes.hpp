@@ -7,10 +7,10 @@
 #include "base/error.hpp"
 
 // Checked access to bytes that anybody may have written.
-namespace warpwave::symbols {
+namespace warpwave {
 
 inline std::string_view part(std::string_view bytes, std::uint64_t offset, std::uint64_t size) {
-    if (offset > bytes.size() || size > bytes.size() - offset) throw Error("it is cut short");
+    if (offset > bytes.size() || size > bytes.size() - offset) throw Error("the code is cut short");
     return bytes.substr(offset, size);
 }
 
@@ -27,4 +27,4 @@ inline std::string_view text_at(std::string_view bytes, std::uint64_t offset) {
     return bytes.substr(offset, bytes.find('\0', offset) - offset);
 }
 
-}  // namespace warpwave::symbols
+}  // namespace warpwave

@@ -25,4 +25,11 @@ inline std::string sampling_enumerator(std::string_view family, std::string_view
     return std::string("ROCPROFILER_PC_SAMPLING_INSTRUCTION_").append(family).append(name);
 }
 
+// The label, and then the name that the program gave the thread, if any.
+inline std::string with_thread_name(const std::string& label, const trace::Catalog& catalog,
+                                    ThreadId thread) {
+    const std::string_view name = catalog.thread_name(thread);
+    return name.empty() ? label : label + " " + std::string(name);
+}
+
 }  // namespace warpwave::exports

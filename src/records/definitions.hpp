@@ -227,6 +227,14 @@ struct Pause {
     static void fields(auto& self, auto& visit) { visit(self.start_ns, self.end_ns); }
 };
 
+// What the program calls one of its threads. A later one replaces the earlier.
+struct ThreadName {
+    ThreadId thread{};
+    std::string name;
+
+    static void fields(auto& self, auto& visit) { visit(self.thread, self.name); }
+};
+
 // The last record of a whole trace.
 struct Ending {
     enum class Reason : std::uint8_t { ended, exited, killed, still_running, snapshot, detached };
@@ -245,7 +253,7 @@ struct Ending {
 using Definition =
     std::variant<Process, Agent, Kernel, Operation, Notice, Loss, Ending, Text, Counter, Code,
                  Attachment, Instruction, Sampling, Origin, ClockPair, LoadedObject, KernelSymbol,
-                 Switching, Accounts, InProgress, Frame, Stack, Pause>;
+                 Switching, Accounts, InProgress, Frame, Stack, Pause, ThreadName>;
 
 std::string encode(const Definition& definition);
 

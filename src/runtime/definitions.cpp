@@ -92,6 +92,9 @@ void replay_definitions(Subscriber& subscriber) {
     for (const auto& operation : registry().operations) subscriber.on_definition(operation);
     for (const records::Counter& counter : registry().counters) subscriber.on_definition(counter);
     for (const records::Sampling& plan : registry().samplings) subscriber.on_definition(plan);
+    for (const auto& [thread, name] : registry().thread_names) {
+        subscriber.on_definition(records::ThreadName{thread, name});
+    }
     for (const auto& [key, id] : registry().kernels) {
         records::Kernel kernel = key;
         kernel.id = id;
@@ -162,6 +165,22 @@ TextId define_text(std::string_view text) {
     ids.emplace(defined.text, defined.id);
     publish(defined);
     return defined.id;
+}
+
+void name_thread(ThreadId thread, std::string_view name) {
+    constexpr std::size_t max_namings = 4096;
+    const records::ThreadName named{thread, std::string(within_text_limit(name))};
+    const std::lock_guard lock(registry().mutex);
+    auto& names = registry().thread_names;
+    if (const auto known = names.find(thread); known != names.end() && known->second == named.name)
+        return;
+    if (++registry().thread_namings > max_namings) {
+        return notify(
+            records::Notice::Level::note,
+            "only the first " + std::to_string(max_namings) + " names given to threads are kept");
+    }
+    names[thread] = named.name;
+    publish(named);
 }
 
 std::string name_of_agent(AgentId agent) {

@@ -42,6 +42,8 @@ TextId define_text(std::string_view text);
 // Changes when the ids of the texts so far should no longer be given to new records.
 extern std::atomic<std::uint32_t> text_epoch;
 
+void name_thread(ThreadId thread, std::string_view name);
+
 // For those that the command records.
 void define_counter(const records::Counter& counter);
 

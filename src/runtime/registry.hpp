@@ -42,6 +42,8 @@ struct Registry {
     Stacks stacks;
     std::uint32_t last_stack_id = 0;
     std::uint32_t last_frame_id = 0;
+    std::map<ThreadId, std::string> thread_names;
+    std::size_t thread_namings = 0;
     std::set<std::string> notices;
     std::vector<records::Counter> counters;
     std::set<CodeObjectId> stored_code;

@@ -30,6 +30,7 @@ void Catalog::add(records::Definition definition) {
                    [&](InProgress& added) { in_progress = std::move(added); },
                    [&](Ending& added) { ending = added; },
                    [&](Text& added) { texts[added.id] = std::move(added.text); },
+                   [&](ThreadName& added) { thread_names[added.thread] = std::move(added.name); },
                    [&](Counter& added) {
                        counters[{added.agent, added.id}] = added;
                    },
@@ -67,6 +68,11 @@ const records::Counter& Catalog::counter(AgentId agent, CounterId id) const {
     static const records::Counter unknown{.name = "(unknown counter)"};
     const auto found = counters.find({agent, id});
     return found != counters.end() ? found->second : unknown;
+}
+
+std::string_view Catalog::thread_name(ThreadId id) const {
+    const auto found = thread_names.find(id);
+    return found != thread_names.end() ? found->second : std::string_view();
 }
 
 bool Catalog::has_device() const {

@@ -22,6 +22,9 @@ struct Catalog {
     const std::string& text(TextId id) const;
     const records::Counter& counter(AgentId agent, CounterId id) const;
 
+    // Empty if the program gave it none.
+    std::string_view thread_name(ThreadId id) const;
+
     bool has_device() const;
 
     records::Process process;
@@ -33,6 +36,7 @@ struct Catalog {
     std::unordered_map<KernelId, records::Kernel> kernels;
     std::map<std::pair<records::Api, std::uint16_t>, std::string> operation_names;
     std::unordered_map<TextId, std::string> texts;
+    std::map<ThreadId, std::string> thread_names;
     std::map<std::pair<AgentId, CounterId>, records::Counter> counters;
     std::map<AgentId, records::Sampling> samplings;
     std::map<CodeObjectId, records::Code> codes;

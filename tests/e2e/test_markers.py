@@ -2,11 +2,14 @@
 
 import shutil
 import signal
+import sqlite3
 from collections import Counter
 from pathlib import Path
 
 import pytest
 
+import otf2_reader
+import perfetto_reader
 from harness import (
     BUILD,
     CSV_FLAGS,
@@ -150,6 +153,34 @@ def test_a_pause_stops_the_recorder_and_not_the_tool_beside_it():
         "roctxProfilerResume",
     ]
     assert events(made.result, "EXIT", domain=RANGES, message="paused")
+
+
+def named_threads(count):
+    warpwave("-o", "t", "-f", "rocpd", "--", WORK, "named_threads", count, check=True)
+    rows = sqlite3.connect("t_results.db").execute("SELECT tid, name FROM threads ORDER BY name")
+    return rows.fetchall()
+
+
+def test_every_timeline_has_the_names_of_threads():
+    (other, none), (loader, name), (main, last) = named_threads(2)
+    assert (none, name, last) == (None, "<b>loader's \ufffd", "boss 2")
+    for source in ("t_results.wwt", "t_results.db"):
+        run(BUILD / "drop-in/rocpd", "convert", "-i", source, "-f", "otf2", "-d", ".", check=True)
+        tracks = {each.track for each in otf2_reader.slices("out_results.otf2")}
+        assert tracks == {f"Thread {main} boss 2", f"Thread {loader} {name}", f"Thread {other}"}
+    warpwave("report", "t_results.wwt", "-o", "r.html", check=True)
+    assert "Main thread boss 2: ranges" in Path("r.html").read_text()
+    warpwave("export", "t_results.wwt", "-f", "pftrace", check=True)
+    tracks = {each.name: each.track for each in perfetto_reader.slices("t_results.pftrace")}
+    assert tracks["named"].endswith(f" ({loader}) {name}")
+    assert tracks["nameless"].endswith(f" ({other})")
+    assert tracks["main"].endswith(" boss 2")
+
+
+def test_names_that_are_not_kept_get_a_note():
+    assert [name for _, name in named_threads(5000)] == [None, None, "boss 4095"]
+    assert "only the first 4096 names" in warpwave("summary", "t_results.wwt").stdout
+    assert "devices and streams reach only tools" in warpwave("--", WORK, "other_calls").stderr
 
 
 def test_tools_are_added_after_those_of_the_environment():

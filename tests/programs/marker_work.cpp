@@ -149,6 +149,26 @@ void regions(const Numbers&) {
     CHECK(clSetUserEventStatus(gate, CL_COMPLETE));
 }
 
+// named_threads COUNT: the main thread takes that many names while paused. Another takes one.
+void named_threads(const Numbers& numbers) {
+    const auto range = [](const char* text) {
+        roctxRangePushA(text);
+        roctxRangePop();
+    };
+    roctxNameOsThread(nullptr);
+    roctxProfilerPause(0);
+    for (long count = 1; count <= numbers.at(0); ++count) {
+        roctxNameOsThread(("boss " + std::to_string(count)).c_str());
+    }
+    roctxProfilerResume(0);
+    range("main");
+    std::thread([&] {
+        for (int count = 0; count < 5000; ++count) roctxNameOsThread("<b>loader's \xff");
+        range("named");
+    }).join();
+    std::thread([&] { range("nameless"); }).join();
+}
+
 void main_thread_ends(const Numbers& /*numbers*/) {
     roctxMarkA("only");
     pthread_exit(nullptr);
@@ -167,5 +187,6 @@ int main(int argc, char** argv) {
                          {"storm", storm},
                          {"named_kernels", named_kernels},
                          {"regions", regions},
+                         {"named_threads", named_threads},
                          {"main_thread_ends", main_thread_ends}});
 }

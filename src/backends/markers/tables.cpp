@@ -95,6 +95,8 @@ int resume(roctx_thread_id_t tid) {
 }
 
 int name_thread(const char* name) {
+    runtime::guarded(
+        [name] { runtime::name_thread(runtime::current_thread(), name != nullptr ? name : ""); });
     return report(Topic::marker_name_calls, ROCPROFILER_MARKER_NAME_API_ID_roctxNameOsThread,
                   arguments_of(name));
 }
@@ -105,6 +107,11 @@ int name_object(const char* name, Object object) {
         const char* name;
         Object object;
     } arguments{name, object};
+    runtime::guarded([] {
+        runtime::notify(
+            records::Notice::Level::note,
+            "the names that ROCTx gives to agents, devices and streams reach only tools");
+    });
     return report(Topic::marker_name_calls, operation, arguments_of(arguments));
 }
 

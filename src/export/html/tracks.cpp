@@ -77,9 +77,10 @@ class Tracks::Reader final : public analysis::OrderedVisitor {
     std::uint32_t thread_track(Kind kind, ThreadId thread) {
         return track(kind, number(thread), [&] {
             const bool is_main = number(thread) == catalog_.process.pid;
-            return fmt::format("{}: {}",
-                               is_main ? "Main thread" : fmt::format("Thread {}", number(thread)),
-                               kind == Kind::ranges ? "ranges" : "calls");
+            const std::string label =
+                is_main ? "Main thread" : fmt::format("Thread {}", number(thread));
+            return with_thread_name(label, catalog_, thread) +
+                   (kind == Kind::ranges ? ": ranges" : ": calls");
         });
     }
 

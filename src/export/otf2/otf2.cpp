@@ -7,6 +7,7 @@
 
 #include "export/formats.hpp"
 #include "export/job_summary.hpp"
+#include "export/labels.hpp"
 #include "export/otf2/archive.hpp"
 #include "export/slices/lanes.hpp"
 #include "export/slices/pace.hpp"
@@ -199,6 +200,8 @@ class ProcessWriter {
                 : fmt::format("{} Agent-{}", slices::agent_type(catalog_, track.agent),
                               names_.agent_index(track.agent));
         std::string name = fmt::format("Thread {}", number(track.thread));
+        if (track.kind == Track::Kind::thread)
+            name = with_thread_name(name, catalog_, track.thread);
         if (track.kind == Track::Kind::queue) {
             name += fmt::format(", Compute on {}, Queue {}", agent,
                                 numbers.queues.at({track.agent, track.queue}));

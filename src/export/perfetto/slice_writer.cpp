@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "export/labels.hpp"
 #include "export/slices/pace.hpp"
 #include "export/slices/words.hpp"
 
@@ -80,7 +81,9 @@ TrackId SliceWriter::add_lane(const Track& track, const std::vector<TrackId>& ea
         return packets.add_track(process_.track.id, name_of(track));
     }
     if (!earlier.empty()) return packets.add_track(earlier.front(), name_of(track));
-    return packets.add_main_thread(process_.track, slices::program_name(process_.catalog));
+    return packets.add_main_thread(
+        process_.track,
+        with_thread_name(slices::program_name(process_.catalog), process_.catalog, track.thread));
 }
 
 std::string SliceWriter::name_of(const Track& track) const {
@@ -88,8 +91,10 @@ std::string SliceWriter::name_of(const Track& track) const {
     const std::string_view type = slices::agent_type(process_.catalog, track.agent);
     switch (track.kind) {
         case Track::Kind::thread:
-            return fmt::format("THREAD {} ({})", numbers_->threads.at(track.thread),
-                               number(track.thread));
+            return with_thread_name(
+                fmt::format("THREAD {} ({})", numbers_->threads.at(track.thread),
+                            number(track.thread)),
+                process_.catalog, track.thread);
         case Track::Kind::stream:
             return process_.settings.is_for_rocpd_command
                        ? fmt::format("STREAM [{}]", number(track.stream))

@@ -32,6 +32,7 @@ std::string encoded_definitions(const analysis::Source& source) {
         add(pair);
     }
     for (const auto& [id, agent] : catalog.agents) add(agent);
+    for (const auto& [id, name] : catalog.thread_names) add(records::ThreadName{id, name});
     for (const auto& [key, name] : catalog.operation_names) {
         add(records::Operation{key.first, key.second, name});
     }
@@ -123,7 +124,7 @@ InfoTables::InfoTables(const Database& database, const TableSet& set, const Requ
     : catalog_(source.catalog()),
       nid_(static_cast<std::int64_t>(json::node_of(catalog_).id)),
       strings_(database, set["string"], "id, string"),
-      threads_(database, set["info_thread"], "id, nid, ppid, pid, tid"),
+      threads_(database, set["info_thread"], "id, nid, ppid, pid, tid, name"),
       agents_(database, set["info_agent"],
               "id, nid, pid, type, absolute_index, logical_index, type_index, uuid, name, "
               "model_name, vendor_name, product_name, user_name, extdata"),
@@ -152,7 +153,9 @@ std::int64_t InfoTables::string(std::string_view text) {
 
 std::int64_t InfoTables::thread(ThreadId id) {
     if (known_threads_.insert(id).second) {
-        threads_.add(id, nid_, catalog_.process.parent_pid, pid(), id);
+        const std::string_view name = catalog_.thread_name(id);
+        threads_.add(id, nid_, catalog_.process.parent_pid, pid(), id,
+                     name.empty() ? std::nullopt : std::optional(name));
     }
     return number(id);
 }

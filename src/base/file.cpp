@@ -31,7 +31,7 @@ File File::in_memory(const char* name) {
 File File::unlinked(const std::string& folder, std::string name) {
     std::string path = folder + "/.warpwave-XXXXXX";
     const int descriptor = mkostemp(path.data(), O_CLOEXEC);
-    if (descriptor < 0) throw_errno("create a temporary file in", folder);
+    if (descriptor < 0) throw_errno("create", name);
     unlink(path.c_str());
     return {descriptor, std::move(name)};
 }

@@ -37,8 +37,8 @@ analysis::Source open_source(const std::string& path, std::list<File>& copies) {
     std::error_code ignored;
     if (!std::filesystem::is_fifo(path, ignored)) return analysis::Source(path);
     const File pipe(path, O_RDONLY);
-    const File& copy =
-        copies.emplace_back(File::unlinked(temporary_folder(), "the copy of " + path));
+    const File& copy = copies.emplace_back(
+        File::unlinked(temporary_folder(), "a copy of " + path + " in " + temporary_folder()));
     std::string piece(1 << 20, '\0');
     while (const std::size_t size = pipe.read(piece.data(), piece.size()))
         copy.write({piece.data(), size});

@@ -28,7 +28,8 @@ RepeatedInput::RepeatedInput() {
     if (fstat(STDIN_FILENO, &status) != 0) return;
     if (S_ISREG(status.st_mode)) file_start_ = lseek(STDIN_FILENO, 0, SEEK_CUR);
     if (!S_ISFIFO(status.st_mode) && !S_ISSOCK(status.st_mode)) return;
-    kept_.emplace(File::unlinked(temporary_folder(), "the copy of standard input"));
+    kept_.emplace(
+        File::unlinked(temporary_folder(), "a copy of standard input in " + temporary_folder()));
     source_.emplace(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), "standard input");
 }
 

@@ -62,9 +62,10 @@ class Follower final : public OrderedVisitor {
         }
         sum_up_ranges();
         for (const auto& [key, kernel] : kernels_) sum_up_sites(kernel);
+        activity_.is_sampled = !catalog_.samplings.empty();
         activity_.is_serialized = source_.count_of(records::CountedDispatch::kind) > 0 ||
                                   source_.count_of(records::ProbedDispatch::kind) > 0 ||
-                                  !catalog_.samplings.empty();
+                                  activity_.is_sampled;
         return std::move(activity_);
     }
 
@@ -160,6 +161,7 @@ void Activity::merge(const Activity& other) {
     merge_maps(ranges, other.ranges);
     merge_maps(sites, other.sites);
     delays.merge(other.delays);
+    is_sampled |= other.is_sampled;
     is_serialized |= other.is_serialized;
 }
 

@@ -57,7 +57,8 @@ struct Activity {
     std::map<std::string, RangeWork> ranges;
     std::map<std::string, LaunchSite> sites;
     Delays delays;
-    bool is_serialized = false;  // by counting or probing, so that the gaps are the profiler's
+    bool is_sampled = false;
+    bool is_serialized = false;  // or sampled, so that the gaps may be the profiler's
 
     void merge(const Activity& other);
 

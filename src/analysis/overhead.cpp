@@ -50,6 +50,7 @@ Overhead overhead_of(const Study& study) {
         count_of(Domain::kernel_dispatch) + count_of(Domain::memory_copy);
     const bool is_cuda = has_started(study, records::Api::cuda_runtime);
     if (study.activity.is_serialized) overhead.unknown = Overhead::Unknown::kernels_ran_alone;
+    if (study.activity.is_sampled) overhead.unknown = Overhead::Unknown::kernels_were_sampled;
     if (!is_cuda && has_started(study, records::Api::hsa_core)) {
         overhead.unknown = Overhead::Unknown::runtime_is_not_measured;
     }

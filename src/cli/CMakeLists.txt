@@ -24,6 +24,7 @@ target_sources(warpwave_command PRIVATE
     plan/profile_options.cpp
     plan/profile_table.cpp
     plan/recording_options.cpp
+    plan/remarks.cpp
     plan/resolved_options.cpp
     plan/tool_library.cpp
     results/counted_runs.cpp

@@ -81,12 +81,16 @@ int attach_to_run(const ProfileCommand& command, const std::string& run_folder) 
     if (command.flight.history_bytes > 0) {
         throw Error("it runs under a warpwave, which is the one to give --flight-recorder");
     }
+    if (command.settings.stores_environment) {
+        print_message(
+            "ignoring --store-environment: the warpwave that started the process decides that");
+    }
     const collector::Connection connection = connect_to_run(run_folder);
     Request request{.kind = Request::Kind::attach,
                     .job = StoredJob::of(command).encode(),
                     .pid = attachment.pid,
                     .has_children = attachment.has_children};
-    if (command.has_tracing_flag) request.topics = command.settings.topics();
+    if (command.chooses_tracing) request.topics = command.settings.topics();
     {
         Stay stay(attachment);
         connection.send(request);

@@ -66,10 +66,22 @@ int recover_file(const fs::path& path, const Values& given) {
     });
 }
 
-// Whether it was to write that file, or any within that folder.
+// The files that a run was writing, and where they were to go: that folder may not exist yet.
+std::vector<std::string> paths_of(const std::string& run_folder) {
+    std::vector<std::string> paths;
+    for (const auto& trace : collector::unfinished_traces(run_folder))
+        paths.push_back(trace.plan.path);
+    if (paths.empty()) return paths;
+    if (const auto job = read_small_file(collector::job_path(run_folder))) {
+        paths.push_back(StoredJob::decode(*job).full_prefix());
+    }
+    return paths;
+}
+
 bool is_of(const std::string& run_folder, const fs::path& wanted) {
-    return std::ranges::any_of(collector::unfinished_traces(run_folder), [&](const auto& trace) {
-        const std::string path = fs::weakly_canonical(trace.plan.path);
+    return std::ranges::any_of(paths_of(run_folder), [&](const std::string& given) {
+        std::error_code ignored;
+        const std::string path = fs::weakly_canonical(given, ignored);
         return path == wanted || path.starts_with((wanted / "").string());
     });
 }
@@ -79,10 +91,16 @@ struct Remains {
     std::set<fs::path> files;
 };
 
-void add_remains(const fs::path& wanted, Remains& remains) {
-    const bool is_folder = fs::is_directory(wanted);
+void add_remains(const std::string& path, Remains& remains) {
+    std::error_code error;
+    const fs::path wanted = fs::weakly_canonical(fs::current_path() / path, error);
+    if (error) throw Error(fmt::format("cannot recover '{}': {}", path, error.message()));
+    const fs::file_status status = fs::status(path, error);
+    const bool is_folder = error || fs::is_directory(status);
     std::vector<std::string> owners = records::find_run_folders();
     std::erase_if(owners, [&](const std::string& folder) { return !is_of(folder, wanted); });
+    if (error && owners.empty())
+        throw Error(fmt::format("cannot recover '{}': {}", path, error.message()));
     for (const std::string& folder : owners) {
         if (!is_folder || !records::collector_is_alive(folder)) remains.runs.insert(folder);
     }
@@ -96,12 +114,7 @@ Remains find_remains(const std::vector<std::string>& paths) {
             remains.runs.insert(std::move(folder));
         }
     }
-    for (const std::string& path : paths) {
-        std::error_code error;
-        const fs::path wanted = fs::canonical(path, error);
-        if (error) throw Error(fmt::format("cannot recover '{}': {}", path, error.message()));
-        add_remains(wanted, remains);
-    }
+    for (const std::string& path : paths) add_remains(path, remains);
     return remains;
 }
 

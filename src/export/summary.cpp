@@ -98,13 +98,11 @@ std::string device_use(const analysis::DeviceTime& time, std::uint64_t peak_byte
 }
 
 std::string overhead_text(const analysis::Study& study) {
-    using Unknown = analysis::Overhead::Unknown;
     const analysis::Overhead overhead = analysis::overhead_of(study);
     if (overhead.unknown) {
-        return std::string("Overhead: not estimated, as ") +
-               (overhead.unknown == Unknown::kernels_ran_alone
-                    ? "kernels were held up to run alone"
-                    : "tracing has not been timed on AMD's GPUs");
+        constexpr std::array reasons{"kernels were held up to run alone", "kernels were sampled",
+                                     "tracing has not been timed on AMD's GPUs"};
+        return std::string("Overhead: not estimated, as ") + reasons.at(number(*overhead.unknown));
     }
     std::string time =
         fmt::format("Estimated overhead: {} to {} of host time", duration_text(overhead.least_ns),

@@ -91,6 +91,8 @@ extern "C" Status rocprofiler_configure_buffer_tracing_service(
             kind <= ROCPROFILER_BUFFER_TRACING_KFD_QUEUE) {
             runtime::warn("the KFD kinds will have no records: AMD's kernel driver is not traced");
         }
+        if (kind == ROCPROFILER_BUFFER_TRACING_HIP_STREAM)
+            runtime::warn("HIP_STREAM will have no records in a buffer: it has only callbacks");
         return add_tracing(*context, context->services().buffers, kind, operations,
                            operations_count, {{}, buffer});
     });

@@ -72,6 +72,7 @@ def test_a_child_that_was_forked_during_a_pause_is_started_too():
         ("--pid 5 -- true", 2, "cannot be used with a program"),
         ("--pid 5 --pmc A", 2, "--pid cannot be used with counters"),
         ("--pid 5 -P 1:1:1", 2, "--collection-period"),
+        ("--pid 4194304 --profile-mpi-ranks 0", 1, "ignoring --profile-mpi-ranks"),
         ("--pid x", 2, "--pid"),
         ("--attach-duration-msec 5 -- true", 2, "needs --pid"),
         ("--flight-recorder 1000 -- true", 2, "from 1M to 1024G"),
@@ -267,6 +268,32 @@ def test_a_childs_crash_saves_the_flight_recorder_while_the_job_goes_on():
         server.send("die abort")
         wait_for(Path("t_snapshot_1_results.wwt").exists)
     assert f"saved because process {server.pid} ended abruptly" in Summary("t_snapshot_1").text
+
+
+def test_an_attachment_can_take_something_from_the_default():
+    with traced(OPENCL, "--start-paused") as server:
+        with attached(server.pid, "--opencl-trace=no", "--marker-trace=no", "-o", "one"):
+            server.do("run second 7", "range step 0")
+        assert server.end() == 0
+    assert set(Summary("one").balances) == {"kernels"}
+
+
+@pytest.mark.parametrize(
+    ("flags", "cure", "remark"),
+    [
+        ("-u sec", "-S", "ignoring --summary-units: no table"),
+        ("--group-by-queue", "-f pftrace", "ignoring --group-by-queue"),
+        ("--collection-period-unit msec", "-P 0:1:1", "ignoring --collection-period-unit"),
+        ("--spm A --spm-sample-interval-unit usec", "--spm-sample-interval 9", "ignoring --spm-s"),
+        ("--backtrace --kernel-trace=no", "--pmc A", "ignoring --backtrace"),
+        ("--flight-recorder 1M --flight-trigger a:1ms --kernel-trace", "-r", "sees no ranges"),
+        ("--flight-recorder 1M --flight-trigger a:1ms --marker-trace", "-r", "sees no kernels"),
+    ],
+)
+def test_a_flag_that_can_do_nothing_gets_a_line(flags, cure, remark):
+    assert remark in warpwave(*flags.split(), "--echo", "--", "true", check=True).stderr
+    cured = warpwave(*flags.split(), *cure.split(), "--echo", "--", "true", check=True)
+    assert cured.stderr == ""
 
 
 def test_triggers_save_no_more_often_than_allowed():

@@ -1,18 +1,20 @@
 """The manual's links lead somewhere, and its commands run. Two pages have closer tests."""
 
 import re
+import shlex
+import shutil
 from pathlib import Path
 
 import pytest
 
-from harness import BUILD, PROGRAMS, TESTS, needs_plain_build, pocl_only, run, warpwave
+from harness import BUILD, MPIRUN, PROGRAMS, TESTS, needs_plain_build, pocl_only, run, warpwave
 
 ROOT = TESTS.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-# The commands of the others need a GPU, a program of the reader's, a killed run or minutes.
+# The commands of the others need a GPU or minutes, or act on a live or killed run.
 RUNNABLE = (
-    "counters-opencl drop-in export findings from-nsight job-files json otf2 perfetto profiling "
-    "python report rocpd sampling sampling-opencl thread-trace"
+    "clusters counters-opencl diff drop-in export findings from-nsight job-files json otf2 "
+    "perfetto profiling python report rocpd sampling sampling-opencl thread-trace"
 )
 
 
@@ -40,11 +42,16 @@ def test_every_command_runs(page):
     commands = re.sub(r"(?m)^.*# on a GPU$", "", commands)
     if "oclgrind" in commands and not (BUILD / "lib/warpwave/libwarpwave-oclgrind.so").exists():
         pytest.skip("Oclgrind is not installed")
+    if "mpirun" in commands and not shutil.which("mpirun"):
+        pytest.skip("Open MPI is not installed")
+    commands = commands.replace("mpirun", shlex.join(MPIRUN))
     assert "warpwave" in commands or "rocprofv3" in commands
     Path("build").symlink_to(BUILD)
     Path("app").write_text(f"#!/bin/sh\nexec {PROGRAMS}/opencl_work kernels\n")
     Path("app").chmod(0o755)
+    Path("changed-app").symlink_to("app")
     if "run_results.wwt" in commands and "-o run " not in commands:
         warpwave("-o", "run", "--", "./app", check=True)
     result = run("sh", "-ec", "PATH=$PWD/build/bin:$PATH\n" + commands)
-    assert result.returncode == 0, result.stderr
+    is_slower = page == "diff" and result.returncode == 1 and result.stdout.startswith("A: ")
+    assert result.returncode == 0 or is_slower, result.stderr

@@ -98,6 +98,11 @@ def test_without_the_flag_there_are_instructions_and_no_lines():
     assert not lines_of(samples)
 
 
+def test_the_summary_says_why_it_has_no_overhead():
+    result = run(WARPWAVE, "--pc-sampling", "--", PROGRAMS / "counted_work", "spin", check=True)
+    assert "Overhead: not estimated, as kernels were sampled" in result.stderr
+
+
 def test_files_are_read_before_pocl_deletes_them(tmp_path):
     env = {"POCL_KERNEL_CACHE": 0, "POCL_CACHE_DIR": tmp_path}
     made = sample(OPENCL_HOT, "release_in_flight", flags=LINES, env=env)

@@ -146,8 +146,8 @@ def test_a_stream_that_was_never_read_is_recovered_while_its_program_runs():
     assert Summary().kernels() == {"first": 1, "second": 10}
 
 
-def killed_run():
-    with traced(OPENCL) as server:
+def killed_run(*flags):
+    with traced(OPENCL, *flags) as server:
         server.do("run second 10")
         server.ctl("stop")
         server.ctl("start")  # by which all is in the file
@@ -168,6 +168,14 @@ def test_recovery_takes_only_the_named_run_and_replaces_no_later_trace(run_root)
     (other,) = Path().glob("t_*_results.wwt")
     assert Summary(other.name.removesuffix("_results.wwt")).count("second") == 10
     assert warpwave("recover").returncode == 1
+
+
+@pytest.mark.parametrize("named", ["out", "out/", "out/deep"])
+def test_a_run_is_recovered_by_a_folder_that_it_had_yet_to_make(named):
+    killed_run("-d", "out/deep")
+    assert "No such file" in warpwave("recover", "ou").stderr
+    warpwave("recover", named, check=True)
+    assert Summary("out/deep/t").count("second") == 10
 
 
 def test_a_part_file_is_recovered_without_its_run_folder(run_root):

@@ -219,6 +219,7 @@ TEST(Statuses, OfConfiguringRecords) {
 }
 
 TEST(Statuses, EveryKindOfRelease1ConfiguresWithoutItsRuntime) {
+    testing::internal::CaptureStderr();
     Listener listener;
     const Tool tool([&] {
         for (unsigned kind = 1; kind < ROCPROFILER_CALLBACK_TRACING_LAST; ++kind) {
@@ -229,6 +230,9 @@ TEST(Statuses, EveryKindOfRelease1ConfiguresWithoutItsRuntime) {
         }
         listener.start();
     });
+    const std::string warnings = testing::internal::GetCapturedStderr();
+    EXPECT_NE(warnings.find("the KFD kinds will have no records"), std::string::npos) << warnings;
+    EXPECT_NE(warnings.find("HIP_STREAM will have no records"), std::string::npos) << warnings;
     Workload().run();
     listener.flush();
     EXPECT_EQ(listener.count(kernel_record), 1U);

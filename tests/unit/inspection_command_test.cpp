@@ -30,7 +30,7 @@ auto is_wish(SamplingMethod method, SamplingUnit unit, std::uint64_t interval) {
 }
 
 TEST(SamplingFlags, EachImpliesSamplingAndLeavesTheRestOpen) {
-    EXPECT_FALSE(resolve({.sampling_beta = true, .source_lines = true}).sampling);
+    EXPECT_FALSE(resolve({.source_lines = true}).sampling);
     EXPECT_THAT(resolve({.sampling = true}).sampling, is_wish({}, {}, 0));
     EXPECT_THAT(resolve({.method = "Host_Trap"}).sampling,
                 is_wish(SamplingMethod::host_trap, {}, 0));

@@ -11,7 +11,7 @@ namespace warpwave::cli {
 
 // As the user wrote them.
 struct InspectionFlags {
-    std::optional<bool> sampling, sampling_beta;
+    std::optional<bool> sampling;
     std::optional<std::string> method, unit, interval, mode;
 
     std::optional<bool> trace, serialize_all;

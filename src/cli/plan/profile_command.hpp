@@ -40,6 +40,7 @@ struct ProfileCommand {
     bool is_drop_in = false;           // we were started as rocprofv3
     bool checks_devices = false;
     bool has_tracing_flag = false;
+    bool chooses_tracing = false;  // by such a flag, or by one that says no
     bool writes_config = false;
     bool prints_summary = false;
 };

@@ -1,18 +1,14 @@
 #include "cli/plan/profile_options.hpp"
 
-#include <fmt/format.h>
-
-#include <algorithm>
-#include <map>
+#include <fmt/core.h>
 
 #include "base/process.hpp"
 #include "cli/common/output_options.hpp"
 #include "cli/plan/counter_options.hpp"
 #include "cli/plan/inspection_options.hpp"
 #include "cli/plan/live_options.hpp"
-#include "cli/plan/profile_table.hpp"
 #include "cli/plan/recording_options.hpp"
-#include "options/variables.hpp"
+#include "cli/plan/remarks.hpp"
 
 namespace warpwave::cli {
 namespace {
@@ -20,7 +16,6 @@ namespace {
 using exports::Format;
 using options::Source;
 using options::Values;
-using options::Words;
 
 TickSource choose_tick_source() {
     const std::string choice = lower_case(environment_variable("WARPWAVE_CLOCK"));
@@ -97,49 +92,6 @@ bool prints_summary(const ProfileCommand& command) {
     return !command.has_tracing_flag || (output.has_statistics && !has_place_for_statistics);
 }
 
-// One line for each reason. Returns whether there was any.
-bool remark_on_ignored(ProfileCommand& command) {
-    const Values& given = command.options;
-    std::map<std::string_view, Words> flags;
-    for (const options::Option* option : given.table().options()) {
-        const bool is_off = option->is_boolean() && !given.is_on(option->name());
-        if (option->lack.empty() || !given.has(option->name()) || is_off) continue;
-        flags[option->lack].push_back(option->flag());
-    }
-    if (command.output.perfetto.backend == "system") {
-        flags["warpwave writes Perfetto's file itself"] = {"--perfetto-backend system"};
-    }
-    for (const auto& [reason, ignored] : flags) {
-        command.remarks.push_back(fmt::format("ignoring {}: {}", fmt::join(ignored, ", "), reason));
-    }
-    return !flags.empty();
-}
-
-void remark_on_missing_amd_gpu(ProfileCommand& command) {
-    const Values& given = command.options;
-    Words flags;
-    for (const options::Group& group : given.table().groups) {
-        if (group.title != amd_tracing_title) continue;
-        for (const options::Option& option : group.options) {
-            if (is_asked_for(given, option.name())) flags.push_back(option.flag());
-        }
-    }
-    if (flags.empty() || collector::has_amd_driver()) return;
-    command.remarks.push_back(fmt::format(
-        "this machine has no AMD GPU, so {} may find nothing to record", fmt::join(flags, ", ")));
-}
-
-void warn_of_idle_run(ProfileCommand& command) {
-    const std::string finding =
-        "nothing is traced, counted or sampled: add a flag such as --runtime-trace";
-    const std::string is_ci = environment_variable("ROCPROFILER_CI");
-    if (!is_ci.empty() && options::is_true_as_variable(is_ci)) throw UsageError(finding);
-    if (command.output.has_statistics || command.output.tables.is_wanted()) {
-        throw UsageError("there can be no statistics, as " + finding);
-    }
-    command.remarks.push_back("warning: " + finding);
-}
-
 ProfileCommand resolve(const Values& values, bool is_drop_in) {
     ProfileCommand command{.options = values, .program = values.operands, .is_drop_in = is_drop_in};
     const Values& given = command.options;
@@ -162,13 +114,7 @@ ProfileCommand resolve(const Values& values, bool is_drop_in) {
     command.prints_summary = prints_summary(command);
     resolve_live_control(command);
 
-    const bool has_ignored = remark_on_ignored(command);
-    remark_on_missing_amd_gpu(command);
-    const bool is_idle =
-        !command.has_tracing_flag && !settings.traces(records::Api::cuda_runtime) &&
-        !settings.inspects_kernels && settings.counting == records::Counting::nothing;
-    if (is_drop_in && is_idle && !has_ignored && !command.program.empty())
-        warn_of_idle_run(command);
+    add_remarks(command);
     return command;
 }
 

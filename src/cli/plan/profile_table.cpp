@@ -265,10 +265,12 @@ OptionList general() {
               .read_variable = [](const std::string& paths) { return split(paths, ':'); }}),
         boolean("--suppress-marker-preload", "Never preload our ROCTx library",
                 {.is_hidden = true}),
-        text("--log-level", "LEVEL",
-             "env lists the variables set for the program, config the options, info and trace both",
-             {.choices = "fatal error warning info trace env config",
-              .variable = "ROCPROF_LOG_LEVEL"}),
+        text(
+            "--log-level", "LEVEL",
+            "env lists the variables set for the program, config the options, info and trace both. "
+            "Warnings and errors are printed at every level",
+            {.choices = "fatal error warning info trace env config",
+             .variable = "ROCPROF_LOG_LEVEL"}),
         boolean("--echo", "Check the options, print the program's command line, and run nothing")};
 }
 

@@ -64,6 +64,15 @@ bool has_tracing_flag(const Values& given) {
                                [&](auto& each) { return is_traced(given, each); });
 }
 
+bool refuses_any_tracing(const Values& given) {
+    const auto is_refused = [&](const char* name) {
+        return name != nullptr && given.answer(name) == false;
+    };
+    return std::ranges::any_of(std::array{"runtime-trace", "hip-trace"}, is_refused) ||
+           std::ranges::any_of(traced_by_flag, [&](auto each) { return is_refused(each.first); }) ||
+           std::ranges::any_of(records::families, is_refused, &records::Family::flag);
+}
+
 void set_unless_given(Values& given, std::string_view name, const char* answer) {
     if (given.has(name)) return;
     given.set(*given.table().find(name), {{{answer}}, Source::aggregate, "the default"});
@@ -135,6 +144,7 @@ void resolve_tracing(ProfileCommand& command) {
     Settings& settings = command.settings;
     settings.openmp_operations = read_openmp_operations(given);
     command.has_tracing_flag = has_tracing_flag(given) || settings.openmp_operations != 0;
+    command.chooses_tracing = command.has_tracing_flag || refuses_any_tracing(given);
     add_default_tracing(command);
     settings.records_stacks = given.is_on("backtrace");
     if (settings.inspects_kernels || settings.records_stacks) {

@@ -152,7 +152,8 @@ Run publish(const ProfileCommand& command, const records::Ending& ending,
     Run run{.ending = ending, .has_failed = collected.untraced_processes > 0};
     std::vector<Recording>& recordings = collected.recordings;
     for (const Recording& recording : recordings) add_up(recording, run);
-    if (!check_ranks(command.settings.ranks, recordings)) run.has_failed = true;
+    if (!command.attachment && !check_ranks(command.settings.ranks, recordings))
+        run.has_failed = true;
     const bool started_a_runtime = !recordings.empty();
     const bool warned = drop_idle_processes(recordings);
     const auto has_gaps = [](const Recording& made) {

@@ -65,6 +65,13 @@ void StoredJob::redirect(const options::Values& given) {
     has_own_prefix = true;
 }
 
+std::string StoredJob::full_prefix() const {
+    const auto folder = std::ranges::find(options, "output-directory", &Option::name);
+    const bool has_folder =
+        folder != options.end() && !folder->uses.empty() && !folder->uses.back().empty();
+    return fs::path(working_folder) / (has_folder ? folder->uses.back().back() : "") / prefix;
+}
+
 ProfileCommand StoredJob::enter() const {
     if (!working_folder.empty() && chdir(working_folder.c_str()) != 0) {
         throw_errno("enter the run's working folder", working_folder);

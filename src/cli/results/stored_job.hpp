@@ -26,6 +26,9 @@ struct StoredJob {
     // Takes -d, -o and -f from the flags of another command, which runs in our working folder.
     void redirect(const options::Values& given);
 
+    // Of its files, with any placeholders still in it.
+    std::string full_prefix() const;
+
     // Changes to its working folder. Throws an Error if that has gone.
     ProfileCommand enter() const;
 

@@ -3,6 +3,7 @@
 #include <rocprofiler-sdk/external_correlation.h>
 #include <warpwave/tracing.h>
 
+#include <algorithm>
 #include <array>
 
 #include "runtime/context.hpp"
@@ -68,16 +69,23 @@ inline constexpr std::array<Feed, runtime::topic_count> feeds{
 #undef WARPWAVE_FEED
 
 // Every kind, in all three numberings, is below this.
-constexpr std::size_t kind_limit = WARPWAVE_CALLBACK_TRACING_KERNEL_REPLAY + 1;
+constexpr std::size_t kind_limit = [] {
+    std::size_t last = WARPWAVE_CALLBACK_TRACING_KERNEL_REPLAY;
+    for (const Feed& feed : feeds)
+        last = std::max<std::size_t>({last, feed.callback, feed.buffer, feed.request});
+    return last + 1;
+}();
 
 constexpr const Feed& feed_of(runtime::Topic topic) { return feeds[number(topic)]; }
 
-static_assert([] {
-    for (const Feed& feed : feeds) {
-        if (&feed_of(feed.topic) != &feed) return false;
-    }
-    return true;
-}());
+static_assert(
+    [] {
+        for (const Feed& feed : feeds) {
+            if (&feed_of(feed.topic) != &feed) return false;
+        }
+        return true;
+    }(),
+    "each topic and family needs its row in feeds");
 
 // An API is numbered as its callback kind.
 inline const Feed& feed_of(records::Api api) {

@@ -71,6 +71,23 @@ class Sections {
     std::vector<std::uint64_t> offsets_;
 };
 
+struct ElfSymbol {
+    Elf64_Sym symbol;
+    std::uint64_t index;
+    std::string_view name;
+};
+
+std::vector<ElfSymbol> symbols_in(const Sections& sections) {
+    const std::string_view table = sections.contents(".symtab");
+    const std::string_view names = sections.contents(".strtab");
+    std::vector<ElfSymbol> symbols;
+    for (std::uint64_t index = 0; index < table.size() / sizeof(Elf64_Sym); ++index) {
+        const auto symbol = value_at<Elf64_Sym>(table, index * sizeof(Elf64_Sym));
+        symbols.push_back({symbol, index, text_at(names, symbol.st_name)});
+    }
+    return symbols;
+}
+
 // Calls `visit(attribute, value)`. A value is two bytes, or has its length in those.
 void for_each_attribute(std::string_view section, const auto& visit) {
     constexpr std::uint8_t sized_format = 4;
@@ -102,14 +119,11 @@ runtime::Symbol describe(const Sections& sections, std::string_view name) {
 
 std::vector<runtime::Symbol> read_kernels(std::string_view cubin) {
     const Sections sections(cubin);
-    const std::string_view symbols = sections.contents(".symtab");
-    const std::string_view names = sections.contents(".strtab");
     std::map<std::uint64_t, runtime::Symbol> by_index;
-    for (std::uint64_t index = 0; index < symbols.size() / sizeof(Elf64_Sym); ++index) {
-        const auto symbol = value_at<Elf64_Sym>(symbols, index * sizeof(Elf64_Sym));
+    for (const auto& [symbol, index, name] : symbols_in(sections)) {
         if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF) continue;
         if ((symbol.st_other & entry_point_flag) == 0) continue;
-        by_index[index] = describe(sections, text_at(names, symbol.st_name));
+        by_index[index] = describe(sections, name);
     }
     for_each_attribute(sections.contents(".nv.info"), [&](auto attribute, auto value) {
         if (attribute != registers_attribute && attribute != stack_bytes_attribute) return;
@@ -127,29 +141,22 @@ std::vector<runtime::Symbol> read_kernels(std::string_view cubin) {
 
 FunctionOffsets read_function_offsets(std::string_view cubin) {
     const Sections sections(cubin);
-    const std::string_view symbols = sections.contents(".symtab");
-    const std::string_view names = sections.contents(".strtab");
     FunctionOffsets offsets;
-    for (std::uint64_t index = 0; index < symbols.size() / sizeof(Elf64_Sym); ++index) {
-        const auto symbol = value_at<Elf64_Sym>(symbols, index * sizeof(Elf64_Sym));
+    for (const auto& [symbol, index, name] : symbols_in(sections)) {
         if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF) continue;
         const std::uint64_t section = symbol.st_shndx != SHN_XINDEX
                                           ? symbol.st_shndx
                                           : value_at<Elf64_Word>(sections.contents(".symtab_shndx"),
                                                                  index * sizeof(Elf64_Word));
-        offsets[text_at(names, symbol.st_name)] = sections.offset(section) + symbol.st_value;
+        offsets[name] = sections.offset(section) + symbol.st_value;
     }
     return offsets;
 }
 
 Globals read_globals(std::string_view cubin) {
     const Sections sections(cubin);
-    const std::string_view symbols = sections.contents(".symtab");
-    const std::string_view names = sections.contents(".strtab");
     Globals globals;
-    for (std::uint64_t index = 0; index < symbols.size() / sizeof(Elf64_Sym); ++index) {
-        const auto symbol = value_at<Elf64_Sym>(symbols, index * sizeof(Elf64_Sym));
-        const std::string_view name = text_at(names, symbol.st_name);
+    for (const auto& [symbol, index, name] : symbols_in(sections)) {
         if (name == "malloc" || name == "free") globals.uses_heap = true;
         if (name == "vprintf") globals.prints = true;
         if (name.find("LaunchDevice") != std::string_view::npos || name == "cudaGraphLaunch") {

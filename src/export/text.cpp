@@ -39,6 +39,13 @@ std::size_t printable_length(std::string_view text) {
     return is_shortest_form && is_character && !steers_text ? length : 0;
 }
 
+// Not within a sum of the completeness line.
+std::size_t last_break(std::string_view line, std::size_t room) {
+    const std::size_t clause = line.rfind("; ", room - 1);
+    const bool is_sum = clause != line.npos && line.find(" = ", clause) != line.npos;
+    return is_sum ? clause + 1 : line.rfind(' ', room);
+}
+
 }  // namespace
 
 std::string with_separators(std::uint64_t count) {
@@ -101,7 +108,7 @@ std::string wrapped(std::string_view text, std::size_t width, std::size_t hangin
         const std::size_t lead = std::min(line.find_first_not_of(' '), line.size());
         const std::size_t indent = std::min(lead + hanging, width / 2);
         for (std::size_t room = width; width_of(line) > room + 1; room = width - indent) {
-            std::size_t blank = line.rfind(' ', room);
+            std::size_t blank = last_break(line, room);
             if (blank == std::string_view::npos || blank < lead) blank = line.find(' ', room);
             if (blank == std::string_view::npos) break;
             result.append(line.substr(0, blank)).append("\n").append(indent, ' ');

@@ -190,5 +190,12 @@ TEST(Text, NamesAreCutBetweenCharacters) {
     EXPECT_EQ(shortened("ab\u00e9cdef", 6), "ab...");
 }
 
+TEST(Wrapping, KeepsASumOnOneLineIfItFits) {
+    const char* const text = "calls 1 = 1 + 0; kernels 20 = 20 + 0.\n";
+    EXPECT_EQ(wrapped(text, 30, 2), "calls 1 = 1 + 0;\n  kernels 20 = 20 + 0.\n");
+    EXPECT_EQ(wrapped(text, 18, 2), "calls 1 = 1 + 0;\n  kernels 20 = 20\n  + 0.\n");
+    EXPECT_EQ(wrapped("one; two three four\n", 15), "one; two three\nfour\n");
+}
+
 }  // namespace
 }  // namespace warpwave::exports

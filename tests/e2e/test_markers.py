@@ -6,10 +6,10 @@ import sqlite3
 from collections import Counter
 from pathlib import Path
 
-import pytest
-
 import otf2_reader
 import perfetto_reader
+import pytest
+
 from harness import (
     BUILD,
     CSV_FLAGS,

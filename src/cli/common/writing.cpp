@@ -79,7 +79,7 @@ std::string tables_path(const exports::TableSettings& settings, const std::strin
     return prefix + "_" + settings.destination + ".txt";
 }
 
-void print_caveats(const Timeline& timeline) {
+void print_caveats(const analysis::Timeline& timeline) {
     for (const std::string& remark : timeline.remarks) print_message(exports::printable(remark));
     for (const std::string& gap : exports::gaps(timeline)) print_message(gap);
 }

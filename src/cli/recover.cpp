@@ -66,24 +66,24 @@ int recover_file(const fs::path& path, const Values& given) {
     });
 }
 
-// The files that a run was writing, and where they were to go: that folder may not exist yet.
-std::vector<std::string> paths_of(const std::string& run_folder) {
-    std::vector<std::string> paths;
-    for (const auto& trace : collector::unfinished_traces(run_folder))
-        paths.push_back(trace.plan.path);
-    if (paths.empty()) return paths;
-    if (const auto job = read_small_file(collector::job_path(run_folder))) {
-        paths.push_back(StoredJob::decode(*job).full_prefix());
-    }
-    return paths;
+bool is_within(const std::string& given, const fs::path& wanted) {
+    std::error_code ignored;
+    const std::string path = fs::weakly_canonical(given, ignored);
+    return path == wanted || path.starts_with((wanted / "").string());
 }
 
+// Whether it was writing there, or was to move its files there: that folder may not exist yet.
 bool is_of(const std::string& run_folder, const fs::path& wanted) {
-    return std::ranges::any_of(paths_of(run_folder), [&](const std::string& given) {
-        std::error_code ignored;
-        const std::string path = fs::weakly_canonical(given, ignored);
-        return path == wanted || path.starts_with((wanted / "").string());
-    });
+    const auto traces = collector::unfinished_traces(run_folder);
+    for (const auto& trace : traces) {
+        if (is_within(trace.plan.path, wanted)) return true;
+    }
+    try {
+        const std::string job = read_small_file(collector::job_path(run_folder)).value_or("");
+        return !traces.empty() && is_within(StoredJob::decode(job).full_prefix(), wanted);
+    } catch (const Error&) {
+        return false;  // a damaged run must not keep the others from being recovered
+    }
 }
 
 struct Remains {

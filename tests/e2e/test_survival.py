@@ -178,6 +178,14 @@ def test_a_run_is_recovered_by_a_folder_that_it_had_yet_to_make(named):
     assert Summary("out/deep/t").count("second") == 10
 
 
+def test_a_damaged_run_does_not_stop_the_recovery_of_another(run_root):
+    killed_run().rename("damaged")
+    (job,) = run_root.glob("*/job")
+    job.write_bytes(b"\xff")
+    warpwave("recover", killed_run(), check=True)
+    assert Summary().count("second") == 10
+
+
 def test_a_part_file_is_recovered_without_its_run_folder(run_root):
     part = killed_run()
     shutil.rmtree(*run_root.iterdir())

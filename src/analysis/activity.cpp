@@ -64,8 +64,7 @@ class Follower final : public OrderedVisitor {
         for (const auto& [key, kernel] : kernels_) sum_up_sites(kernel);
         activity_.is_sampled = !catalog_.samplings.empty();
         activity_.is_serialized = source_.count_of(records::CountedDispatch::kind) > 0 ||
-                                  source_.count_of(records::ProbedDispatch::kind) > 0 ||
-                                  activity_.is_sampled;
+                                  source_.count_of(records::ProbedDispatch::kind) > 0;
         return std::move(activity_);
     }
 

@@ -58,7 +58,10 @@ struct Activity {
     std::map<std::string, LaunchSite> sites;
     Delays delays;
     bool is_sampled = false;
-    bool is_serialized = false;  // or sampled, so that the gaps may be the profiler's
+    bool is_serialized = false;  // by counting or probing
+
+    // Whether the gaps between kernels may be the profiler's.
+    bool is_disturbed() const { return is_serialized || is_sampled; }
 
     void merge(const Activity& other);
 

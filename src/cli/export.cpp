@@ -76,13 +76,6 @@ void protect_traces(const Timeline& timeline, const exports::Settings& settings,
     }
 }
 
-void make_folder_for(const std::string& prefix) {
-    const fs::path folder = fs::path(prefix).parent_path();
-    std::error_code error;
-    if (!folder.empty()) fs::create_directories(folder, error);
-    if (error) throw Error(fmt::format("cannot create '{}': {}", folder.string(), error.message()));
-}
-
 const options::Table& export_table() {
     static const options::Table table{
         .command = "warpwave export",

@@ -26,10 +26,7 @@ void prepare_output(const std::string& path) {
         read_small_file(path, trace::magic.size()) == trace::magic) {
         throw Error("writing '" + path + "' would replace a trace: give another -o");
     }
-    const fs::path folder = fs::path(path).parent_path();
-    if (!folder.empty() && !fs::create_directories(folder, error) && error) {
-        throw Error("cannot create '" + folder.string() + "': " + error.message());
-    }
+    make_folder_for(path);
 }
 
 const options::Table& report_table() {

@@ -246,7 +246,7 @@ std::optional<Finding> slow_rank(const Study& study) {
 }  // namespace
 
 std::vector<std::string> caveats_of(const analysis::Activity& activity) {
-    if (activity.is_serialized) {
+    if (activity.is_disturbed()) {
         return {"Counting and sampling hold kernels up, so the gaps between them are not judged."};
     }
     if (!activity.has_shared_device()) return {};
@@ -261,7 +261,7 @@ std::vector<Finding> findings_of(const Study& study) {
     const Delays& delays = activity.delays;
     Findings found;
     add_limits(analysis::limits_of(study.profile), found);
-    if (!activity.is_serialized) {
+    if (!activity.is_disturbed()) {
         const std::optional<Finding> rank = slow_rank(study);
         if (rank) found.push_back(*rank);
         add_launch_bound(delays.launch_bound, found);
@@ -273,7 +273,7 @@ std::vector<Finding> findings_of(const Study& study) {
     add_small_grids(delays, found);
 
     std::uint64_t whole_ns = activity.device_time().span_ns();
-    if (activity.is_serialized) {
+    if (activity.is_disturbed()) {
         std::uint64_t counted_ns = 0;
         for (const auto& kernel : study.profile.counters.kernels)
             counted_ns += kernel.durations.total_ns();

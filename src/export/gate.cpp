@@ -108,7 +108,7 @@ void Gate::check_likeness(const Study& before, const Study& after) {
     }
     if (products_of(before) != products_of(after))
         notes_.emplace_back("they ran on different devices");
-    if (before.activity.is_serialized != after.activity.is_serialized) {
+    if (before.activity.is_disturbed() != after.activity.is_disturbed()) {
         notes_.emplace_back("only one was counted or sampled, which changes its times");
     }
 }

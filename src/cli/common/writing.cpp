@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <filesystem>
+
 #include "base/process.hpp"
 #include "base/spelling.hpp"
 #include "cli/common/progress.hpp"
@@ -77,6 +79,13 @@ void write_tables(const analysis::Profile& profile, const exports::TableSettings
 
 std::string tables_path(const exports::TableSettings& settings, const std::string& prefix) {
     return prefix + "_" + settings.destination + ".txt";
+}
+
+void make_folder_for(const std::string& path) {
+    const std::filesystem::path folder = std::filesystem::path(path).parent_path();
+    std::error_code error;
+    if (!folder.empty()) std::filesystem::create_directories(folder, error);
+    if (error) throw Error(fmt::format("cannot create '{}': {}", folder.string(), error.message()));
 }
 
 void print_caveats(const analysis::Timeline& timeline) {

@@ -15,6 +15,9 @@ enum class Announcing : std::uint8_t { briefly, as_rocprofv3 };
 
 void announce(const std::string& path, Announcing announcing);
 
+// Throws an Error if it cannot.
+void make_folder_for(const std::string& path);
+
 // Its remarks, and what its traces lack.
 void print_caveats(const analysis::Timeline& timeline);
 

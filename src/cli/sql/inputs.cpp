@@ -7,6 +7,7 @@
 #include "base/folders.hpp"
 #include "base/process.hpp"
 #include "base/yaml.hpp"
+#include "cli/common/writing.hpp"
 #include "export/completeness.hpp"
 #include "export/formats.hpp"
 #include "trace/format.hpp"
@@ -182,10 +183,7 @@ void Inputs::prepare_output(const std::string& path) const {
         throw Error(
             fmt::format("writing '{}' would replace an input: give another -d or -o", path));
     }
-    const fs::path folder = fs::path(path).parent_path();
-    if (!folder.empty() && !fs::create_directories(folder, error) && error) {
-        throw Error(fmt::format("cannot create '{}': {}", folder.string(), error.message()));
-    }
+    make_folder_for(path);
 }
 
 }  // namespace warpwave::cli

@@ -18,6 +18,8 @@ MANY_PASSES = (
     "sm__throughput.avg.pct_of_peak_sustained_elapsed",
 )
 REPLAY = ("--replay-mode", "kernel")
+# Overwrites what is freed, so that a use of it, in the driver too, does not pass by luck.
+POISONED_HEAP = {"GLIBC_TUNABLES": "glibc.malloc.perturb=165:glibc.malloc.tcache_count=0"}
 
 
 def count(*command, counters=ONE_PASS, flags=(), way="--pmc", **options):

@@ -15,6 +15,7 @@ from counted_kernels import (
     INSTRUCTIONS,
     MANY_PASSES,
     ONE_PASS,
+    POISONED_HEAP,
     REPLAY,
     WARPS,
     count,
@@ -31,6 +32,10 @@ from counting_examples import (
 from harness import printed_number, run, started, warpwave
 
 pytestmark = pytest.mark.alone
+
+counted_and_replayed = pytest.mark.parametrize(
+    "options", [{}, {"counters": MANY_PASSES, "flags": REPLAY}], ids=["once", "replayed"]
+)
 
 
 @pytest.fixture(scope="module")
@@ -94,10 +99,16 @@ def test_a_kernel_that_is_given_memory_of_unknown_origin_runs_once():
     assert ("they are given host memory" in made.result.stderr) == is_pageable
 
 
-def test_every_way_to_launch_is_counted_and_replayed():
-    for options in ({}, {"counters": MANY_PASSES, "flags": REPLAY}):
-        made, kernels = count(COUNTED, "ways", **options)
-        assert warps_of(kernels) == [1, 2, 3, 4, 5, 6], made.result.stderr
+def test_a_replay_gives_its_copy_of_the_memory_back():
+    made, kernels = count(COUNTED, "room", counters=MANY_PASSES, flags=REPLAY)
+    assert warps_of(kernels) == [1, 2]
+    assert printed_number(made.result.stdout, "taken_mib") < 1024
+
+
+@counted_and_replayed
+def test_every_way_to_launch_is_counted(options):
+    made, kernels = count(COUNTED, "ways", **options, env=POISONED_HEAP)
+    assert warps_of(kernels) == [1, 2, 3, 4, 5, 6], made.result.stderr
 
 
 def test_threads_with_fills_and_copies_do_not_mix():
@@ -131,8 +142,9 @@ def test_captures_and_graphs_are_traced_and_spoil_nothing():
     assert "graphs" in made.result.stderr
 
 
-def test_contexts_take_turns_and_may_be_destroyed():
-    made, kernels = count(COUNTED, "contexts")
+@counted_and_replayed
+def test_contexts_take_turns_and_may_be_destroyed(options):
+    made, kernels = count(COUNTED, "contexts", **options, env=POISONED_HEAP)
     assert warps_of(kernels) == [1, 2, 3, 4, 5, 6], made.result.stderr
 
 

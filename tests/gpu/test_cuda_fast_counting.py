@@ -13,6 +13,7 @@ from counted_kernels import (
     INSTRUCTIONS,
     MANY_PASSES,
     ONE_PASS,
+    POISONED_HEAP,
     REPLAY,
     WARPS,
     count,
@@ -100,7 +101,7 @@ def test_memory_that_cannot_be_restored_keeps_a_kernel_out_of_batches():
 @in_both_ways
 @pytest.mark.parametrize("scenario", ["ways", "contexts"])
 def test_every_way_to_launch_is_counted(way, scenario):
-    made, kernels = count(COUNTED, scenario, **way)
+    made, kernels = count(COUNTED, scenario, **way, env=POISONED_HEAP)
     assert warps_of(kernels) == [1, 2, 3, 4, 5, 6], made.result.stderr
 
 
@@ -113,7 +114,7 @@ def test_threads_with_fills_and_copies_do_not_mix(way):
 
 @pytest.mark.parametrize("flags", [BATCH, REPLAY], ids=["batch", "kernel"])
 def test_threads_may_synchronize_side_by_side_after_a_replay(flags):
-    _, kernels = count(BATCHES, "synchronize", counters=TWO_PASSES, flags=flags)
+    _, kernels = count(BATCHES, "synchronize", counters=TWO_PASSES, flags=flags, env=POISONED_HEAP)
     assert len(kernels) == 12
 
 

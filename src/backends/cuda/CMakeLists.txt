@@ -12,7 +12,7 @@ add_library(warpwave-cuda MODULE
 target_sources(warpwave-cuda PRIVATE
     contexts.cpp counting_device.cpp kernel_call.cpp kernel_tracing.cpp passage.cpp
     inspection.cpp pc_sampler.cpp range_profiler.cpp replay_batch.cpp sampled_batch.cpp
-    snapshot.cpp stopwatch.cpp)
+    snapshot.cpp snapshot_storage.cpp stopwatch.cpp)
 set_source_files_properties(range_profiler.cpp PROPERTIES
     COMPILE_DEFINITIONS HAS_RANGE_PROFILER=$<BOOL:${WARPWAVE_HAS_CUDA_COUNTERS}>)
 target_link_libraries(warpwave-cuda PRIVATE warpwave-runtime warpwave_cuda_core)

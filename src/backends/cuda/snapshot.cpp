@@ -178,32 +178,8 @@ Snapshot::Snapshot(const KernelCall& kernel)
     std::uint64_t total_bytes = 0;
     for (const Region& region : regions_) total_bytes += padded(region.size_bytes);
     if (total_bytes == 0) return;
-    storage_.emplace(context_);
-    storage_->allocate(total_bytes);
+    storage_.emplace(context_, total_bytes);
     copy(Direction::save);
-}
-
-// Unlike cuMemFree(), a pool does not wait for the program's kernels.
-Snapshot::Storage::Storage(CUcontext context) : stream_(own_stream(context)) {
-    CUmemPoolProps properties{.allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
-                              .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE}};
-    WARPWAVE_DRIVER(cuCtxGetDevice, &properties.location.id);
-    check_driver(WARPWAVE_DRIVER(cuMemPoolCreate, &pool_, &properties), "create a memory pool");
-}
-
-// Another thread may have begun a capture, which would not otherwise survive these calls.
-Snapshot::Storage::~Storage() {
-    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
-    WARPWAVE_DRIVER(cuThreadExchangeStreamCaptureMode, &mode);
-    if (address_ != 0) WARPWAVE_DRIVER(cuMemFreeAsync, address_, stream_);
-    WARPWAVE_DRIVER(cuMemPoolDestroy, pool_);
-    WARPWAVE_DRIVER(cuThreadExchangeStreamCaptureMode, &mode);
-}
-
-void Snapshot::Storage::allocate(std::uint64_t size_bytes) {
-    if (WARPWAVE_DRIVER(cuMemAllocFromPoolAsync, &address_, size_bytes, pool_, stream_) != 0) {
-        throw Error("the GPU has no room for a copy of the program's memory");
-    }
 }
 
 bool Snapshot::covers(const KernelCall& kernel) const {

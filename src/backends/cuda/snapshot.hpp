@@ -6,6 +6,7 @@
 #include "backends/cuda/functions.hpp"
 #include "backends/cuda/kernel_call.hpp"
 #include "backends/cuda/memory_map.hpp"
+#include "backends/cuda/snapshot_storage.hpp"
 
 namespace warpwave::cuda {
 
@@ -26,27 +27,11 @@ class Snapshot {
   private:
     enum class Direction : std::uint8_t { save, restore };
 
-    class Storage {
-      public:
-        explicit Storage(CUcontext context);
-        Storage(const Storage&) = delete;
-        Storage& operator=(const Storage&) = delete;
-        ~Storage();
-
-        void allocate(std::uint64_t size_bytes);
-        CUdeviceptr address() const { return address_; }
-
-      private:
-        CUstream stream_;
-        CUmemoryPool pool_ = nullptr;
-        CUdeviceptr address_ = 0;
-    };
-
     void copy(Direction direction) const;
 
     CUcontext context_;
     std::vector<Region> regions_;
-    std::optional<Storage> storage_;
+    std::optional<SnapshotStorage> storage_;
 };
 
 // Tells later snapshots what to copy. Call it when a call of Role::changes_memory or shares_memory

@@ -267,6 +267,21 @@ void memories(const Numbers& /*numbers*/) {
     add_once_to(values, 11);
 }
 
+// How much less memory is free after a kernel, beside an allocation of 4 GiB.
+void room(const Numbers& /*numbers*/) {
+    const auto free_mib = [] {
+        std::size_t free_bytes = 0;
+        std::size_t all_bytes = 0;
+        CHECK(cudaMemGetInfo(&free_bytes, &all_bytes));
+        return static_cast<long>(free_bytes >> 20);
+    };
+    launch_warps(1, new_zeros(1024));  // the profiler takes memory of its own
+    float* const values = new_zeros(1 << 30);
+    const long before_mib = free_mib();
+    launch_warps(2, values);
+    std::printf("taken_mib %ld\n", std::max(0L, before_mib - free_mib()));
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -280,5 +295,6 @@ int main(int argc, char** argv) {
                          {"windows", windows},
                          {"waits", waits},
                          {"holds", holds},
+                         {"room", room},
                          {"memories", memories}});
 }

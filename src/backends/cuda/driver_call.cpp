@@ -26,24 +26,13 @@ bool concerns_memory(Role role) {
     return role == Role::changes_memory || role == Role::shares_memory;
 }
 
-// With a profiler of several passes open, the driver of CUDA 13.0 can deadlock with several threads
-// in this call.
-bool needs_solitude(std::string_view name) {
-    return name.starts_with("cuCtxSynchronize") &&
-           runtime::settings().counting == records::Counting::replays;
-}
-
 }  // namespace
 
 DriverFunction driver_function(std::uint16_t id, std::string_view name) {
     const Role role = role_of(name);
     const bool may_end_batch = role != Role::launches_kernel && !is_harmless_to_batch(name);
-    return {id,
-            role,
-            is_allocation_function(id),
-            may_end_batch && runtime::settings().batches_replays,
-            exposes_memory(name),
-            needs_solitude(name)};
+    return {id, role, is_allocation_function(id),
+            may_end_batch && runtime::settings().batches_replays, exposes_memory(name)};
 }
 
 // What is captured into a graph does not run, and we do not know which streams are capturing.
@@ -108,11 +97,6 @@ void DriverCall::enter(const CUpti_CallbackData& data) {
     if (role == Role::loads_module) begin_loading_module();
     if (role == Role::unloads_module) runtime::guarded(prepare_unload);
     if (concerns_memory(role)) no_replay_.emplace();
-    if (function_.needs_solitude) {
-        struct Solitude : std::timed_mutex {};
-        no_replay_.emplace();
-        solitude_ = {immortal<Solitude>(), runtime::stall_limit()};
-    }
     runtime::guarded([&] { submit(data); });
     if (role == Role::launches_kernel && passage_ == nullptr && counters::Client::any_exists()) {
         batch_break_.emplace();
@@ -134,7 +118,6 @@ void DriverCall::leave(const CUpti_CallbackData& data) {
     if (const auto passage = std::move(passage_)) {
         runtime::guarded([&] { passage->leave(result == CUDA_SUCCESS); });
     }
-    solitude_ = {};
     if (concerns_memory(role) && result == CUDA_SUCCESS) follow_memory(role, function_.id, data);
     no_replay_.reset();
     if (result != CUDA_SUCCESS) {

@@ -3,7 +3,6 @@
 #include <cupti.h>
 
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <string_view>
 
@@ -20,12 +19,9 @@ struct DriverFunction {
     bool allocates = false;   // or frees
     bool ends_batch = false;  // launches decide for themselves
     bool exposes_memory = false;
-    bool needs_solitude = false;
 
     // Whether its calls need a DriverCall.
-    bool is_followed() const {
-        return role != Role::none || allocates || ends_batch || needs_solitude;
-    }
+    bool is_followed() const { return role != Role::none || allocates || ends_batch; }
 };
 
 DriverFunction driver_function(std::uint16_t id, std::string_view name);
@@ -51,7 +47,6 @@ class DriverCall {
     std::unique_ptr<Passage> passage_;
     PcSampler::Entry sampling_;
     std::optional<counters::NoReplay> no_replay_;
-    std::unique_lock<std::timed_mutex> solitude_;
     std::optional<runtime::Allocation> allocation_;
 };
 

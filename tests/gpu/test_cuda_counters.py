@@ -148,6 +148,13 @@ def test_contexts_take_turns_and_may_be_destroyed(options):
     assert warps_of(kernels) == [1, 2, 3, 4, 5, 6], made.result.stderr
 
 
+@counted_and_replayed
+@pytest.mark.parametrize("threads", [1, 3])
+def test_modules_may_be_unloaded(options, threads):
+    made, kernels = count(COUNTED, "reloads", threads, **options, env=POISONED_HEAP)
+    assert len(kernels) == 4 * threads, made.result.stderr
+
+
 def test_kernels_that_wait_for_each_other_run_together_uncounted():
     made, kernels = count(COUNTED, "waits", flags=["--max-stall", "0.5"], lossless=False)
     assert warps_of(kernels) == [2, 7], made.result.stderr

@@ -91,6 +91,22 @@ def test_batches_end_for_good_once_other_devices_may_reach_the_memory():
     assert "one by one, as the program lets other devices reach its memory" in made.result.stderr
 
 
+def test_batches_end_for_good_once_a_module_is_unloaded():
+    made, _ = count(BATCHES, "unloaded", **BATCHED)
+    assert batches_of(made) == [[1, 2], [3], [4]]
+    assert "one by one, as the program has unloaded a module" in made.result.stderr
+
+
+@pytest.mark.parametrize("blocking", ["0", "1"], ids=["in the GPU", "in the driver"])
+def test_a_stuck_kernel_holds_up_no_other_thread_for_good(blocking):
+    options = {"env": {"CUDA_LAUNCH_BLOCKING": blocking}, "lossless": False}
+    flags = [*BATCH, "--max-stall", "0.5"]
+    made, kernels = count(BATCHES, "stuck", counters=TWO_PASSES, flags=flags, **options)
+    assert [kernel["Kernel_Name"] for kernel in kernels] == ["mix", "mix"], made.result.stderr
+    assert batches_of(made) == [[1], [2]]
+    assert "stall limit" in made.result.stderr
+
+
 def test_memory_that_cannot_be_restored_keeps_a_kernel_out_of_batches():
     made, kernels = count(COUNTED, "memories", **BATCHED, lossless=False)
     assert warps_of(kernels) == [1, 2, 3, 4], made.result.stderr
@@ -110,6 +126,13 @@ def test_threads_with_fills_and_copies_do_not_mix(way):
     _, kernels = count(COUNTED, "threads", 3, 20, **way)
     assert sorted(warps_of(kernels)) == list(range(1, 61))
     assert len(instructions_per_warp(kernels)) == 1
+
+
+@in_both_ways
+@pytest.mark.parametrize("threads", [1, 3])
+def test_modules_may_be_unloaded(way, threads):
+    made, kernels = count(COUNTED, "reloads", threads, **way, env=POISONED_HEAP)
+    assert len(kernels) == 4 * threads, made.result.stderr
 
 
 @pytest.mark.parametrize("flags", [BATCH, REPLAY], ids=["batch", "kernel"])

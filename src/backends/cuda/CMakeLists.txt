@@ -10,8 +10,8 @@ add_library(warpwave-cuda MODULE
     activity_buffers.cpp allocations.cpp callbacks.cpp descriptions.cpp devices.cpp driver_call.cpp
     injection.cpp modules.cpp)
 target_sources(warpwave-cuda PRIVATE
-    contexts.cpp counting_device.cpp kernel_call.cpp kernel_tracing.cpp passage.cpp
-    inspection.cpp pc_sampler.cpp range_profiler.cpp replay_batch.cpp sampled_batch.cpp
+    contexts.cpp counting_device.cpp kernel_call.cpp kernel_tracing.cpp module_unload.cpp
+    passage.cpp inspection.cpp pc_sampler.cpp range_profiler.cpp replay_batch.cpp sampled_batch.cpp
     snapshot.cpp snapshot_storage.cpp stopwatch.cpp)
 set_source_files_properties(range_profiler.cpp PROPERTIES
     COMPILE_DEFINITIONS HAS_RANGE_PROFILER=$<BOOL:${WARPWAVE_HAS_CUDA_COUNTERS}>)

@@ -10,6 +10,7 @@
 #include "backends/cuda/driver_call.hpp"
 #include "backends/cuda/functions.hpp"
 #include "backends/cuda/launch_names.hpp"
+#include "backends/cuda/module_unload.hpp"
 #include "backends/cuda/pc_sampler.hpp"
 #include "runtime/call.hpp"
 #include "runtime/definitions.hpp"
@@ -137,7 +138,7 @@ void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data) {
     }
     const auto& module = *static_cast<const CUpti_ModuleResourceData*>(data.resourceDescriptor);
     if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED) return add_module(data.context, module);
-    if (!PcSampler::is_any_enabled()) collect_activity();
+    if (ModuleUnload::may_collect_in_callback()) collect_activity();
     remove_module(data.context, module);
 }
 

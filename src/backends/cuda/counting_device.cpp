@@ -45,6 +45,12 @@ void arrange_closing_at_exit(bool has_counted) {
     std::atexit([] { runtime::guarded([] { CountingDevice::await_all(true); }); });
 }
 
+bool patches_code(const counters::Program& program) {
+    return std::ranges::any_of(program.events, [](const counters::Event& event) {
+        return event.name.find("sass_") != std::string::npos;
+    });
+}
+
 void explain_elapsed_times(const counters::Program& program) {
     const auto depends_on_time = [](const counters::Event& event) {
         const auto has = [&](const char* part) {
@@ -132,6 +138,7 @@ void CountingDevice::open_range(CUcontext context, const Counted& counted) {
                                 : new_range_batch(context, program);
             batch_context_ = context;
             has_samples_ = is_sampled;
+            if (patches_code(*program)) has_patched_ = true;
         }
         batch_->open_range(counted);
     } catch (const Error& error) {
@@ -295,6 +302,18 @@ void CountingDevice::leave_context(CUcontext context) {
             wait_for(runtime::stall_ns(), [device] { return !device->has_run(); });
         }
     }
+}
+
+bool CountingDevice::is_any_open() {
+    return std::ranges::any_of(
+        all(), [](const CountingDevice* device) { return device->batch_context_ != nullptr; });
+}
+
+void CountingDevice::forget_patches() {
+    if (!has_patched_ || batch_context_ == nullptr) return;
+    if (!await_idle(agent_, runtime::stall_ns())) return;
+    const auto held = lock();
+    if (!has_run()) reach(Goal::closed);
 }
 
 // The claimant may have the turn already, so this does without it.

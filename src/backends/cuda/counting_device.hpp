@@ -44,6 +44,14 @@ class CountingDevice {
     static void await_all(bool is_at_exit);
     static void leave_context(CUcontext context);
 
+    // Whether any device has a profiler of CUPTI's open.
+    static bool is_any_open();
+
+    // For some counters CUPTI patches the kernels' code. If a module is then unloaded before the
+    // profiler is closed, a later launch can crash. Call the second with the device's turn.
+    bool has_patched() const { return has_patched_; }
+    void forget_patches();
+
     // Waits, within the stall limit, until nothing runs. Throws an Error that says why not.
     void await_quiet();
 
@@ -103,6 +111,7 @@ class CountingDevice {
     std::atomic<CUcontext> run_context_{nullptr};
     std::atomic<bool> has_ranges_{false};
     std::atomic<bool> has_samples_{false};  // in place of ranges
+    std::atomic<bool> has_patched_{false};  // ever
     std::atomic<std::uint64_t> last_run_ns_{0};
 
     std::atomic<int> left_turns_{0};

@@ -13,15 +13,6 @@ namespace {
 using Expect = LaunchTable::Expect;
 using Work = runtime::Submission::Work;
 
-// Instruction counts go with their module. And while PC sampling is enabled, asking CUPTI for
-// records in the module's own callback deadlocks.
-void prepare_unload() {
-    if (runtime::settings().probes_kernels) CountingDevice::await_all(false);
-    if (!PcSampler::is_any_enabled()) return;
-    PcSampler::await_all(false);
-    await_activity(false);
-}
-
 bool concerns_memory(Role role) {
     return role == Role::changes_memory || role == Role::shares_memory;
 }
@@ -95,7 +86,7 @@ void DriverCall::enter(const CUpti_CallbackData& data) {
     }
     if (function_.allocates) begin_allocation(allocation_, function_.id, data);
     if (role == Role::loads_module) begin_loading_module();
-    if (role == Role::unloads_module) runtime::guarded(prepare_unload);
+    if (role == Role::unloads_module) runtime::guarded([this] { unload_.emplace().begin(); });
     if (concerns_memory(role)) no_replay_.emplace();
     runtime::guarded([&] { submit(data); });
     if (role == Role::launches_kernel && passage_ == nullptr && counters::Client::any_exists()) {
@@ -114,6 +105,7 @@ void DriverCall::leave(const CUpti_CallbackData& data) {
         end_capture();
     }
     if (role == Role::unloads_module) forget_kernel_names();
+    unload_.reset();
     sampling_.reset();
     if (const auto passage = std::move(passage_)) {
         runtime::guarded([&] { passage->leave(result == CUDA_SUCCESS); });

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "backends/cuda/functions.hpp"
+#include "backends/cuda/module_unload.hpp"
 #include "backends/cuda/passage.hpp"
 #include "backends/cuda/pc_sampler.hpp"
 #include "runtime/allocation.hpp"
@@ -47,6 +48,7 @@ class DriverCall {
     std::unique_ptr<Passage> passage_;
     PcSampler::Entry sampling_;
     std::optional<counters::NoReplay> no_replay_;
+    std::optional<ModuleUnload> unload_;
     std::optional<runtime::Allocation> allocation_;
 };
 

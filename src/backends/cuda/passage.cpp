@@ -1,7 +1,5 @@
 #include "backends/cuda/passage.hpp"
 
-#include <future>
-
 #include "backends/cuda/backend.hpp"
 #include "backends/cuda/contexts.hpp"
 #include "backends/cuda/cupti.hpp"
@@ -14,14 +12,6 @@ namespace warpwave::cuda {
 namespace {
 
 using Holding = counters::Launch::Holding;
-
-// The stall limit bounds the wait.
-void await_release(const auto& request) {
-    auto release = std::make_shared<std::promise<void>>();
-    const std::future<void> released = release->get_future();
-    request([release = std::move(release)] { release->set_value(); });
-    released.wait();
-}
 
 std::shared_ptr<const void> await_turn(const std::shared_ptr<counters::Job>& job) {
     std::shared_ptr<const void> turn(job.get(), [job](const void*) { job->on_end(); });
@@ -83,18 +73,13 @@ std::shared_ptr<OwnRecord> Passage::enter(runtime::Submission& submission) {
 // A capture keeps us from using any GPU, so it waits for the counted kernels of all.
 void Passage::take_turn_without_job() {
     for (const CountingDevice* device : CountingDevice::all()) {
-        if (device == &device_ || role_ == Role::begins_capture) take_turn_on(device->agent());
+        if (device == &device_ || role_ == Role::begins_capture) turns_.take_on(device->agent());
     }
     if (launch_) set_tracing(KernelTracing::State::on);
 }
 
 void Passage::set_tracing(KernelTracing::State state) {
     tracing_ = std::make_shared<KernelTracing>(state);
-}
-
-void Passage::take_turn_on(AgentId agent) {
-    counters::Turn& turn = turns_.emplace_back(agent, counters::Turn::Need::nothing);
-    if (turn.is_held()) await_release([&](auto release) { turn.request(std::move(release)); });
 }
 
 // Without CUPTI's record the channel is not known, so the stream stands for the queue.

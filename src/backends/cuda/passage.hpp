@@ -2,7 +2,6 @@
 
 #include <cupti.h>
 
-#include <list>
 #include <memory>
 #include <optional>
 
@@ -13,6 +12,7 @@
 #include "backends/cuda/replay_batch.hpp"
 #include "backends/cuda/snapshot.hpp"
 #include "backends/cuda/stopwatch.hpp"
+#include "backends/cuda/turns.hpp"
 #include "base/thread.hpp"
 #include "services/counting/launch.hpp"
 
@@ -21,7 +21,6 @@ namespace warpwave::cuda {
 // Takes one driver call past the counting services, from its ENTER callback to its EXIT. Only a
 // process with a counting client has these.
 //
-// Nothing on the GPU can hold work back, so it is the calling thread that waits for its turn.
 // Copies and fills take turns too, because they would be counted with the kernel whose range is
 // open.
 class Passage final : private counters::Replayer {
@@ -54,7 +53,6 @@ class Passage final : private counters::Replayer {
     void begin_run(const std::shared_ptr<counters::Job>& job);
     void run_alone(bool is_new_job);
     void take_turn_without_job();
-    void take_turn_on(AgentId agent);
     std::shared_ptr<OwnRecord> record_of(runtime::Submission& submission) const;
     std::shared_ptr<OwnRecord> record_without_times(runtime::Submission& submission);
     void set_tracing(KernelTracing::State state);
@@ -80,7 +78,7 @@ class Passage final : private counters::Replayer {
     std::optional<BatchBreak> batch_break_;  // for a kernel that is in no batch
     std::optional<Snapshot> snapshot_;
     std::optional<counters::Launch> launch_;
-    std::list<counters::Turn> turns_;  // of work that has no job
+    Turns turns_;
 
     std::shared_ptr<counters::Job> job_;
     std::shared_ptr<const void> job_turn_;  // it ends with the last copy

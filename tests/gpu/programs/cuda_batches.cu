@@ -7,6 +7,7 @@
 #include <functional>
 #include <thread>
 
+#include "gpu/programs/busy_module.hpp"
 #include "programs/scenario.hpp"
 
 __device__ volatile unsigned* host_log;  // its length comes first
@@ -20,6 +21,14 @@ extern "C" __global__ void mix(unsigned* state, unsigned number) {
 
 extern "C" __global__ void spin(long long cycles) {
     for (const long long start = clock64(); clock64() - start < cycles;) {
+    }
+}
+
+__device__ volatile int* host_flag;
+
+extern "C" __global__ void await_host() {
+    *host_flag = 1;
+    while (*host_flag == 1) {
     }
 }
 
@@ -137,6 +146,42 @@ void exposed(const Numbers& /*numbers*/) {
     chain.finish();
 }
 
+// After two kernels, a module goes, and another could take the place of its variables.
+void unloaded(const Numbers& /*numbers*/) {
+    Chain chain;
+    const BusyModule module;
+    chain.launch(2);
+    module.unload();
+    chain.launch(2);
+    chain.finish();
+}
+
+// Between two kernels, one waits for a thread that first makes a call that ends batches.
+void stuck(const Numbers& /*numbers*/) {
+    Chain chain;
+    int* flag = nullptr;
+    cudaStream_t stream = nullptr;
+    CHECK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    CHECK(cudaMallocHost(&flag, sizeof *flag));
+    CHECK(cudaMemcpyToSymbol(static_cast<const void*>(&host_flag), &flag, sizeof flag));
+    *flag = 0;
+    chain.launch();
+    CHECK(cudaDeviceSynchronize());
+    CUcontext context = nullptr;
+    CHECK(cuCtxGetCurrent(&context));
+    std::thread other([context, stream, shared = static_cast<volatile int*>(flag)] {
+        while (*shared == 0) std::this_thread::yield();
+        CHECK(cuCtxSetCurrent(context));
+        CHECK(cuStreamQuery(stream));
+        *shared = 2;
+    });
+    await_host<<<1, 1>>>();
+    other.join();
+    CHECK(cudaDeviceSynchronize());
+    chain.launch();
+    chain.finish();
+}
+
 // beside COUNT: meanwhile another thread keeps launching.
 void beside(const Numbers& numbers) {
     Chain chain;
@@ -178,6 +223,8 @@ int main(int argc, char** argv) {
                          {"run", run},
                          {"doubt", doubt},
                          {"exposed", exposed},
+                         {"unloaded", unloaded},
+                         {"stuck", stuck},
                          {"beside", beside},
                          {"synchronize", synchronize},
                          {"spins", spins}});

@@ -7,6 +7,7 @@
 #include <chrono>
 #include <thread>
 
+#include "gpu/programs/busy_module.hpp"
 #include "programs/scenario.hpp"
 
 extern "C" __global__ void add_one(float* values) {
@@ -156,6 +157,22 @@ void contexts(const Numbers& /*numbers*/) {
     launch_warps(6, new_zeros(1024));
 }
 
+// reloads THREADS: each launches four kernels, two modules at a time, and unloads each at once.
+void reloads(const Numbers& numbers) {
+    const auto work = [] {
+        cudaStream_t stream = new_stream();
+        for (int pair = 0; pair < 2; ++pair) {
+            for (const BusyModule& busy : {BusyModule(), BusyModule()}) {
+                busy.launch(stream);
+                busy.unload();
+            }
+        }
+    };
+    std::vector<std::thread> workers(numbers[0]);
+    for (auto& worker : workers) worker = std::thread(work);
+    for (auto& worker : workers) worker.join();
+}
+
 // Only the kernels of 1 to 4 warps are launched while resumed. Nothing waits for any.
 void windows(const Numbers& /*numbers*/) {
     float* const values = new_zeros(1024);
@@ -292,6 +309,7 @@ int main(int argc, char** argv) {
                          {"ways", ways},
                          {"graphs", graphs},
                          {"contexts", contexts},
+                         {"reloads", reloads},
                          {"windows", windows},
                          {"waits", waits},
                          {"holds", holds},

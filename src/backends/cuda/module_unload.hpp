@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+
+#include "backends/cuda/turns.hpp"
+#include "services/counting/replayer.hpp"
+
+namespace warpwave::cuda {
+
+// Lives for a call that unloads a module. It first gathers what depends on the module, and then
+// keeps other threads from counting.
+class ModuleUnload {
+  public:
+    ModuleUnload() = default;
+    ModuleUnload(const ModuleUnload&) = delete;
+    ModuleUnload& operator=(const ModuleUnload&) = delete;
+    ~ModuleUnload();
+
+    void begin();
+
+    // While it samples or counts, CUPTI deadlocks if asked for records in the module's own
+    // callback. begin() then collects them.
+    static bool may_collect_in_callback();
+
+  private:
+    std::optional<counters::NoReplay> no_replay_;
+    Turns turns_;
+};
+
+}  // namespace warpwave::cuda

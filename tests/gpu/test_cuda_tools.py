@@ -95,6 +95,11 @@ def test_kernel_census_names_every_kernel_and_sees_every_unload(scenario, expect
     assert sorted(output.code_objects("unload")) == sorted(output.code_objects("load")), str(output)
 
 
+def test_kernels_are_named_though_their_modules_are_unloaded_at_once():
+    output = listed([KERNEL_CENSUS], PROGRAMS / "cuda_counted", "reloads", "3")
+    assert output.lines[-1] == "dispatches: 12, without a name: 0", str(output)
+
+
 def test_a_device_reset_unloads_and_the_next_launch_loads_anew():
     output = preloaded(KERNEL_CENSUS, CUDA_WORK, "reset")
     events = [line[1] or line[2] for line in output.matches(r"  kernel \d+ (is empty)|  (empty.*)")]

@@ -86,6 +86,7 @@ struct Function {
     CUfunction loaded = nullptr;
     CUmodule module = nullptr;
 };
+bool follows_modules();
 void add_module(CUcontext context, const CUpti_ModuleResourceData& data);
 void remove_module(CUcontext context, const CUpti_ModuleResourceData& data);
 void begin_loading_module();

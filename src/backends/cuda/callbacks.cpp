@@ -138,7 +138,11 @@ void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data) {
     }
     const auto& module = *static_cast<const CUpti_ModuleResourceData*>(data.resourceDescriptor);
     if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED) return add_module(data.context, module);
-    if (ModuleUnload::may_collect_in_callback()) collect_activity();
+    // For a module that goes with its context. While CUPTI samples or counts, this deadlocks.
+    if (!ModuleUnload::is_under_way() && !PcSampler::is_any_enabled() &&
+        !CountingDevice::is_any_open()) {
+        collect_activity();
+    }
     remove_module(data.context, module);
 }
 
@@ -213,8 +217,7 @@ void enable_wanted_callbacks() {
         enable(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CU_INIT_FINISHED);
         enable(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuInit);
     }
-    if (runtime::expects_tools() || counters::Client::any_exists() ||
-        runtime::settings().inspects_kernels) {
+    if (follows_modules()) {
         enable(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING);
         enable(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED);
         enable(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING);

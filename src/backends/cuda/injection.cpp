@@ -10,6 +10,7 @@
 #include "backends/cuda/counting_device.hpp"
 #include "backends/cuda/cupti.hpp"
 #include "backends/cuda/driver.hpp"
+#include "backends/cuda/module_unload.hpp"
 #include "backends/cuda/pc_sampler.hpp"
 #include "backends/cuda/snapshot.hpp"
 #include "base/process.hpp"
@@ -148,7 +149,7 @@ class Backend final : public runtime::Backend {
     void begin_exit() override {}
 
     void collect() override {
-        if (is_forked_child()) return;
+        if (is_forked_child() || ModuleUnload::is_under_way()) return;
         runtime::guarded(CountingDevice::collect_all);
         collect_activity();
     }

@@ -9,19 +9,18 @@
 namespace warpwave::cuda {
 namespace {
 
-constinit thread_local bool has_collected = false;
+constinit thread_local bool is_unloading = false;
 
 }  // namespace
 
-ModuleUnload::~ModuleUnload() { has_collected = false; }
+ModuleUnload::~ModuleUnload() { is_unloading = false; }
 
-bool ModuleUnload::may_collect_in_callback() {
-    return !has_collected && !PcSampler::is_any_enabled() && !CountingDevice::is_any_open();
-}
+bool ModuleUnload::is_under_way() { return is_unloading; }
 
 // A library has a module on every GPU.
 void ModuleUnload::begin() {
     using Need = counters::Turn::Need;
+    if (!follows_modules()) return;
     const NoCancellation no_cancellation;
     if (runtime::settings().probes_kernels || CountingDevice::is_any_open()) {
         CountingDevice::await_all(false);
@@ -33,10 +32,8 @@ void ModuleUnload::begin() {
     for (const CountingDevice* device : devices) {
         turns_.take_on(device->agent(), device->has_patched() ? Need::solitude : Need::nothing);
     }
-    if (!may_collect_in_callback()) {
-        has_collected = true;
-        await_activity(false);
-    }
+    await_activity(false);
+    is_unloading = true;
     for (CountingDevice* device : devices) device->forget_patches();
 }
 

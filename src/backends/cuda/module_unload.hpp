@@ -18,9 +18,8 @@ class ModuleUnload {
 
     void begin();
 
-    // While it samples or counts, CUPTI deadlocks if asked for records in the module's own
-    // callback. begin() then collects them.
-    static bool may_collect_in_callback();
+    // On this thread. Asking CUPTI for records then can deadlock, so begin() has collected them.
+    static bool is_under_way();
 
   private:
     std::optional<counters::NoReplay> no_replay_;

@@ -11,6 +11,7 @@
 #include "runtime/definitions.hpp"
 #include "runtime/runtime.hpp"
 #include "runtime/stored_code.hpp"
+#include "runtime/tools.hpp"
 #include "services/counting/client.hpp"
 
 namespace warpwave::cuda {
@@ -85,6 +86,11 @@ std::uint32_t attribute(CUfunction function, CUfunction_attribute name) {
 }
 
 }  // namespace
+
+bool follows_modules() {
+    return runtime::expects_tools() || counters::Client::any_exists() ||
+           runtime::settings().inspects_kernels;
+}
 
 void add_module(CUcontext context, const CUpti_ModuleResourceData& data) {
     if (data.pCubin == nullptr) return;

@@ -19,6 +19,7 @@ def records(path):
     found = []
     for view in ("regions_and_samples", "kernels", "memory_copies"):
         for row in query(path, f"SELECT * FROM {view}"):
-            name = json.loads(row.get("extdata", "{}")).get("message", row["name"])
+            extdata = json.loads(row.get("extdata", "{}"))
+            name = extdata.get("message", extdata.get("operation", row["name"]))
             found.append((row["category"], name, row["start"], row["end"]))
     return found

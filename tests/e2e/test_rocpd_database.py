@@ -5,6 +5,7 @@ import re
 import uuid
 
 import pytest
+from five_formats import FORMATS, assert_formats_agree
 from rocpd_reader import query, records
 
 from harness import OPENCL_WORK, TESTS, Trace, warpwave
@@ -78,6 +79,19 @@ def test_the_views_have_each_kind_of_record(made):
     ]
     assert select("SELECT * FROM top_kernels") == [("scale(float*)", 2, 4, 2, 100)]
     assert select("SELECT type, GpuTime, WallTime, Busy FROM busy") == [("GPU", 6000, 8000, 0.75)]
+
+
+def test_a_call_too_short_for_the_clock_keeps_its_name_in_every_format():
+    made = Wwt()
+    made.call("clFinish", 100, 200)
+    for time in (100, 200, 300):
+        made.call("clFlush", time, time)
+    flags = ("-f", *FORMATS, "-d", ".", "-o", "t")
+    warpwave("export", made.save("in_results.wwt"), *flags, check=True)
+    assert assert_formats_agree() == {"opencl_api": 4}
+    assert select("SELECT name, extdata FROM samples") == 3 * [
+        ("OPENCL_API", '{"operation":"clFlush"}')
+    ]
 
 
 def test_the_processes_of_a_job_share_the_views():

@@ -28,8 +28,10 @@ from counting_examples import (
     check_samples_rise,
     counted_dispatches,
     tried_counters,
+    values_in,
 )
-from harness import printed_number, run, started, warpwave
+from example_tools import KERNEL_CENSUS, listed
+from harness import BUILD, printed_number, run, started, warpwave
 
 pytestmark = pytest.mark.alone
 
@@ -179,6 +181,17 @@ def test_nothing_is_lost_at_exit_or_fork(scenario):
 @pytest.mark.parametrize("tool", DISPATCH_TOOLS)
 def test_the_examples_count_every_kernel(tool):
     assert counted_dispatches(tool, (COUNTED, "ways"), {}) == [{"SQ_WAVES": n} for n in range(1, 7)]
+
+
+@pytest.mark.parametrize("tool", DISPATCH_TOOLS)
+@pytest.mark.parametrize(
+    ("scenario", "warps"), [("reloads 3", [128] * 12), ("contexts", [1, 2, 3, 4, 5, 6])]
+)
+def test_one_tool_counts_while_another_flushes_at_unloads(tool, scenario, warps):
+    output = listed([BUILD / f"examples/lib{tool}.so", KERNEL_CENSUS], COUNTED, *scenario.split())
+    counted = sorted(values_in(output.lines, "dispatch"))
+    assert [sums["SQ_WAVES"] for _, sums in counted] == warps, str(output)
+    assert f"dispatches: {len(warps)}, without a name: 0" in output.lines, str(output)
 
 
 @pytest.mark.parametrize("tool", DEVICE_TOOLS)

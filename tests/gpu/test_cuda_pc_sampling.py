@@ -18,7 +18,7 @@ from hot_program import (
 )
 
 from counting_examples import values_in, with_tool
-from example_tools import Output
+from example_tools import KERNEL_CENSUS, Output
 from harness import CSV_FLAGS, PROGRAMS, Trace, run, started, trace, warpwave
 from tool_api.cases import cases, run_case
 
@@ -251,6 +251,15 @@ def test_the_example_finds_the_hot_instructions():
     (total,) = output.matches(r"(\d+) samples, 0 lost")
     assert int(total[1]) > 1000
     assert len(output.matches(r"[\d.]+% code object [1-9]\d* \+ 0x\w+ .*")) == 10, str(output)
+
+
+@pytest.mark.parametrize("scenario", ["reloads 5", "contexts"])
+def test_one_tool_samples_while_another_flushes_at_unloads(scenario):
+    env = with_tool("hot_instructions")
+    env["ROCP_TOOL_LIBRARIES"] += f":{KERNEL_CENSUS}"
+    output = Output(run(HOT, *scenario.split(), env=env, check=True))
+    assert output.matches(r"[1-9]\d* samples, 0 lost"), str(output)
+    assert output.matches(r"dispatches: [1-9]\d*, without a name: 0"), str(output)
 
 
 @pytest.mark.skipif(find_spec("torch") is None, reason="PyTorch is not installed")

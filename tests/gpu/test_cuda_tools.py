@@ -7,7 +7,7 @@ from importlib.util import find_spec
 import pytest
 
 from example_tools import CALL_LOG, KERNEL_CENSUS, WORK_LOG, listed, output_of, preloaded
-from harness import PROGRAMS, TESTS, printed_number
+from harness import PROGRAMS, TESTS, printed_number, run
 
 CUDA_WORK = PROGRAMS / "cuda_work"
 CUDA_TOOL = PROGRAMS / "cuda_tool"
@@ -98,6 +98,16 @@ def test_kernel_census_names_every_kernel_and_sees_every_unload(scenario, expect
 def test_kernels_are_named_though_their_modules_are_unloaded_at_once():
     output = listed([KERNEL_CENSUS], PROGRAMS / "cuda_counted", "reloads", "3")
     assert output.lines[-1] == "dispatches: 12, without a name: 0", str(output)
+
+
+@pytest.mark.parametrize("scenario", ["modules_stay", "modules_go", "contexts_go"])
+def test_a_tool_may_flush_at_every_load_and_unload(scenario):
+    output = output_of(CUDA_TOOL, scenario, "3", "5")
+    assert output.lines == ["15 records, 15 named, 15 timed"], str(output)
+
+
+def test_a_tool_may_finalize_itself_at_a_load():
+    assert run(CUDA_TOOL, "finalizes_at_a_load", check=True).stdout == "finalized 1\n"
 
 
 def test_a_device_reset_unloads_and_the_next_launch_loads_anew():

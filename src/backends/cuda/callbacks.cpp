@@ -10,6 +10,7 @@
 #include "backends/cuda/driver_call.hpp"
 #include "backends/cuda/functions.hpp"
 #include "backends/cuda/launch_names.hpp"
+#include "backends/cuda/module_callback.hpp"
 #include "backends/cuda/module_unload.hpp"
 #include "backends/cuda/pc_sampler.hpp"
 #include "runtime/call.hpp"
@@ -121,6 +122,10 @@ void leave(ThreadCalls& calls, CUpti_CallbackDomain domain, CUpti_CallbackId fun
     --calls.depth;
 }
 
+const CUpti_ModuleResourceData& module_of(const CUpti_ResourceData& data) {
+    return *static_cast<const CUpti_ModuleResourceData*>(data.resourceDescriptor);
+}
+
 void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data) {
     if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) {
         forget_kernel_names();  // another may have ended, and its modules with it
@@ -132,18 +137,18 @@ void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data) {
         forget_context(data.context);
         return forget_memory_of(data.context);
     }
-    if (id != CUPTI_CBID_RESOURCE_MODULE_LOADED &&
-        id != CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING) {
-        return;
+    if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED) {
+        const ModuleCallback callback;
+        return add_module(data.context, module_of(data));
     }
-    const auto& module = *static_cast<const CUpti_ModuleResourceData*>(data.resourceDescriptor);
-    if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED) return add_module(data.context, module);
+    if (id != CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING) return;
     // For a module that goes with its context. While CUPTI samples or counts, this deadlocks.
     if (!ModuleUnload::is_under_way() && !PcSampler::is_any_enabled() &&
         !CountingDevice::is_any_open()) {
         collect_activity();
     }
-    remove_module(data.context, module);
+    const ModuleCallback callback;
+    remove_module(data.context, module_of(data));
 }
 
 void on_callback(void* /*user_data*/, CUpti_CallbackDomain domain, CUpti_CallbackId id,

@@ -10,7 +10,7 @@
 #include "backends/cuda/counting_device.hpp"
 #include "backends/cuda/cupti.hpp"
 #include "backends/cuda/driver.hpp"
-#include "backends/cuda/module_unload.hpp"
+#include "backends/cuda/module_callback.hpp"
 #include "backends/cuda/pc_sampler.hpp"
 #include "backends/cuda/snapshot.hpp"
 #include "base/process.hpp"
@@ -149,12 +149,13 @@ class Backend final : public runtime::Backend {
     void begin_exit() override {}
 
     void collect() override {
-        if (is_forked_child() || ModuleUnload::is_under_way()) return;
+        if (is_forked_child() || ModuleCallback::is_on_this_thread()) return;
         runtime::guarded(CountingDevice::collect_all);
         collect_activity();
     }
 
     void await_work(bool is_at_exit) override {
+        if (!is_at_exit && ModuleCallback::is_on_this_thread()) return;
         runtime::guarded([&] { CountingDevice::await_all(is_at_exit); });
         runtime::guarded([&] { PcSampler::await_all(is_at_exit); });
         await_activity(is_at_exit);

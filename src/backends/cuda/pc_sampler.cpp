@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "backends/cuda/contexts.hpp"
+#include "backends/cuda/module_callback.hpp"
 #include "base/clock.hpp"
 #include "base/immortal.hpp"
 #include "base/thread.hpp"
@@ -253,6 +254,7 @@ bool PcSampler::await_quiet() {
 
 void PcSampler::flush() {
     if (!is_own_process() || enabled_context_ == nullptr) return;
+    if (ModuleCallback::is_on_this_thread()) return;
     const NoCancellation no_cancellation;
     const Gate gate(gate_, nanoseconds(gate_patience_ns));
     if (gate && is_sampling() && is_quiet(flushing_patience_ns)) return reach(Goal::range_closed);

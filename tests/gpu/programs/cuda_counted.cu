@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "gpu/programs/busy_module.hpp"
+#include "gpu/programs/new_context.hpp"
 #include "programs/scenario.hpp"
 
 extern "C" __global__ void add_one(float* values) {
@@ -141,13 +142,8 @@ void graphs(const Numbers& /*numbers*/) {
 // Kernels of 1 to 6 warps: in turns in two contexts, after one is destroyed, and after a reset.
 void contexts(const Numbers& /*numbers*/) {
     float* const values = new_zeros(1024);
-    CUcontext second = nullptr;
     launch_warps(1, values);
-#if CUDA_VERSION >= 13000
-    CHECK(cuCtxCreate(&second, nullptr, 0, 0));
-#else
-    CHECK(cuCtxCreate(&second, 0, 0));
-#endif
+    CUcontext second = new_context();
     launch_warps(2, new_zeros(1024));
     launch_warps(3, new_zeros(1024));
     CHECK(cuCtxDestroy(second));

@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "gpu/programs/busy_module.hpp"
+#include "gpu/programs/new_context.hpp"
 
 namespace {
 
@@ -185,13 +186,8 @@ void graphs(const Numbers& /*numbers*/) {
 // `multiply` runs in the first context, a second, the first again, and after a reset.
 void contexts(const Numbers& /*numbers*/) {
     const Work first;
-    CUcontext second = nullptr;
     first.compute();
-#if CUDA_VERSION >= 13000
-    CHECK(cuCtxCreate(&second, nullptr, 0, 0));
-#else
-    CHECK(cuCtxCreate(&second, 0, 0));
-#endif
+    CUcontext second = new_context();
     Work().compute();
     CHECK(cuCtxDestroy(second));
     first.compute();

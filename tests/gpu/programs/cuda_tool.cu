@@ -10,7 +10,10 @@
 #include <map>
 #include <mutex>
 #include <string>
+#include <thread>
 
+#include "gpu/programs/busy_module.hpp"
+#include "gpu/programs/new_context.hpp"
 #include "programs/print_agents.hpp"
 #include "programs/scenario.hpp"
 
@@ -23,10 +26,13 @@ using UserData = rocprofiler_user_data_t;
 
 rocprofiler_context_id_t context{};
 rocprofiler_buffer_id_t buffer{};
+rocprofiler_client_id_t* client = nullptr;
+rocprofiler_client_finalize_t finalize_early = nullptr;
 
 // Makes a tool with one context, which `configure` sets up.
 void start_tool(void (*configure)()) {
-    const auto initialize = [](rocprofiler_client_finalize_t, void* data) {
+    const auto initialize = [](rocprofiler_client_finalize_t finalize, void* data) {
+        finalize_early = finalize;
         CHECK(rocprofiler_create_context(&context));
         reinterpret_cast<void (*)()>(data)();
         CHECK(rocprofiler_start_context(context));
@@ -35,7 +41,10 @@ void start_tool(void (*configure)()) {
     static rocprofiler_tool_configure_result_t result{sizeof result, initialize, nullptr,
                                                       reinterpret_cast<void*>(configure)};
     CHECK(rocprofiler_force_configure(
-        [](uint32_t, const char*, uint32_t, rocprofiler_client_id_t*) { return &result; }));
+        [](uint32_t, const char*, uint32_t, rocprofiler_client_id_t* id) {
+            client = id;
+            return &result;
+        }));
 }
 
 void on(rocprofiler_callback_tracing_kind_t kind, rocprofiler_callback_tracing_cb_t callback) {
@@ -65,6 +74,8 @@ void launch_and_wait(int count) {
 struct Tally {
     std::mutex mutex;
     std::map<rocprofiler_kernel_id_t, std::string> names;
+    std::string expected_name = "empty";
+    void (*on_code_object)() = nullptr;
     rocprofiler_timestamp_t round_start_ns = 0;
     int records = 0;
     int named = 0;
@@ -74,6 +85,7 @@ Tally& tally = *new Tally;
 
 void tally_kernels() {
     on(ROCPROFILER_CALLBACK_TRACING_CODE_OBJECT, [](Record record, UserData*, void*) {
+        if (tally.on_code_object != nullptr) tally.on_code_object();
         if (record.operation != ROCPROFILER_CODE_OBJECT_DEVICE_KERNEL_SYMBOL_REGISTER) return;
         using Symbol = rocprofiler_callback_tracing_code_object_kernel_symbol_register_data_t;
         const auto& symbol = *static_cast<const Symbol*>(record.payload);
@@ -88,7 +100,7 @@ void tally_kernels() {
             using Kernel = rocprofiler_buffer_tracing_kernel_dispatch_record_t;
             const auto& kernel = *static_cast<const Kernel*>(headers[index]->payload);
             ++tally.records;
-            tally.named += tally.names[kernel.dispatch_info.kernel_id] == "empty";
+            tally.named += tally.names[kernel.dispatch_info.kernel_id] == tally.expected_name;
             tally.timed += tally.round_start_ns < kernel.start_timestamp &&
                            kernel.start_timestamp < kernel.end_timestamp &&
                            kernel.end_timestamp < now_ns();
@@ -100,15 +112,19 @@ void tally_kernels() {
         context, ROCPROFILER_BUFFER_TRACING_KERNEL_DISPATCH, nullptr, 0, buffer));
 }
 
+void print_tally() {
+    CHECK(rocprofiler_flush_buffer(buffer));
+    const std::lock_guard lock(tally.mutex);
+    std::fprintf(stderr, "%d records, %d named, %d timed\n", tally.records, tally.named,
+                 tally.timed);
+}
+
 void tally_rounds() {
     for (const int count : {1, 10, 1000}) {
         tally.records = tally.named = tally.timed = 0;
         tally.round_start_ns = now_ns();
         launch_and_wait(count);
-        CHECK(rocprofiler_flush_buffer(buffer));
-        const std::lock_guard lock(tally.mutex);
-        std::fprintf(stderr, "%d records, %d named, %d timed\n", tally.records, tally.named,
-                     tally.timed);
+        print_tally();
     }
 }
 
@@ -134,6 +150,64 @@ void late_tool(const Numbers& /*numbers*/) {
     launch_and_wait(5);
     start_tool(tally_kernels);
     tally_rounds();
+}
+
+void repeat_on_threads(long thread_count, long rounds, void (*round)()) {
+    std::vector<std::thread> threads(thread_count);
+    for (auto& thread : threads) {
+        thread = std::thread([=] {
+            CHECK(cudaFree(nullptr));
+            for (long done = 0; done < rounds; ++done) round();
+        });
+    }
+    for (auto& thread : threads) thread.join();
+    CHECK(cudaDeviceSynchronize());
+}
+
+// The tool flushes at every load and unload.
+void tally_busy_threads(long thread_count, long rounds, void (*round)()) {
+    tally.expected_name = "busy";
+    tally.on_code_object = [] { CHECK(rocprofiler_flush_buffer(buffer)); };
+    start_tool(tally_kernels);
+    repeat_on_threads(thread_count, rounds, round);
+    print_tally();
+}
+
+void load_and_launch() { BusyModule().launch(CU_STREAM_PER_THREAD); }
+
+// modules_stay THREADS ROUNDS
+void modules_stay(const Numbers& numbers) {
+    tally_busy_threads(numbers[0], numbers[1], load_and_launch);
+}
+
+// modules_go THREADS ROUNDS
+void modules_go(const Numbers& numbers) {
+    tally_busy_threads(numbers[0], numbers[1], [] {
+        const BusyModule busy;
+        busy.launch(CU_STREAM_PER_THREAD);
+        busy.unload();
+    });
+}
+
+// contexts_go THREADS ROUNDS: each module goes with its context.
+void contexts_go(const Numbers& numbers) {
+    tally_busy_threads(numbers[0], numbers[1], [] {
+        CUcontext own = new_context();
+        BusyModule().launch(nullptr);
+        CHECK(cuCtxDestroy(own));
+    });
+}
+
+void finalizes_at_a_load(const Numbers& /*numbers*/) {
+    static std::atomic<int> callback_count{0};
+    tally.on_code_object = [] {
+        if (++callback_count == 15) finalize_early(*client);
+    };
+    start_tool(tally_kernels);
+    repeat_on_threads(3, 10, load_and_launch);
+    int finalized = 0;
+    CHECK(rocprofiler_is_finalized(&finalized));
+    std::printf("finalized %d\n", finalized);
 }
 
 void print_device() {
@@ -254,6 +328,10 @@ int main(int argc, char** argv) {
                         {{"flushes", flushes},
                          {"windows", windows},
                          {"late_tool", late_tool},
+                         {"modules_stay", modules_stay},
+                         {"modules_go", modules_go},
+                         {"contexts_go", contexts_go},
+                         {"finalizes_at_a_load", finalizes_at_a_load},
                          {"device_alone", device_alone},
                          {"agents_in_main", agents_in_main},
                          {"agents_in_initialize", agents_in_initialize},

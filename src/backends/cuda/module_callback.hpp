@@ -6,15 +6,15 @@ namespace warpwave::cuda {
 // own thread needs, so a tool's call that asked CUPTI for records or samples could deadlock.
 class ModuleCallback {
   public:
-    ModuleCallback() { ++depth_; }
+    ModuleCallback() { ++depth; }
     ModuleCallback(const ModuleCallback&) = delete;
     ModuleCallback& operator=(const ModuleCallback&) = delete;
-    ~ModuleCallback() { --depth_; }
+    ~ModuleCallback() { --depth; }
 
-    static bool is_on_this_thread() { return depth_ > 0; }
+    static bool is_on_this_thread() { return depth > 0; }
 
   private:
-    static inline constinit thread_local int depth_ = 0;
+    static inline constinit thread_local int depth = 0;
 };
 
 }  // namespace warpwave::cuda
